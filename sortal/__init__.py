@@ -1,0 +1,54 @@
+"""Learn concept hierarchies from examples and keep them in an RDF knowledge base."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from sortal.api import KnowledgeBase as KnowledgeBase
+    from sortal.api.estimators import NearestMerge as NearestMerge
+    from sortal.cases import Case as Case
+    from sortal.cases import Expression as Expression
+    from sortal.cases import Predicate as Predicate
+    from sortal.cases import Vocabulary as Vocabulary
+    from sortal.errors import SortalError as SortalError
+    from sortal.hierarchy import Hierarchy as Hierarchy
+    from sortal.kb.readers import read_cases as read_cases
+    from sortal.reasoners.bcf import BCF as BCF
+    from sortal.reasoners.macfac import CaseLibrary as CaseLibrary
+    from sortal.reasoners.sage import Sage as Sage
+    from sortal.reasoners.sme import match as match
+    from sortal.reasoners.sme import similarities as similarities
+
+# Imported on first use, so that `sortal --help` loads neither numba nor scikit-learn.
+_HOMES = {
+    "BCF": "reasoners.bcf",
+    "Case": "cases",
+    "CaseLibrary": "reasoners.macfac",
+    "Expression": "cases",
+    "Hierarchy": "hierarchy",
+    "KnowledgeBase": "api",
+    "NearestMerge": "api.estimators",
+    "Predicate": "cases",
+    "Sage": "reasoners.sage",
+    "SortalError": "errors",
+    "Vocabulary": "cases",
+    "match": "reasoners.sme",
+    "read_cases": "kb.readers",
+    "similarities": "reasoners.sme",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "datasets":
+        return import_module("sortal.datasets")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sortal' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"sortal.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

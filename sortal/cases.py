@@ -1,0 +1,204 @@
+"""Predicates, expressions and cases: the one model that every part of sortal shares."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, TypeAlias, get_args
+from urllib.parse import unquote
+
+from sortal.errors import InputError, LimitError
+
+MAX_NESTING = 100
+
+Kind: TypeAlias = Literal["attribute", "relation", "function", "logical"]
+
+
+class Constant(str):
+    """A value, such as a table's cell, that matches only itself. A plain `str` is an entity."""
+
+    __slots__ = ()
+
+
+class Resource(Constant):
+    """An IRI or blank node. It stays a constant only if several cases mention it (see `Scheme`)."""
+
+    __slots__ = ()
+
+
+class Expression(tuple):
+    """A predicate's name followed by its arguments.
+
+    >>> print(Expression(("greater", Expression(("mass", "sun")), "one")))
+    (greater (mass sun) one)
+    """
+
+    __slots__ = ()
+
+    @property
+    def functor(self) -> str:
+        return self[0]
+
+    @property
+    def args(self) -> tuple[Term, ...]:
+        return self[1:]
+
+    def atoms(self) -> Iterator[Atom]:
+        """The entities and values inside, left to right."""
+        for term in self[1:]:
+            if isinstance(term, Expression):
+                yield from term.atoms()
+            else:
+                yield term
+
+    def __str__(self) -> str:
+        return f"({' '.join(map(str, self))})"
+
+
+# Floats and datetimes are quantities: a `Scheme` turns them into ordered ranges before matching.
+Atom: TypeAlias = str | Constant | float | datetime
+Term: TypeAlias = Atom | Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Predicate:
+    """A declared predicate. An arity of None admits any number of arguments."""
+
+    name: str
+    kind: Kind = "relation"
+    arity: int | None = None
+    commutative: bool = False
+    ubiquitous: bool = False
+    parents: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(Kind):
+            kinds = ", ".join(get_args(Kind))
+            raise InputError(f"predicate {self.name!r} has the kind {self.kind!r}; the kinds are {kinds}")
+
+
+class Vocabulary(Mapping[str, Predicate]):
+    """The predicates of some cases, and the words to show for predicates, resources and cases."""
+
+    def __init__(self, predicates: Iterable[Predicate] = (), labels: Mapping[str, str] | None = None):
+        self._predicates = {predicate.name: predicate for predicate in predicates}
+        self.labels = dict(labels or {})
+
+    def __getitem__(self, name: str) -> Predicate:
+        return self._predicates[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._predicates)
+
+    def __len__(self) -> int:
+        return len(self._predicates)
+
+    def declare(self, predicate: Predicate) -> None:
+        """Add a predicate, or replace the declaration of its name."""
+        self._predicates[predicate.name] = predicate
+
+    def label(self, name: str) -> str:
+        """The words for a name: its label, or else an IRI's last part.
+
+        >>> Vocabulary().label("http://example.org/parts#Gear")
+        'Gear'
+        """
+        if name in self.labels:
+            return self.labels[name]
+        if "://" in name or name.startswith("urn:"):
+            return unquote(re.split("[/#:]", name.rstrip("/#"))[-1])
+        return name
+
+    def expression(self, fact: Sequence[Any], depth: int = 0) -> Expression:
+        """Turn nested lists into a checked expression. A new predicate is declared by its first use."""
+        if not isinstance(fact, list | tuple) or not fact or not isinstance(fact[0], str) or not fact[0]:
+            raise InputError(f"a fact is a list that starts with a predicate's name, not {str(fact)[:60]}")
+        if depth >= MAX_NESTING:
+            raise LimitError(f"a fact is nested more than {MAX_NESTING} deep")
+        name, arity = fact[0], len(fact) - 1
+        terms = [a if type(a) is str else self._term(a, name, depth) for a in fact[1:]]
+        predicate = self._predicates.get(name)
+        if predicate is None:
+            unary = arity == 1 and not isinstance(terms[0], Expression)
+            self.declare(
+                Predicate(name, ("function" if depth else "attribute") if unary else "relation", arity)
+            )
+        elif predicate.arity is not None and predicate.arity != arity:
+            raise InputError(
+                f"predicate {name!r} has arity {predicate.arity}, but is given {arity} arguments"
+            )
+        return Expression((name, *terms))
+
+    def _term(self, term: Any, functor: str, depth: int) -> Term:
+        if isinstance(term, list | tuple):
+            return self.expression(term, depth + 1)
+        if isinstance(term, Constant):
+            return term
+        if isinstance(term, str | int | float):
+            # As in SME, a number in a fact is an entity like any other.
+            return str(term)
+        raise InputError(f"an argument of {functor!r} is {str(term)[:60]}; use a name or a nested fact")
+
+
+@dataclass(eq=False, repr=False)
+class Case:
+    """A set of facts, not to be changed once made. A generalization is a case whose facts carry counts.
+
+    `anchor` is the entity that stands for the case itself, as a table's row or an RDF instance has:
+    it always aligns with the other case's anchor. `iri` is set where the case came with one.
+    `counts[i]` of a generalization's `size` members hold `facts[i]`.
+
+    >>> Case.of("pond", [["liquid", "water"], ["contains", "pond", "water"]])
+    <Case 'pond' with 2 facts>
+    """
+
+    name: str
+    facts: tuple[Expression, ...]
+    vocabulary: Vocabulary
+    anchor: str | None = None
+    iri: str | None = None
+    counts: tuple[int, ...] | None = None
+    size: int = 1
+    # The `Scheme` of the cases that this one was read with; a lone match has no other way to know it.
+    scheme: Any = field(default=None, init=False)
+    # The matcher's arrays, kept so that a case is compiled once.
+    compiled: Any = field(default=None, init=False)
+
+    @classmethod
+    def of(cls, name: str, facts: Iterable[Sequence[Any]], vocabulary: Vocabulary | None = None) -> Case:
+        """A case from facts written as nested lists, checked against the vocabulary."""
+        vocabulary = Vocabulary() if vocabulary is None else vocabulary
+        return cls(name, tuple(dict.fromkeys(map(vocabulary.expression, facts))), vocabulary)
+
+    def counted(self) -> Iterator[tuple[Expression, int]]:
+        """Each fact with the number of members that hold it."""
+        return zip(self.facts, self.counts or (self.size,) * len(self.facts), strict=True)
+
+    def probabilities(self) -> dict[Expression, float]:
+        return {fact: count / self.size for fact, count in self.counted()}
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Case):
+            return NotImplemented
+        same_head = (self.name, self.anchor, self.size) == (other.name, other.anchor, other.size)
+        return same_head and dict(self.counted()) == dict(other.counted())
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return f"<Case {self.name!r} with {len(self.facts)} facts>"
+
+
+Cases: TypeAlias = Mapping[str, Case] | Iterable[Case]
+
+
+def case_list(cases: Cases) -> list[Case]:
+    """The cases of a mapping or of any sequence, in order."""
+    found = list(cases.values() if isinstance(cases, Mapping) else cases)
+    for case in found:
+        if not isinstance(case, Case):
+            raise InputError(f"expected cases, as sortal.read_cases gives, but got {type(case).__name__}")
+    return found

@@ -1,0 +1,1 @@
+"""The store, the readers, the ontology and SPARQL. They know no algorithm."""

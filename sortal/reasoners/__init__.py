@@ -1,0 +1,1 @@
+"""The learners and matchers. They take cases and return plain results."""
