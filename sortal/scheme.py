@@ -1,0 +1,237 @@
+"""From raw cases to the qualitative ones that are matched: constants, ordered ranges, ignored columns."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sortal.cases import Case, Cases, Constant, Expression, Resource, Term, case_list
+
+# Every described case calls its anchor this, so that a million rows share a few hundred statements.
+THIS = "this"
+
+CUTS = 7
+# A quantity of a part (an atom's charge) recurs within a case, and each range is a fact to align.
+CUTS_FOR_PARTS = 2
+# With fewer values than this, all being different is no sign of an identifier.
+FEWEST_IDENTIFIERS = 20
+
+_EPOCH = datetime(1970, 1, 1)
+
+
+class Range(Constant):
+    """One side of a cut through a quantity, such as "≥ 20" or "< 2021-06-01".
+
+    A value is described by its side of every cut, so that near values share most of their statements.
+    """
+
+    __slots__ = ()
+
+
+@dataclass
+class Scheme:
+    """How a collection of cases is read. It is kept with a hierarchy, so that later cases don't shift it.
+
+    >>> from sortal.cases import Vocabulary
+    >>> rows = [Case(n, (Expression(("kg", n, kg)),), Vocabulary(), n) for n, kg in (("a", 2.0), ("b", 45.0))]
+    >>> print(*Scheme.fit(rows).describe(rows[1]).facts)
+    (kg this ≥ 20)
+    """
+
+    constants: frozenset[str] = frozenset()
+    cuts: dict[str, list[float]] = field(default_factory=dict)
+    dates: frozenset[str] = frozenset()
+    ignored: frozenset[str] = frozenset()
+    values: dict[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._statements: dict[tuple[Any, ...], tuple[Expression, ...]] = {}
+
+    @classmethod
+    def fit(cls, cases: Iterable[Case]) -> Scheme:
+        """One pass over the cases, which need not be held in memory."""
+        mentions: Counter[str] = Counter()
+        quantities: dict[str, array[float]] = defaultdict(lambda: array("d"))
+        values: dict[str, Counter[str]] = defaultdict(Counter)
+        dates, of_parts = set(), set()
+        for case in cases:
+            resources: set[Any] = {case.iri} if case.iri else set()
+            for fact in case.facts:
+                last = fact[-1]
+                kind = type(last)
+                if kind is Constant:
+                    values[fact[0]][last] += 1
+                elif isinstance(last, float | datetime):
+                    quantities[fact[0]].append(_magnitude(last))
+                    if kind is not float and isinstance(last, datetime):
+                        dates.add(fact[0])
+                    if fact[1] != case.anchor:
+                        of_parts.add(fact[0])
+                for term in fact:
+                    if type(term) is Resource:
+                        resources.add(term)
+                    elif type(term) is Expression:
+                        resources.update(atom for atom in term.atoms() if type(atom) is Resource)
+            mentions.update(resources)
+
+        ordered = {name: sorted(filter(math.isfinite, found)) for name, found in quantities.items()}
+        serial = {name for name, found in ordered.items() if name not in dates and _is_serial(found)}
+        unique = {name for name, found in values.items() if name not in ordered and _is_unique(found)}
+        cuts = {
+            name: _cuts(found, CUTS_FOR_PARTS if name in of_parts else CUTS, name in dates)
+            for name, found in sorted(ordered.items())
+            if name not in serial
+        }
+        return cls(
+            frozenset(str(name) for name, count in mentions.items() if count > 1),
+            cuts,
+            frozenset(dates),
+            frozenset(serial | unique),
+            {name: len(values[name]) for name in sorted(values)},
+        )
+
+    @classmethod
+    def attach(cls, cases: Cases) -> None:
+        """Let cases that were read together remember it, for matches between two of them."""
+        together = case_list(cases)
+        scheme = cls.fit(together)
+        for case in together:
+            case.scheme = scheme
+
+    def describe(self, case: Case) -> Case:
+        """The case with ranges for its quantities, and entities for resources that it alone mentions."""
+        anchor = case.anchor
+        if case.counts is not None or (anchor == THIS and case.scheme is _DESCRIBED):
+            return case
+        if anchor is None and all(map(_is_plain, case.facts)):
+            return case
+        facts: list[Expression] = []
+        for fact in case.facts:
+            if fact[0] in self.ignored and isinstance(fact[-1], Constant | float):
+                continue
+            if len(fact) == 3 and type(fact[1]) is str and fact[1] == anchor:
+                facts += self._property(fact[0], fact[2], anchor)
+            else:
+                facts += self._ranges(self._term(fact, anchor))
+        result = Case(case.name, tuple(dict.fromkeys(facts)), case.vocabulary, anchor and THIS, case.iri)
+        result.scheme = _DESCRIBED
+        return result
+
+    def summary(self) -> dict[str, str]:
+        """What was made of each column or property that has values."""
+        made = {name: "one value" if n == 1 else f"category, {n} values" for name, n in self.values.items()}
+        for name, cuts in self.cuts.items():
+            kind = "date" if name in self.dates else "number"
+            made[name] = f"{kind}, {len(cuts) + 1} ordered ranges" if cuts else f"{kind}, one value"
+        return made | dict.fromkeys(
+            sorted(self.ignored), "identifier or free text, kept but not learned from"
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        sets = {name: sorted(getattr(self, name)) for name in ("constants", "dates", "ignored")}
+        return sets | {"cuts": self.cuts, "values": self.values}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Scheme:
+        constants, dates, ignored = (frozenset(saved[name]) for name in ("constants", "dates", "ignored"))
+        return cls(constants, saved["cuts"], dates, ignored, saved["values"])
+
+    def _property(self, functor: str, value: Term, anchor: str) -> tuple[Expression, ...]:
+        """The statements for a value of the anchor; most recur, and are made once."""
+        if type(value) is Constant:
+            key: tuple[str, Any] = functor, value
+        elif isinstance(value, float | datetime):
+            key = functor, bisect_right(self.cuts.get(functor, ()), _magnitude(value))
+        else:
+            return (Expression((functor, THIS, self._term(value, anchor))),)
+        if key not in self._statements:
+            self._statements[key] = self._ranges(Expression((functor, THIS, value)))
+        return self._statements[key]
+
+    def _term(self, term: Any, anchor: str | None) -> Any:
+        if type(term) is Expression:
+            return Expression((term[0], *[self._term(argument, anchor) for argument in term[1:]]))
+        if type(term) is Resource and term not in self.constants:
+            return str(term)
+        return THIS if type(term) is str and term == anchor else term
+
+    def _ranges(self, fact: Expression) -> tuple[Expression, ...]:
+        if not isinstance(fact[-1], float | datetime):
+            return (fact,)
+        magnitude, is_date = _magnitude(fact[-1]), fact[0] in self.dates
+        return tuple(
+            Expression((*fact[:-1], Range(f"{'≥' if magnitude >= cut else '<'} {_spell(cut, is_date)}")))
+            for cut in self.cuts.get(fact[0], ())
+        )
+
+
+_DESCRIBED = Scheme()
+
+
+def described(cases: Cases) -> list[Case]:
+    """Cases ready to match, by the scheme that the first was read with, or else by one fitted to them."""
+    found = case_list(cases)
+    schemes = {id(case.scheme): case.scheme for case in found if case.scheme is not _DESCRIBED}
+    scheme = next(iter(schemes.values())) if len(schemes) == 1 else None
+    return list(map((scheme or Scheme.fit(found)).describe, found))
+
+
+def _is_plain(fact: Expression) -> bool:
+    return all(type(term) is str or (type(term) is Expression and _is_plain(term)) for term in fact)
+
+
+def _magnitude(value: float | datetime) -> float:
+    """A number as it is, and a date as days since 1970."""
+    if not isinstance(value, datetime):
+        return value
+    naive = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+    return (naive - _EPOCH) / timedelta(days=1)
+
+
+def _spell(cut: float, is_date: bool) -> str:
+    if is_date:
+        moment = _EPOCH + timedelta(seconds=round(cut * 86400))
+        return moment.isoformat(" ").removesuffix(" 00:00:00")
+    return f"{cut:.15g}"
+
+
+def _is_serial(ordered: list[float]) -> bool:
+    """Whole numbers that count the cases off."""
+    return (
+        len(ordered) >= FEWEST_IDENTIFIERS
+        and ordered[-1] - ordered[0] < 1.25 * len(ordered)
+        and all(value.is_integer() for value in ordered)
+        and len(set(ordered)) == len(ordered)
+    )
+
+
+def _is_unique(values: Counter[str]) -> bool:
+    """Hardly any value is shared, so that none can group the cases."""
+    total = values.total()
+    return total >= FEWEST_IDENTIFIERS and len(values) > 0.9 * total
+
+
+def _cuts(ordered: list[float], most: int, is_date: bool) -> list[float]:
+    """Round numbers that part the sorted values."""
+    distinct = list(dict.fromkeys(ordered))
+    if len(distinct) <= most + 1:
+        above: Iterable[int] = range(1, len(distinct))
+    else:
+        quantiles = (ordered[len(ordered) * step // (most + 1)] for step in range(1, most + 1))
+        above = sorted({min(bisect_right(distinct, value), len(distinct) - 1) for value in quantiles})
+    return [_roundest(distinct[i - 1], distinct[i], is_date) for i in above]
+
+
+def _roundest(low: float, high: float, is_date: bool) -> float:
+    """The number with the fewest digits that is above `low` and at most `high`, near the middle."""
+    middle = low / 2 + high / 2
+    for digits in range(0 if is_date else -math.floor(math.log10(high - low)) - 1, 330):
+        if low < (cut := round(middle, digits)) <= high:
+            return cut + 0.0
+    return high
