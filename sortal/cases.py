@@ -64,7 +64,10 @@ Term: TypeAlias = Atom | Expression
 
 @dataclass(frozen=True, slots=True)
 class Predicate:
-    """A declared predicate. An arity of None admits any number of arguments."""
+    """A declared predicate. An arity of None admits any number of arguments.
+
+    A table's column has a `datatype` (number, date, yes/no or category), so that later rows are read alike.
+    """
 
     name: str
     kind: Kind = "relation"
@@ -72,6 +75,7 @@ class Predicate:
     commutative: bool = False
     ubiquitous: bool = False
     parents: tuple[str, ...] = ()
+    datatype: str | None = None
 
     def __post_init__(self) -> None:
         if self.kind not in get_args(Kind):

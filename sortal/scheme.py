@@ -130,7 +130,7 @@ class Scheme:
             kind = "date" if name in self.dates else "number"
             made[name] = f"{kind}, {len(cuts) + 1} ordered ranges" if cuts else f"{kind}, one value"
         return made | dict.fromkeys(
-            sorted(self.ignored), "identifier or free text, kept but not learned from"
+            sorted(self.ignored), "identifier or free text, not learned from"
         )
 
     def to_json(self) -> dict[str, Any]:
