@@ -1,0 +1,135 @@
+"""Every way from a file to cases."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sortal.cases import Case, Vocabulary
+from sortal.errors import InputError, unknown
+from sortal.kb.readers.files import suffix
+from sortal.kb.readers.jsonl import read_jsonl
+from sortal.kb.readers.reading import Reading, folded
+from sortal.kb.readers.tables import read_frame, read_table
+from sortal.scheme import Scheme
+
+if TYPE_CHECKING:
+    from pyoxigraph import Quad
+
+READERS: dict[str, Callable[[Path, Reading], Iterator[Case]]] = {
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_jsonl),
+    **dict.fromkeys((".csv", ".tsv", ".tab"), read_table),
+}
+# These are read together, as one graph.
+RDF_SUFFIXES = (
+    ".ttl",
+    ".turtle",
+    ".nt",
+    ".n3",
+    ".trig",
+    ".nq",
+    ".nquads",
+    ".rdf",
+    ".rdfs",
+    ".owl",
+    ".xml",
+    ".jsonld",
+)
+
+
+def read_cases(
+    source: Any,
+    *,
+    id: str | None = None,
+    cases_of: str | None = None,
+    depth: int = 2,
+    exclude: str | Iterable[str] = (),
+    vocabulary: Vocabulary | None = None,
+) -> dict[str, Case]:
+    """The cases of a file, a list of files, a DataFrame, an array or an rdflib Graph, by name.
+
+    `id` is the column that names a table's rows. `cases_of` is the RDF class whose instances are cases,
+    each with the facts within `depth` steps. `exclude` leaves out columns or predicates. Give the
+    `vocabulary` of earlier cases to have these checked, and their columns typed, in the same way.
+
+    >>> import numpy as np
+    >>> print(*read_cases(np.array([[1.5, 0], [20, 1]]))["1"].facts)
+    (x0 this 20.0) (x1 this yes)
+    """
+    reading = read(source, id=id, cases_of=cases_of, depth=depth, exclude=exclude, vocabulary=vocabulary)
+    cases = {case.name: case for case in reading.cases}
+    Scheme.attach(cases)
+    return cases
+
+
+def read(
+    source: Any,
+    *,
+    id: str | None = None,
+    cases_of: str | None = None,
+    depth: int = 2,
+    exclude: str | Iterable[str] = (),
+    vocabulary: Vocabulary | None = None,
+    earlier: Iterable[Quad] = (),
+) -> Reading:
+    """Like `read_cases`, but the cases come one at a time, and the RDF is kept as it was spelled.
+
+    `vocabulary` is left unchanged. `earlier` quads lend their class axioms and their descriptions of other
+    resources to the new cases; they are looked at only if there is RDF to read.
+    """
+    if depth < 1:
+        raise InputError(f"the depth must be at least 1, not {depth}")
+    known = Vocabulary() if vocabulary is None else Vocabulary(vocabulary.values(), vocabulary.labels)
+    names = (exclude,) if isinstance(exclude, str) else tuple(map(str, exclude or ()))
+    reading = Reading(known, id, cases_of and str(cases_of), depth, names)
+    parts = []
+    for one in source if isinstance(source, list | tuple) and not _is_rows(source) else [source]:
+        parts.append(_open(one, reading))
+    if reading.documents:
+        from sortal.kb.readers.rdf import read_rdf
+
+        parts.append(read_rdf(reading, earlier))
+    reading.cases = _checked(parts, reading)
+    return reading
+
+
+def _is_rows(source: list[Any] | tuple[Any, ...]) -> bool:
+    return bool(source) and isinstance(source[0], list | tuple | dict)
+
+
+def _open(source: Any, reading: Reading) -> Iterable[Case]:
+    """A source's cases. RDF only joins the reading's documents."""
+    if hasattr(source, "namespace_manager"):
+        from sortal.kb.readers.rdf.documents import from_rdflib
+
+        reading.documents.append(from_rdflib(source))
+        return ()
+    if not isinstance(source, str | os.PathLike):
+        return read_frame(source, reading)
+    path = Path(source)
+    ending = suffix(path)
+    if not path.exists() or path.is_dir():
+        raise InputError(
+            f"{path}: {'this is a folder; name the files in it' if path.exists() else 'there is no such file'}"
+        )
+    reading.files.append(path)
+    if ending in RDF_SUFFIXES or (ending == ".json" and reading.cases_of):
+        from sortal.kb.readers.rdf.documents import read_document
+
+        reading.documents.append(read_document(path))
+        return ()
+    if ending not in READERS:
+        raise InputError(f"{path}: the name must end in one of {' '.join([*READERS, *RDF_SUFFIXES])}")
+    return READERS[ending](path, reading)
+
+
+def _checked(parts: list[Iterable[Case]], reading: Reading) -> Iterator[Case]:
+    for part in parts:
+        yield from part
+    offered = set(map(folded, reading.offered))
+    for name in reading.exclude:
+        if folded(name) not in offered:
+            # A slip here would leak the very column that was to be kept out.
+            raise unknown("column or predicate to exclude named", name, reading.offered)

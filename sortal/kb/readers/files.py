@@ -1,0 +1,93 @@
+"""Opening files: unpacking, decoding, the limit on size, and errors that say where."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from sortal.errors import InputError, LimitError
+
+MAX_BYTES = 2**30
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def _only_member(path: Path) -> zipfile.ZipInfo:
+    with _readable(path), zipfile.ZipFile(path) as archive:
+        members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX/")]
+    if len(members) != 1:
+        raise InputError(f"{path}: the archive holds {len(members)} files, not one; unpack it first")
+    return members[0]
+
+
+def _open_zip(path: Path) -> Any:
+    with zipfile.ZipFile(path) as archive:
+        return archive.open(_only_member(path))
+
+
+_PACKED: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _open_zip,
+}
+
+
+def suffix(path: PathLike) -> str:
+    """The suffix that tells a file's format, in lower case and beneath any compression.
+
+    >>> suffix("parts.TTL.gz")
+    '.ttl'
+    """
+    path = Path(path)
+    outer = path.suffix.lower()
+    if outer == ".zip":
+        return Path(_only_member(path).filename).suffix.lower()
+    return Path(path.stem).suffix.lower() if outer in _PACKED else outer
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """A file's content, unpacked, without a UTF-8 byte order mark."""
+    path = Path(path)
+    unpack = _PACKED.get(path.suffix.lower())
+    with _readable(path), unpack(path) if unpack else path.open("rb") as stream:
+        # Seeking unpacks without keeping anything, so a file past the limit takes no memory.
+        check_size(stream.seek(MAX_BYTES + 1) if unpack else path.stat().st_size, path)
+        if unpack:
+            stream.seek(0)
+        return stream.read().removeprefix(codecs.BOM_UTF8)
+
+
+def read_text(path: PathLike) -> str:
+    """A file's text, with "\\n" for every kind of line end."""
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    if text is None:
+        raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_size(size: int, path: PathLike) -> None:
+    if size > MAX_BYTES:
+        raise LimitError(f"{path}: a file may hold {MAX_BYTES >> 20:,} MiB once unpacked; split it")
+
+
+def placed(error: InputError, place: object, line: int | None = None) -> InputError:
+    """The same kind of error, with the file and line in front."""
+    return type(error)(f"{place}, line {line}: {error}" if line else f"{place}: {error}")
+
+
+@contextmanager
+def _readable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None

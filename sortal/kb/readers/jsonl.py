@@ -1,0 +1,101 @@
+"""JSON Lines: a case on each line, and `vocabulary.json` beside the file."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sortal.cases import MAX_NESTING, Case, Predicate
+from sortal.errors import InputError, LimitError, unknown
+from sortal.kb.readers.facts import case_of
+from sortal.kb.readers.files import placed, read_text
+from sortal.kb.readers.reading import Reading
+
+_FIELDS: dict[str, tuple[type, ...]] = {
+    "kind": (str,),
+    "arity": (int, type(None)),
+    "commutative": (bool,),
+    "ubiquitous": (bool,),
+    "parents": (list,),
+}
+_NOT_SPACE = re.compile(r"\S")
+_DECODER = json.JSONDecoder()
+
+
+def read_jsonl(path: Path, reading: Reading) -> Iterator[Case]:
+    for name in ("vocabulary.json", "vocabulary.json.gz"):
+        if (beside := path.with_name(name)).is_file() and beside not in reading.files:
+            reading.files.append(beside)
+            _declare_all(beside, reading)
+    if path.name.startswith("vocabulary.json") and ".jsonl" not in path.name:
+        return
+    lines: dict[str, int] = {}
+    for line, value in _values(path):
+        for record in value if isinstance(value, list) else [value]:
+            try:
+                case = _case(record, reading)
+                if case.name in lines:
+                    raise InputError(f"the name {case.name!r} is already taken on line {lines[case.name]}")
+            except InputError as error:
+                raise placed(error, path, line) from None
+            lines[case.name] = line
+            yield case
+
+
+def _values(path: Path) -> Iterator[tuple[int, Any]]:
+    """Each JSON value with its first line. One may run over several lines."""
+    text, end, line, counted = read_text(path), 0, 1, 0
+    while found := _NOT_SPACE.search(text, end):
+        line += text.count("\n", counted, found.start())
+        counted = found.start()
+        try:
+            value, end = _DECODER.raw_decode(text, counted)
+        except json.JSONDecodeError as error:
+            cause = f"this is not JSON: {error.msg} (line {error.lineno}, column {error.colno})"
+            raise placed(InputError(cause), path, line) from None
+        except ValueError:
+            raise placed(LimitError("a number has too many digits"), path, line) from None
+        except RecursionError:
+            raise placed(LimitError(f"a fact is nested more than {MAX_NESTING} deep"), path, line) from None
+        if text.find("\\u", counted, end) >= 0 and not _is_unicode(value):
+            raise placed(InputError("a \\u escape gives half of a character"), path, line)
+        yield line, value
+
+
+def _is_unicode(value: Any) -> bool:
+    return not re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False))
+
+
+def _case(record: Any, reading: Reading) -> Case:
+    fields = {key.strip().lower(): value for key, value in record.items()} if isinstance(record, dict) else {}
+    name, facts = fields.get("name"), fields.get("facts")
+    if type(name) not in (str, int) or not str(name).strip() or not isinstance(facts, list):
+        raise InputError('a case needs a name and facts, as in {"name": "pond", "facts": [["wet", "water"]]}')
+    return case_of(str(name), facts, reading)
+
+
+def _declare_all(path: Path, reading: Reading) -> None:
+    for line, entries in _values(path):
+        if not isinstance(entries, dict):
+            raise placed(InputError("a vocabulary maps each predicate's name to its fields"), path, line)
+        try:
+            for name, fields in entries.items():
+                reading.declare(_predicate(name, fields))
+        except InputError as error:
+            raise placed(error, path) from None
+
+
+def _predicate(name: str, fields: Any) -> Predicate:
+    if not name or not isinstance(fields, dict):
+        raise InputError(f'predicate {name!r} needs fields, such as {{"kind": "relation", "arity": 2}}')
+    for key, value in fields.items():
+        if key not in _FIELDS:
+            raise InputError(f"predicate {name!r}: {unknown('field', key, _FIELDS)}")
+        if (
+            type(value) not in _FIELDS[key]
+            or (key == "arity" and (value or 0) < 0)
+            or (key == "parents" and not all(isinstance(parent, str) and parent for parent in value))
+        ):
+            raise InputError(f"predicate {name!r} cannot have {json.dumps(value)[:60]} as its {key}")
+    return Predicate(name, **fields | {"parents": tuple(fields.get("parents", ()))})

@@ -1,0 +1,116 @@
+"""What the class axioms say of an instance: its superclasses, and the values that they give it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from sortal.cases import Atom, Constant, Resource, Vocabulary
+from sortal.kb.readers.rdf.graph import Graph
+from sortal.kb.readers.rdf.terms import OWL, RDF, RDFS, SKOS, TYPE, is_builtin
+
+_LONGEST_UNION = 10_000
+# Said of a class, these describe the class and not its instances.
+_ABOUT_THE_CLASS = (
+    RDF,
+    SKOS,
+    "http://purl.org/dc/",
+    "http://www.w3.org/ns/prov#",
+    "http://www.w3.org/ns/shacl#",
+)
+_BOUNDS = {"cardinality": "exactly", "minCardinality": "at least", "maxCardinality": "at most"}
+
+
+class Classes:
+    def __init__(self, graph: Graph, vocabulary: Vocabulary):
+        self._graph, self._vocabulary = graph, vocabulary
+        self._above: dict[Any, list[Any]] = defaultdict(list)
+        self._below: dict[Any, list[Any]] = defaultdict(list)
+        for child, parent in self._inclusions():
+            self._above[child].append(parent)
+            self._below[parent].append(child)
+        self._annotations = {node for node, kinds in graph.instances() if OWL + "AnnotationProperty" in kinds}
+        self._values = {node: list(self._restricted(node)) for node in graph.schema}
+
+    def known(self) -> set[str]:
+        """Every named class that is declared, used or placed in the hierarchy."""
+        found = {*self._above, *self._below}
+        for node, kinds in self._graph.instances():
+            found.update(kinds)
+            if OWL + "Class" in kinds or RDFS + "Class" in kinds:
+                found.add(node)
+        return set(filter(_has_iri, found))
+
+    def descendants(self, kind: str) -> set[Any]:
+        return set(_closure([kind], lambda node: self._below.get(node, ())))
+
+    def parents(self, kind: str) -> list[str]:
+        """The nearest named classes above."""
+        through = _closure(self._above.get(kind, ()), lambda c: () if _has_iri(c) else self._above.get(c, ()))
+        return sorted(parent for parent in through if _is_feature(parent) and parent != kind)
+
+    def inherited(self, kinds: Iterable[Any]) -> list[tuple[str, Atom]]:
+        """The properties and values that an instance of these classes has, its types included."""
+        found: list[tuple[str, Atom]] = []
+        for kind in _closure(kinds, lambda node: self._above.get(node, ())):
+            found += self._values.get(kind, ())
+            if _is_feature(kind):
+                found.append((TYPE, kind))
+                for predicate, values in self._graph.data.get(kind, {}).items():
+                    if not predicate.startswith(_ABOUT_THE_CLASS) and predicate not in self._annotations:
+                        found += [(predicate, value) for value in values]
+        return found
+
+    def _inclusions(self) -> Iterator[tuple[Any, Any]]:
+        for node, groups in self._graph.schema.items():
+            for parent in groups.get(RDFS + "subClassOf", ()):
+                yield node, parent
+            for same in groups.get(OWL + "equivalentClass", ()):
+                yield from ((node, same), (same, node))
+            yield from ((node, part) for part in self._operands(node, "intersectionOf"))
+            yield from ((part, node) for part in self._operands(node, "unionOf", "disjointUnionOf"))
+
+    def _operands(self, node: Any, *operators: str) -> list[Any]:
+        heads = [head for operator in operators for head in self._graph.objects(node, OWL + operator)]
+        return [item for head in heads for item in self._graph.items(head, _LONGEST_UNION)]
+
+    def _restricted(self, node: Resource) -> Iterator[tuple[str, Atom]]:
+        """The values that a restriction promises. `allValuesFrom` promises none."""
+        said = self._graph.schema[node]
+        for predicate in filter(_has_iri, said.get(OWL + "onProperty", ())):
+            values = list(said.get(OWL + "hasValue", ()))
+            values += map(self._filler, said.get(OWL + "someValuesFrom", ()))
+            for key, words in _BOUNDS.items():
+                qualified = key.replace("Card", "QualifiedCard").replace("card", "qualifiedCard")
+                for count in said.get(OWL + key, []) + said.get(OWL + qualified, []):
+                    if isinstance(count, float):
+                        of = [self._vocabulary.label(c) for c in said.get(OWL + "onClass", ()) if _has_iri(c)]
+                        values.append(Constant(" ".join([f"{words} {count:g}", *of])))
+            yield from ((str(predicate), value) for value in values)
+
+    def _filler(self, kind: Any) -> Atom:
+        """A class stands for its unnamed instance: "lives in some Water" becomes "lives in Water"."""
+        if _is_feature(kind):
+            return kind
+        for operator, word in (("unionOf", " or "), ("oneOf", " or "), ("intersectionOf", " and ")):
+            if (parts := self._operands(kind, operator)) and all(map(_has_iri, parts)):
+                return Constant(word.join(sorted(map(self._vocabulary.label, parts))))
+        return Constant("some")
+
+
+def _has_iri(node: Any) -> bool:
+    return type(node) is Resource and not node.startswith("_:")
+
+
+def _is_feature(kind: Any) -> bool:
+    return _has_iri(kind) and not is_builtin(kind)
+
+
+def _closure(start: Iterable[Any], step: Callable[[Any], Iterable[Any]]) -> list[Any]:
+    found = list(dict.fromkeys(start))
+    seen = set(found)
+    for node in found:
+        for other in step(node):
+            if other not in seen:
+                seen.add(other)
+                found.append(other)
+    return found

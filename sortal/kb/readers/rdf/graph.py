@@ -1,0 +1,107 @@
+"""Triples indexed for walking, with the schema and the labels set apart from the data."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
+
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad
+
+from sortal.cases import Atom, Constant, Resource
+from sortal.kb.readers.rdf.terms import FIRST, LABELS, NIL, RDF, REST, TYPE, is_bookkeeping, value_of
+
+# For each node and property, the nodes or values at the other end.
+Edges: TypeAlias = dict[Resource, dict[str, list[Any]]]
+
+
+class Terms(dict[Any, Atom | None]):
+    """Each parsed term as an atom, made once."""
+
+    def __init__(self) -> None:
+        self.labels: dict[str, str] = {}
+
+    def __missing__(self, term: Any) -> Atom | None:
+        atom: Atom | None
+        if type(term) is NamedNode:
+            atom = Resource(term.value)
+        elif type(term) is BlankNode:
+            atom = Resource(f"_:{term.value}")
+        elif type(term) is Literal:
+            atom = value_of(term)
+            if term.language and atom:
+                self.labels[str(atom)] = term.value.strip()
+        else:
+            atom = Constant(f"<<( {term} )>>")
+        self[term] = atom
+        return atom
+
+
+class Graph:
+    """`data` holds what is said of things, types included, and `schema` the RDFS and OWL around it."""
+
+    def __init__(self, quads: Iterable[Quad], terms: Terms):
+        self.data: Edges = {}
+        self.schema: Edges = {}
+        self.terms = terms
+        self.properties: set[str] = set()
+        self._names: dict[Resource, list[tuple[Any, ...]]] = defaultdict(list)
+        self.add(quads)
+
+    def add(self, quads: Iterable[Quad]) -> None:
+        terms: Any = self.terms
+        homes: dict[NamedNode, tuple[str, Edges]] = {}
+        for quad in quads:
+            if (home := homes.get(quad.predicate)) is None:
+                iri = quad.predicate.value
+                home = homes[quad.predicate] = iri, self.schema if is_bookkeeping(iri) else self.data
+                self.properties.add(iri)
+            predicate, edges = home
+            subject, term = terms[quad.subject], quad.object
+            if predicate in LABELS:
+                if type(term) is Literal and term.value.strip():
+                    self._names[subject].append(_preference(term, predicate))
+            elif (value := terms[term]) is not None:
+                if (groups := edges.get(subject)) is None:
+                    edges[subject] = {predicate: [value]}
+                elif predicate in groups:
+                    groups[predicate].append(value)
+                else:
+                    groups[predicate] = [value]
+
+    def labels(self) -> dict[str, str]:
+        return {str(node): min(names)[-1] for node, names in self._names.items()}
+
+    def objects(self, node: Any, predicate: str) -> list[Any]:
+        edges = self.schema if is_bookkeeping(predicate) else self.data
+        return edges.get(node, {}).get(predicate, [])
+
+    def instances(self) -> Iterator[tuple[Resource, list[Any]]]:
+        """Each node that has types, with them."""
+        return ((node, groups[TYPE]) for node, groups in self.data.items() if TYPE in groups)
+
+    def items(self, head: Any, most: int) -> list[Any]:
+        """The first members of an RDF list, which may be malformed or a ring."""
+        items, seen = [], set()
+        while head != NIL and head not in seen and len(seen) < most:
+            seen.add(head)
+            cell = self.data.get(head, {})
+            items.append(min(cell.get(FIRST, [Resource(NIL)]), key=str))
+            head = min(cell.get(REST, [NIL]), key=str)
+        return items
+
+    def number_lists(self, most: int) -> set[Resource]:
+        """Turn each list into `rdf:_1`, `rdf:_2`, ... of its head, so that lists match place by place."""
+        cells = {node: groups for node, groups in self.data.items() if FIRST in groups or REST in groups}
+        tails = {tail for groups in cells.values() for tail in groups.get(REST, ())}
+        heads = {head: self.items(head, most) for head in cells if head not in tails}
+        for cell, groups in cells.items():
+            groups.pop(FIRST, None)
+            groups.pop(REST, None)
+            groups.update((f"{RDF}_{place}", [item]) for place, item in enumerate(heads.get(cell, ()), 1))
+        return set(heads)
+
+
+def _preference(label: Literal, predicate: str) -> tuple[Any, ...]:
+    """Sorts English first, then no language, then the others, so that every run shows the same label."""
+    language = label.language or ""
+    rank = 0 if language.split("-")[0] == "en" else 2 if language else 1
+    return rank, language, LABELS.index(predicate), " ".join(label.value.split())

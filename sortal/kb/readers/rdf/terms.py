@@ -1,0 +1,66 @@
+"""The IRIs that the reader gives a meaning to, and literals as values."""
+
+import math
+import re
+from datetime import UTC, datetime
+
+from pyoxigraph import Literal
+
+from sortal.cases import Atom, Constant
+
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+OWL = "http://www.w3.org/2002/07/owl#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+SKOS = "http://www.w3.org/2004/02/skos/core#"
+PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD, "skos": SKOS}
+
+TYPE, FIRST, REST, NIL = (RDF + name for name in ("type", "first", "rest", "nil"))
+LABELS = (RDFS + "label", SKOS + "prefLabel")
+
+_NOTES = ("altLabel", "hiddenLabel", "note", "definition", "example", "scopeNote", "editorialNote")
+_BOOKKEEPING = (RDFS, OWL, *LABELS, *(SKOS + name for name in _NOTES))
+_NUMBER = re.compile(
+    re.escape(XSD) + "(decimal|double|float|gYear|(non)?(positive|negative)?integer|"
+    "(unsigned)?(long|int|short|byte))",
+    re.IGNORECASE,
+)
+_DATES = {XSD + name for name in ("date", "dateTime", "dateTimeStamp", "gYearMonth")}
+_DAY = re.compile(r"(\d{4}-\d\d)(-\d\d)?(Z|[+-]\d\d:\d\d)?")
+_TRUTH = {"true": "yes", "1": "yes", "false": "no", "0": "no"}
+
+
+def is_bookkeeping(predicate: str) -> bool:
+    """Whether a property belongs to the schema or the documentation, and so describes no instance."""
+    return predicate.startswith(_BOOKKEEPING) and predicate != RDFS + "member"
+
+
+def is_builtin(kind: str) -> bool:
+    return kind.startswith((RDF, RDFS, OWL, XSD))
+
+
+def value_of(literal: Literal) -> Atom | None:
+    """What a literal stands for, whatever its spelling; None if it says nothing.
+
+    >>> from pyoxigraph import NamedNode
+    >>> value_of(Literal("+007", datatype=NamedNode(XSD + "int"))), value_of(Literal("chat", language="fr"))
+    (7.0, '"chat"@fr')
+    """
+    text, datatype = literal.value.strip(), literal.datatype.value
+    if not text:
+        return None
+    if literal.language:
+        return Constant(f'"{text}"@{literal.language}')
+    try:
+        if _NUMBER.fullmatch(datatype):
+            return number + 0.0 if math.isfinite(number := float(text)) else None
+        if datatype in _DATES:
+            day = _DAY.fullmatch(text)
+            return naive(datetime.fromisoformat(day[1] + (day[2] or "-01") if day else text))
+    except (ValueError, OverflowError):
+        pass  # An ill-typed literal is still a value: its text.
+    return Constant(_TRUTH.get(text.lower(), text) if datatype == XSD + "boolean" else text)
+
+
+def naive(moment: datetime) -> datetime:
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment

@@ -1,0 +1,67 @@
+"""What every reader is given, and fills in as it goes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sortal.cases import Case, Predicate, Vocabulary
+from sortal.errors import InputError
+
+if TYPE_CHECKING:
+    from sortal.kb.readers.rdf.documents import Document
+
+
+@dataclass
+class Reading:
+    """One pass over some files. The vocabulary and `files` are complete once `cases` is used up."""
+
+    vocabulary: Vocabulary
+    id: str | None = None
+    cases_of: str | None = None
+    depth: int = 2
+    exclude: tuple[str, ...] = ()
+    cases: Iterator[Case] = field(default_factory=lambda: iter(()))
+    # Every file that was opened, with the vocabularies found beside them.
+    files: list[Path] = field(default_factory=list)
+    # The RDF among them, as it was spelled.
+    documents: list[Document] = field(default_factory=list)
+    # The spellings that `exclude` could have used, to tell a slip from a name that matched.
+    offered: set[str] = field(default_factory=set)
+
+    def excludes(self, *spellings: str) -> bool:
+        """Whether the column or predicate that goes by these names is to be left out."""
+        self.offered.update(spellings)
+        return any(folded(name) == folded(spelling) for name in self.exclude for spelling in spellings)
+
+    def declare(self, predicate: Predicate) -> None:
+        """Add a declaration, unless it contradicts an earlier one."""
+        known = self.vocabulary.get(predicate.name, predicate)
+        if _signature(known) != _signature(predicate):
+            raise InputError(
+                f"predicate {predicate.name!r} is given as {_signature(predicate)}, "
+                f"but is already {_signature(known)}"
+            )
+        self.vocabulary.declare(replace(predicate, parents=_union(known.parents, predicate.parents)))
+
+
+def folded(name: str) -> str:
+    """A name without the differences that people make in typing it."""
+    return " ".join(name.casefold().split())
+
+
+def _union(*names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for some in names for name in some))
+
+
+def _signature(predicate: Predicate) -> str:
+    arity = "any arity" if predicate.arity is None else f"arity {predicate.arity}"
+    return f"{'commutative ' * predicate.commutative}{predicate.kind} of {arity}"
+
+
+def spellings(iri: str, prefixes: dict[str, str], vocabulary: Vocabulary) -> list[str]:
+    """The ways in which a user may write an IRI: in full, with a prefix, by its last part or by its label."""
+    prefixed = [f"{prefix}:{iri[len(stem) :]}" for prefix, stem in prefixes.items() if iri.startswith(stem)]
+    return [str(iri), f"<{iri}>", *prefixed, Vocabulary().label(iri), vocabulary.label(iri)]
