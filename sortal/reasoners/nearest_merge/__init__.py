@@ -1,0 +1,1 @@
+"""Nearest-Merge (Liang & Forbus 2014)."""
