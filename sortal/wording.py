@@ -22,12 +22,14 @@ SOMETHING = "something"
 MOST_PATHS = 3
 
 _CAMEL_CASE = re.compile(r"[a-z]{2,}([A-Z][a-z]+)+")
-_VERB = re.compile(r"^(is|was|[a-z-]*[^su\W]s|\w+ed)( |$)|\b(of|by|to|in|on|at|with|from|for|about)$")
-# Only the order of a thing's attributes depends on this.
-_ADJECTIVE = re.compile(
-    r".{3,}(ed|ing|ive|ous|ful|less|ic|al|ar|ble|ight|y)|big|small|large|tall|short|long|wide|narrow|thin"
-    r"|thick|light|dark|hot|cold|warm|flat|round|open|old|new|young|red|green|blue|yellow|black|white"
+# Guesses at English grammar. A wrong one makes a phrase clumsy, never false.
+PREPOSITION = re.compile(r"\b(of|by|to|in|on|at|with|from|for|about)$")
+ADJECTIVE = re.compile(
+    r"\w{3,}(ed|ive|ous|ful|less|ic|al|ar|able|ible|borne|ary|[^aeiolrt]y|lly|rry)|big|small|large|tall|short"
+    r"|long|wide|narrow|thin|thick|heavy|light|dark|hot|cold|warm|wet|dry|fast|slow|strong|weak|flat|round"
+    r"|upright|open|old|new|young|wild|red|green|blue|yellow|orange|brown|black|white|gr[ae]y"
 )
+_VERB = re.compile(rf"^(is|isa|was|[a-z-]*[^su\W]s|\w+ed)( |$)|{PREPOSITION.pattern}")
 
 
 class Wording:
@@ -65,21 +67,23 @@ class Wording:
 
     def thing(self, attributes: Iterable[str]) -> str:
         """An entity by its attributes, adjectives first."""
-        return " ".join(sorted(map(self.words, attributes), key=lambda w: (not _ADJECTIVE.fullmatch(w), w)))
+        return " ".join(sorted(map(self.words, attributes), key=lambda w: (not ADJECTIVE.fullmatch(w), w)))
 
-    def phrase(self, fact: Expression, subject: Any = None, things: Mapping[str, str] | None = None) -> str:
-        """A fact, as said of `subject`. Other entities are worded as in `things`, or else left out."""
+    def phrase(
+        self, fact: Expression, subject: Any = None, things: Mapping[str, str] | None = None, lead: str = ""
+    ) -> str:
+        """A fact, as said of `subject`, to which `lead` leads. Entities that `things` lacks are left out."""
         functor = self.words(fact[0])
         terms = [self._term(term, subject, things or {}) for term in fact[1:]]
         if len(terms) == 2 and _same(fact[1], subject):
             truth = self.truth(fact)
             if truth is not None:
-                return functor if truth else denial(functor)
-            return f"{functor} {'itself' if _same(fact[2], subject) else terms[1]}".strip()
+                return lead + (functor if truth else denial(functor))
+            return f"{lead}{functor} {'itself' if _same(fact[2], subject) else terms[1]}".strip()
         if len(terms) == 2 and _same(fact[2], subject):
-            return _inverse(functor, terms[0])
+            return _inverse(functor, terms[0], lead)
         if not any(terms):
-            return functor
+            return lead + functor
         if len(terms) == 1:
             return f"{functor} {terms[0]}"
         terms = [term or SOMETHING for term in terms]
@@ -111,14 +115,14 @@ class Wording:
                 for lead in leads[node]:
                     yield lead, node, fact
                     if _is_node(other) and other not in leads:
-                        reached[other].add(lead + self.link(fact[0], fact[1] == node) + " ")
+                        reached[other].add(self.link(fact[0], fact[1] == node, lead) + " ")
             facts, leads = farther, {node: sorted(found)[:MOST_PATHS] for node, found in reached.items()}
         for fact in facts:
             yield "", None, fact
 
-    def link(self, functor: str, forward: bool) -> str:
+    def link(self, functor: str, forward: bool, lead: str = "") -> str:
         """A step from one node to the next, whichever that is."""
-        return self.words(functor) if forward else _inverse(self.words(functor), "")
+        return lead + self.words(functor) if forward else _inverse(self.words(functor), "", lead)
 
     def certain(self, generalization: Case) -> list[str]:
         """What is true of every member, each fact in its most specific words."""
@@ -127,7 +131,7 @@ class Wording:
         loose = [fact for _, node, fact in paths if node is None]
         things = {entity: self.thing(names) for entity, names in attributes(loose).items()}
         related = {atom for fact in loose if not is_attribute(fact) for atom in fact.atoms()}
-        texts = {lead + self.phrase(fact, node) for lead, node, fact in paths if node is not None}
+        texts = {self.phrase(fact, node, lead=lead) for lead, node, fact in paths if node is not None}
         texts |= {self.phrase(fact, None, things) for fact in loose if not is_attribute(fact)}
         return sorted(texts | {words for entity, words in things.items() if entity not in related})
 
@@ -158,7 +162,9 @@ def denial(words: str) -> str:
     verb, _, rest = words.partition(" ")
     if rest and verb in ("has", "is"):
         return f"{verb} {'no' if verb == 'has' else 'not'} {rest}"
-    return f"no {words}"
+    if verb == SOMETHING:
+        return f"nothing {rest}"
+    return f"not {words}" if ADJECTIVE.fullmatch(words) or PREPOSITION.search(words) else f"no {words}"
 
 
 def is_attribute(fact: Expression) -> bool:
@@ -191,12 +197,11 @@ def _tightest(facts: Iterable[Expression]) -> list[Expression]:
     return list(kept.values())
 
 
-def _inverse(link: str, source: str) -> str:
-    if link.startswith("has "):
-        return f"{link[4:]} of {source}".strip()
-    if _VERB.search(link):
-        return f"{source} {link} it".strip()
-    return f"{link} of {source}".strip()
+def _inverse(link: str, source: str, lead: str) -> str:
+    """A link seen from its far end: "part of car", "author of paper", "virus affects it"."""
+    if link.startswith("has ") or not _VERB.search(link):
+        return f"{lead}{link.removeprefix('has ')} of {source}".strip()
+    return f"{lead}what {source or SOMETHING} {link}" if lead else f"{source or SOMETHING} {link} it"
 
 
 def _is_node(term: Any) -> bool:

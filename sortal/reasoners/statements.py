@@ -1,0 +1,212 @@
+"""All that can be said of a case without naming its entities, so that any two can be compared unaligned."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, combinations, product
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from sortal.cases import Case, Constant, Expression, Resource, Vocabulary
+from sortal.scheme import Range
+from sortal.wording import ADJECTIVE, Wording, attributes, denial, is_attribute, tightness
+
+Form: TypeAlias = Literal["type", "value", "flag", "denial", "range", "link", "vague", "known"]
+
+# "3+ cube" says that a case has at least three.
+TALLIES = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
+# The ways to word one fact multiply with its entities' attributes; past this, fewer are combined.
+MOST_WORDINGS = 256
+
+_LABEL_COLUMN = re.compile(r"(.*[ _-])?(class|type|label|category|kind|species|genus|family|group)", re.I)
+
+
+class Statement(NamedTuple):
+    """`parts`, `tally` and `bound` tell which statements imply which. `absence` words its opposite."""
+
+    text: str
+    form: Form
+    parts: frozenset[Any]
+    absence: str = ""
+    tally: int = 1
+    bound: float = -math.inf
+    # What the user calls the things of which this is true, if it is a class or a label column's value.
+    name: str = ""
+
+    def implies(self, other: Statement) -> bool:
+        return self.parts >= other.parts and self.tally >= other.tally and self.bound >= other.bound
+
+
+class Statements(dict[str, Statement]):
+    """The statements met so far, by their text.
+
+    >>> tower = Case.of("t", [["on", "a", "b"], ["cube", "a"], ["cube", "b"]])
+    >>> sorted(Statements(tower.vocabulary).of(tower))
+    ['2+ cube', 'cube', 'cube on cube', 'cube on something', 'on', 'something on cube']
+    """
+
+    def __init__(self, vocabulary: Vocabulary):
+        self.wording = Wording(vocabulary)
+        self._cells: dict[Expression, tuple[str, ...]] = {}
+        self._texts: dict[tuple[Any, ...], tuple[str, ...]] = {}
+
+    def of(self, case: Case) -> frozenset[str]:
+        """The texts of all that is true of a described case."""
+        try:
+            return frozenset(chain.from_iterable(map(self._cells.__getitem__, case.facts)))
+        except KeyError:
+            pass
+        found: list[str] = []
+        loose = []
+        for lead, node, fact in self.wording.paths(case.facts, case.anchor):
+            if node is None:
+                loose.append(fact)
+            else:
+                found += self.said_of(lead, node, fact)
+        found += chain.from_iterable(self._structure(loose))
+        counts = Counter(found)
+        tallies = [self._cached(self._tallied, text, count) for text, count in counts.items() if count > 1]
+        return frozenset(chain(counts, *tallies))
+
+    def said_of(self, lead: str, node: Any, fact: Expression) -> tuple[str, ...]:
+        """The statements for a fact about the anchor, or about a node that `lead` reaches from it."""
+        forward = fact[1] == node
+        other = fact[-1] if forward else fact[1]
+        if other == node:
+            key: tuple[Any, ...] = lead, fact[0], len(fact)
+        else:
+            key = lead, fact[0], forward, type(other), other if type(other) is not str else None
+        texts = self._texts.get(key)
+        if texts is None:
+            texts = self._texts[key] = self._add(self._about(lead, node, fact, forward))
+        if not lead and (len(fact) == 2 or type(other) in (Constant, Range)):
+            self._cells[fact] = texts
+        return texts
+
+    def _cached(self, make: Any, *key: Any) -> tuple[str, ...]:
+        texts = self._texts.get(key)
+        if texts is None:
+            texts = self._texts[key] = self._add(make(*key))
+        return texts
+
+    def _add(self, statements: Iterator[Statement]) -> tuple[str, ...]:
+        return tuple({self.setdefault(statement.text, statement).text for statement in statements})
+
+    def _about(self, lead: str, node: Any, fact: Expression, forward: bool) -> Iterator[Statement]:
+        wording, value = self.wording, fact[-1] if forward else fact[1]
+        text, link = wording.phrase(fact, node, lead=lead), wording.link(fact[0], forward, lead)
+        parts = frozenset((link, lead.strip() or link))
+        if len(fact) < 3:
+            name = text if not lead and text[:1].isupper() else ""
+            yield Statement(text, "link" if lead else "type", parts, _without(text, lead), name=name)
+        elif type(value) is str or type(value) is Resource:
+            yield Statement(link, "link", parts, denial(link))
+            yield Statement(text, "link", parts | {text}, _without(text, lead))
+        else:
+            if not lead:
+                yield Statement(f"{link} known", "known", parts, f"{link} unknown")
+            truth = wording.truth(fact)
+            if type(value) is Range:
+                side, bound = tightness(value)
+                yield Statement(text, "range", parts | {(link, side)}, bound=bound)
+            elif truth is not None:
+                yield Statement(text, "flag" if truth else "denial", parts | {text})
+            else:
+                words = text.removeprefix(link).strip()
+                is_label = not lead and _LABEL_COLUMN.fullmatch(link) and re.search(r"[^\W\d]{3}", words)
+                absence = _without(text, lead) if lead else f"{link} not {words}"
+                yield Statement(text, "value", parts | {text}, absence, name=words if is_label else "")
+
+    def _structure(self, facts: list[Expression]) -> Iterator[tuple[str, ...]]:
+        """The statements of facts that no anchor leads to."""
+        things = {entity: tuple(sorted(names)) for entity, names in attributes(facts).items()}
+        roles: dict[str, set[tuple[str, int]]] = defaultdict(set)
+        for names in things.values():
+            yield self._cached(self._thing, names)
+        for fact in facts:
+            if is_attribute(fact):
+                continue
+            if Expression in map(type, fact):
+                yield self._cached(self._nested, _skeleton(fact))
+                continue
+            slots = (things.get(term, ()) if type(term) is str else term for term in fact[1:])
+            yield self._cached(self._relation, fact[0], tuple(slots))
+            if len(fact) == 3:
+                for position in (1, 2):
+                    if type(fact[position]) is str and fact[position] not in things:
+                        roles[fact[position]].add((fact[0], position))
+        for filled in roles.values():
+            if len(filled) ** 2 <= MOST_WORDINGS:
+                for pair in combinations(sorted(filled), 2):
+                    yield self._cached(self._join, *pair)
+
+    def _thing(self, names: tuple[str, ...]) -> Iterator[Statement]:
+        for some in _subsets(names, 2 if len(names) ** 2 <= MOST_WORDINGS else 1)[1:]:
+            text = self.wording.thing(some)
+            yield Statement(text, _form([some]), frozenset(some), denial(text))
+
+    def _nested(self, skeleton: Expression) -> Iterator[Statement]:
+        text = self.wording.phrase(skeleton)
+        yield Statement(text, "link", frozenset((text, *_functors(skeleton))), _without(text))
+
+    def _relation(self, functor: str, slots: tuple[Any, ...]) -> Iterator[Statement]:
+        """A slot is an entity's attributes, or a constant."""
+        entities = [i for i, slot in enumerate(slots) if type(slot) is tuple]
+        fact = Expression((functor, *(str(i) if i in entities else slot for i, slot in enumerate(slots))))
+        constants = {(i, slot) for i, slot in enumerate(slots) if i not in entities}
+        for most in (2, 1, 0):
+            ways = [_subsets(slots[i], most) for i in entities]
+            if math.prod(map(len, ways)) <= MOST_WORDINGS:
+                break
+        for way in product(*ways):
+            things = {str(i): self.wording.thing(names) for i, names in zip(entities, way, strict=True)}
+            text = self.wording.phrase(fact, None, things)
+            placed = {(i, name) for i, names in enumerate(way) for name in names}
+            parts = frozenset((functor, *constants, *placed, *chain(*way)))
+            yield Statement(text, _form(way), parts, denial(text))
+
+    def _join(self, first: tuple[str, int], second: tuple[str, int]) -> Iterator[Statement]:
+        """Two relations that meet in an entity which has no attributes to word it by."""
+        if first[1] < second[1]:
+            first, second = second, first
+        a, b = self.wording.words(first[0]), self.wording.words(second[0])
+        if first[1] != second[1]:
+            text = f"{a} then {b}"
+        else:
+            text = f"one thing {a} and {b}" if first[1] == 1 else f"{a} and {b} one thing"
+        yield Statement(text, "vague", frozenset((first[0], second[0], text)))
+
+    def _tallied(self, text: str, count: int) -> Iterator[Statement]:
+        single = self[text]
+        if single.form in ("link", "value"):
+            for tally in (tally for tally in TALLIES if tally <= count):
+                absence = f"under {tally} {text}"
+                yield Statement(f"{tally}+ {text}", single.form, single.parts, absence, tally)
+
+
+def _form(things: Iterable[tuple[str, ...]]) -> Form:
+    """A thing that is worded by adjectives alone is hard to picture."""
+    return "vague" if any(names and all(map(ADJECTIVE.fullmatch, names)) for names in things) else "link"
+
+
+def _without(text: str, lead: str = "") -> str:
+    return denial(text) if lead or text.islower() else f"not {text}"
+
+
+def _subsets(names: tuple[str, ...], most: int) -> list[tuple[str, ...]]:
+    return [some for size in range(most + 1) for some in combinations(names, size)]
+
+
+def _skeleton(fact: Expression) -> Expression:
+    return Expression(
+        (fact[0], *["" if type(t) is str else _skeleton(t) if type(t) is Expression else t for t in fact[1:]])
+    )
+
+
+def _functors(fact: Expression) -> Iterator[str]:
+    yield fact[0]
+    for term in fact[1:]:
+        if type(term) is Expression:
+            yield from _functors(term)
