@@ -1,0 +1,8 @@
+"""Cases as flat arrays for the kernels. `layout` says exactly what the arrays hold."""
+
+from sortal.reasoners.compiled.canonical import canonicalize
+from sortal.reasoners.compiled.compiler import Symbols, compile_cases
+from sortal.reasoners.compiled.layout import CaseArrays, concatenate
+from sortal.reasoners.compiled.symbols import statements, to_case
+
+__all__ = ["CaseArrays", "Symbols", "canonicalize", "compile_cases", "concatenate", "statements", "to_case"]

@@ -1,0 +1,129 @@
+"""What a batch of compiled cases holds.
+
+A statement is any distinct expression of a case, be it a fact or only nested in one.
+
+- A statement that can match nothing but its own copy is *ground*: it has no free entity, function or
+  ubiquitous predicate inside. A table's row has no others. These go in `ground`, sorted by key.
+- Every other statement, and every free entity, is a *node*. A node's `args` are nodes. Its *fixed*
+  arguments (constants, the anchor, ground statements) are folded into its key, and no kernel sees them.
+
+Keys are hashes of content, so batches that were compiled apart match each other. Nodes are numbered
+from 0 within their case: entities first, arguments before what holds them, and otherwise by content.
+
+A matched pair of statements scores LOCAL * mass * weight_base * weight_target. Callers may change
+`weight` in place. A statement of weight 0 is pruned: it is matched only as part of one that is not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+# SME v4's defaults: the evidence for a pair with one predicate, for two functions, and its trickle-down.
+LOCAL = 0.0005
+LOCAL_FUNCTIONS = 0.0002
+TRICKLE = 8.0
+
+# Both bound the memory of a match, which is about four bytes a hypothesis.
+MAX_NODES = 50_000
+MAX_HYPOTHESES = 160_000_000
+
+ENTITY = 1
+COMMUTATIVE = 2
+UBIQUITOUS = 4
+FLEXIBLE = 8  # its predicate may pair with another, as a function's does
+IDLE = 16  # ubiquitous and inside nothing that is not, so that no mapping holds it
+
+# Whoever builds a batch by hand leaves the fields marked * to `canonicalize`.
+CASE = np.dtype(
+    [
+        ("node_start", "i8"),
+        ("arg_start", "i8"),
+        ("ground_start", "i8"),
+        ("fingerprint", "i8"),  # * equal for cases that differ only in names and order; covers counts
+        ("hypotheses", "i8"),  # * pairs of nodes with one skeleton, in a match with itself
+        ("node_count", "i4"),
+        ("arg_count", "i4"),
+        ("ground_count", "i4"),
+        ("members", "i4"),  # 1, or a generalization's size
+        ("entities", "i4"),  # *
+        ("functors", "i4"),  # * distinct predicates of FLEXIBLE nodes
+    ]
+)
+NODE = np.dtype(
+    [
+        ("key", "i8"),  # the predicate with the fixed arguments; 0 for an entity
+        ("functor", "i8"),  # the predicate alone; for an entity, a last resort to break ties, then 0
+        ("shape", "i8"),  # the key, or for a FLEXIBLE node the key without its predicate
+        ("skeleton", "i8"),  # * nodes can pair only if this is equal; ascending; the height is on top
+        ("mass", "f8"),  # * W = 1 + TRICKLE * (the sum of W over the distinct arguments)
+        ("fixed", "f4"),  # the fixed arguments' part of that sum
+        ("weight", "f4"),  # count / members, unless changed
+        ("count", "i4"),  # members that hold it
+        ("asserted", "i4"),  # members that list it as a fact
+        ("first", "i4"),  # its arguments are args[arg_start + first :][:arity], ascending if COMMUTATIVE
+        ("arity", "i4"),
+        ("symbol", "i4"),  # * its predicate's number among the case's `functors`, or -1
+        ("flags", "i4"),  # IDLE is *
+    ]
+)
+GROUND = np.dtype([("key", "i8"), ("mass", "f4"), ("weight", "f4"), ("count", "i4"), ("asserted", "i4")])
+
+_PARTS = ("node", "arg", "ground")
+
+
+class CaseArrays(NamedTuple):
+    """A batch of cases or generalizations. Kernels take it as it is. It holds `len(cases)` of them."""
+
+    cases: NDArray[Any]  # CASE
+    nodes: NDArray[Any]  # NODE
+    args: NDArray[np.int32]
+    ground: NDArray[Any]  # GROUND
+
+    def take(self, indices: ArrayLike) -> CaseArrays:
+        """A packed copy of the chosen cases, in that order."""
+        cases = self.cases.take(np.asarray(indices, np.int64))
+        parts = []
+        for part, rows in zip(_PARTS, self[1:], strict=True):
+            counts = cases[f"{part}_count"]
+            packed = starts(counts)
+            parts.append(
+                rows.take(np.repeat(cases[f"{part}_start"] - packed, counts) + np.arange(counts.sum()))
+            )
+            cases[f"{part}_start"] = packed
+        return CaseArrays(cases, *parts)
+
+    def nodes_of(self, index: int) -> NDArray[Any]:
+        case = self.cases[index]
+        return self.nodes[case["node_start"] :][: case["node_count"]]
+
+    def args_of(self, index: int) -> NDArray[np.int32]:
+        case = self.cases[index]
+        return self.args[case["arg_start"] :][: case["arg_count"]]
+
+    def ground_of(self, index: int) -> NDArray[Any]:
+        case = self.cases[index]
+        return self.ground[case["ground_start"] :][: case["ground_count"]]
+
+
+def starts(counts: NDArray[Any]) -> NDArray[np.int64]:
+    """Where runs of these lengths begin, laid end to end."""
+    return np.cumsum(counts, dtype=np.int64) - counts
+
+
+def concatenate(batches: Iterable[CaseArrays]) -> CaseArrays:
+    """One batch of the cases of one or more, in order."""
+    batches = list(batches)
+    whole = CaseArrays(*map(_joined, zip(*batches, strict=True)))
+    sizes = np.array([[len(rows) for rows in batch] for batch in batches])
+    for column, part in enumerate(_PARTS, 1):
+        whole.cases[f"{part}_start"] += np.repeat(starts(sizes[:, column]), sizes[:, 0])
+    return whole
+
+
+def _joined(arrays: tuple[NDArray[Any], ...]) -> NDArray[Any]:
+    # numpy copies records a field at a time, and bytes all at once.
+    return np.concatenate([rows.view(np.uint8) for rows in arrays]).view(arrays[0].dtype)

@@ -1,0 +1,29 @@
+"""How the inner parts of kernels are compiled, and the hash that they share."""
+
+from typing import Any
+
+import numba
+import numpy as np
+
+from sortal.reasoners.jit import F
+
+HASH_BITS = 56
+HASH_MASK = (1 << HASH_BITS) - 1
+
+
+def step(function: F) -> F:
+    """Compile a part of a kernel. Only kernels may call it, and it may not allocate or return an array.
+
+    It counts no references, which would cost more than its work and make threads wait for each other.
+    """
+    bare: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(cache=True, error_model="numpy", **bare)(function)
+
+
+@step
+def mix(a: Any, b: Any) -> Any:
+    """A hash of two integers, in order."""
+    x = np.uint64(a) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(b) + np.uint64(1)
+    x = (x ^ (x >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(29))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(x >> np.uint64(64 - HASH_BITS))

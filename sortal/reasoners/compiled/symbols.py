@@ -1,0 +1,61 @@
+"""From arrays back to cases."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sortal.cases import Case, Expression, Term, Vocabulary
+from sortal.reasoners.compiled.compiler import Symbols
+from sortal.reasoners.compiled.layout import CaseArrays
+from sortal.scheme import THIS
+
+
+def statements(arrays: CaseArrays, index: int, symbols: Symbols) -> tuple[list[Term], list[Expression]]:
+    """A case's nodes as terms, and its ground statements, in the arrays' order.
+
+    Entities are called e1, e2 and so on, and the anchor THIS.
+    """
+    args = arrays.args_of(index).tolist()
+    terms: list[Term] = []
+    for key, first, arity in arrays.nodes_of(index)[["key", "first", "arity"]].tolist():
+        parts = (terms[x] for x in args[first : first + arity])
+        terms.append(_expression(key, symbols, parts) if key else f"e{len(terms) + 1}")
+    return terms, [_expression(key, symbols, iter(())) for key in arrays.ground_of(index)["key"].tolist()]
+
+
+def to_case(
+    arrays: CaseArrays, index: int, symbols: Symbols, vocabulary: Vocabulary, name: str = "", least: float = 0
+) -> Case:
+    """The counted case of the statements that some member asserts, from the probability `least` up.
+
+    >>> from sortal.reasoners.compiled import compile_cases
+    >>> pond, symbols = Case.of("pond", [["deep", "pond"]]), {}
+    >>> print(*to_case(compile_cases([pond], symbols), 0, symbols, pond.vocabulary).facts)
+    (deep e1)
+    """
+    members = int(arrays.cases[index]["members"])
+    terms, ground = statements(arrays, index, symbols)
+    counts = [
+        pair
+        for rows in (arrays.nodes_of(index), arrays.ground_of(index))
+        for pair in rows[["count", "asserted"]].tolist()
+    ]
+    kept = {
+        term: count
+        for term, (count, asserted) in zip([*terms, *ground], counts, strict=True)
+        if isinstance(term, Expression) and asserted and count / members >= least
+    }
+    anchored = any(type(atom) is str and atom == THIS for fact in kept for atom in fact.atoms())
+    return Case(
+        name, tuple(kept), vocabulary, THIS if anchored else None, None, tuple(kept.values()), members
+    )
+
+
+def _expression(key: int, symbols: Symbols, parts: Iterator[Term]) -> Expression:
+    def filled(place: Any) -> Any:
+        if place is None:
+            return next(parts)
+        if place is ...:
+            return THIS
+        return _expression(place, symbols, parts) if type(place) is int else place
+
+    return Expression(map(filled, symbols[key]))
