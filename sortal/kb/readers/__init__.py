@@ -10,17 +10,25 @@ from typing import TYPE_CHECKING, Any
 from sortal.cases import Case, Vocabulary
 from sortal.errors import InputError, unknown
 from sortal.kb.readers.files import suffix
-from sortal.kb.readers.jsonl import read_jsonl
+from sortal.kb.readers.jsonl import is_vocabulary, read_jsonl
+from sortal.kb.readers.labels import read_labels
 from sortal.kb.readers.reading import Reading, folded
+from sortal.kb.readers.sme_files import read_dgr, read_meld, read_vcb
 from sortal.kb.readers.tables import read_frame, read_table
+from sortal.kb.readers.tables.grid import WORKBOOKS
 from sortal.scheme import Scheme
 
 if TYPE_CHECKING:
     from pyoxigraph import Quad
 
+__all__ = ["RDF_SUFFIXES", "READERS", "Reading", "read", "read_cases", "read_labels"]
+
 READERS: dict[str, Callable[[Path, Reading], Iterator[Case]]] = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_jsonl),
-    **dict.fromkeys((".csv", ".tsv", ".tab"), read_table),
+    **dict.fromkeys((".csv", ".tsv", ".tab", *WORKBOOKS), read_table),
+    **dict.fromkeys((".meld", ".krf"), read_meld),
+    ".dgr": read_dgr,
+    ".vcb": read_vcb,
 }
 # These are read together, as one graph.
 RDF_SUFFIXES = (
@@ -84,15 +92,20 @@ def read(
     known = Vocabulary() if vocabulary is None else Vocabulary(vocabulary.values(), vocabulary.labels)
     names = (exclude,) if isinstance(exclude, str) else tuple(map(str, exclude or ()))
     reading = Reading(known, id, cases_of and str(cases_of), depth, names)
-    parts = []
-    for one in source if isinstance(source, list | tuple) and not _is_rows(source) else [source]:
-        parts.append(_open(one, reading))
+    sources = source if isinstance(source, list | tuple) and not _is_rows(source) else [source]
+    parts = [_open(one, reading) for one in sorted(sources, key=_holds_cases)]
     if reading.documents:
         from sortal.kb.readers.rdf import read_rdf
 
         parts.append(read_rdf(reading, earlier))
     reading.cases = _checked(parts, reading)
     return reading
+
+
+def _holds_cases(source: Any) -> bool:
+    """False for a vocabulary, which must be read before the facts that it declares."""
+    is_path = isinstance(source, str | os.PathLike)
+    return not (is_path and (suffix(source) == ".vcb" or is_vocabulary(Path(source))))
 
 
 def _is_rows(source: list[Any] | tuple[Any, ...]) -> bool:
@@ -114,6 +127,7 @@ def _open(source: Any, reading: Reading) -> Iterable[Case]:
         raise InputError(
             f"{path}: {'this is a folder; name the files in it' if path.exists() else 'there is no such file'}"
         )
+    reading.named.append(path)
     reading.files.append(path)
     if ending in RDF_SUFFIXES or (ending == ".json" and reading.cases_of):
         from sortal.kb.readers.rdf.documents import read_document

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import lzma
 import os
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -53,6 +54,12 @@ def suffix(path: PathLike) -> str:
     return Path(path.stem).suffix.lower() if outer in _PACKED else outer
 
 
+def stem(path: PathLike) -> str:
+    """A file's name without its format and compression."""
+    path = Path(path)
+    return Path(path.stem).stem if path.suffix.lower() in _PACKED else path.stem
+
+
 def read_bytes(path: PathLike) -> bytes:
     """A file's content, unpacked, without a UTF-8 byte order mark."""
     path = Path(path)
@@ -66,13 +73,13 @@ def read_bytes(path: PathLike) -> bytes:
 
 
 def read_text(path: PathLike) -> str:
-    """A file's text, with "\\n" for every kind of line end."""
+    """A file's text, with "\\n" for every kind of line end and one spelling of each accent."""
     from charset_normalizer import from_bytes
 
     text = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
     if text is None:
         raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", str(text)).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def check_size(size: int, path: PathLike) -> None:

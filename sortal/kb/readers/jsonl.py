@@ -8,8 +8,8 @@ from typing import Any
 
 from sortal.cases import MAX_NESTING, Case, Predicate
 from sortal.errors import InputError, LimitError, unknown
-from sortal.kb.readers.facts import case_of
-from sortal.kb.readers.files import placed, read_text
+from sortal.kb.readers.facts import Facts
+from sortal.kb.readers.files import placed, read_text, stem, suffix
 from sortal.kb.readers.reading import Reading
 
 _FIELDS: dict[str, tuple[type, ...]] = {
@@ -23,24 +23,35 @@ _NOT_SPACE = re.compile(r"\S")
 _DECODER = json.JSONDecoder()
 
 
-def read_jsonl(path: Path, reading: Reading) -> Iterator[Case]:
+def is_vocabulary(path: Path) -> bool:
+    return suffix(path) == ".json" and stem(path).lower().endswith("vocabulary")
+
+
+def declare_beside(path: Path, reading: Reading) -> None:
     for name in ("vocabulary.json", "vocabulary.json.gz"):
         if (beside := path.with_name(name)).is_file() and beside not in reading.files:
             reading.files.append(beside)
             _declare_all(beside, reading)
-    if path.name.startswith("vocabulary.json") and ".jsonl" not in path.name:
+
+
+def read_jsonl(path: Path, reading: Reading) -> Iterator[Case]:
+    if is_vocabulary(path):
+        _declare_all(path, reading)
         return
+    declare_beside(path, reading)
+    facts = Facts(reading)
     lines: dict[str, int] = {}
     for line, value in _values(path):
         for record in value if isinstance(value, list) else [value]:
             try:
-                case = _case(record, reading)
+                case = _case(record, facts)
                 if case.name in lines:
                     raise InputError(f"the name {case.name!r} is already taken on line {lines[case.name]}")
             except InputError as error:
                 raise placed(error, path, line) from None
             lines[case.name] = line
             yield case
+    facts.warn_of_twins(path)
 
 
 def _values(path: Path) -> Iterator[tuple[int, Any]]:
@@ -67,12 +78,12 @@ def _is_unicode(value: Any) -> bool:
     return not re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False))
 
 
-def _case(record: Any, reading: Reading) -> Case:
+def _case(record: Any, facts: Facts) -> Case:
     fields = {key.strip().lower(): value for key, value in record.items()} if isinstance(record, dict) else {}
-    name, facts = fields.get("name"), fields.get("facts")
-    if type(name) not in (str, int) or not str(name).strip() or not isinstance(facts, list):
+    name, listed = fields.get("name"), fields.get("facts")
+    if type(name) not in (str, int) or not str(name).strip() or not isinstance(listed, list):
         raise InputError('a case needs a name and facts, as in {"name": "pond", "facts": [["wet", "water"]]}')
-    return case_of(str(name), facts, reading)
+    return facts.case(str(name), map(facts.expression, listed))
 
 
 def _declare_all(path: Path, reading: Reading) -> None:

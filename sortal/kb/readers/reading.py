@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sortal.cases import Case, Predicate, Vocabulary
+from sortal.cases import Case, Constant, Predicate, Vocabulary
 from sortal.errors import InputError
 
 if TYPE_CHECKING:
     from sortal.kb.readers.rdf.documents import Document
+
+YES, NO = Constant("yes"), Constant("no")
 
 
 @dataclass
@@ -24,12 +28,19 @@ class Reading:
     depth: int = 2
     exclude: tuple[str, ...] = ()
     cases: Iterator[Case] = field(default_factory=lambda: iter(()))
-    # Every file that was opened, with the vocabularies found beside them.
+    # The files that the user named, and those together with the vocabularies found beside them.
+    named: list[Path] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
+    # The .vcb files beside them, each parsed once.
+    vocabularies: dict[Path, dict[str, Predicate]] = field(default_factory=dict)
     # The RDF among them, as it was spelled.
     documents: list[Document] = field(default_factory=list)
     # The spellings that `exclude` could have used, to tell a slip from a name that matched.
     offered: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        # The rest of the vocabulary is guessed from use.
+        self.declared = set(self.vocabulary)
 
     def excludes(self, *spellings: str) -> bool:
         """Whether the column or predicate that goes by these names is to be left out."""
@@ -44,7 +55,13 @@ class Reading:
                 f"predicate {predicate.name!r} is given as {_signature(predicate)}, "
                 f"but is already {_signature(known)}"
             )
-        self.vocabulary.declare(replace(predicate, parents=_union(known.parents, predicate.parents)))
+        self.declared.add(predicate.name)
+        parents = tuple(dict.fromkeys(known.parents + predicate.parents))
+        self.vocabulary.declare(replace(predicate, parents=parents))
+
+
+def naive(moment: datetime) -> datetime:
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def folded(name: str) -> str:
@@ -52,8 +69,9 @@ def folded(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
-def _union(*names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(name for some in names for name in some))
+def loosely(word: str) -> str:
+    """Like `folded`, and blind to full-width letters and a full stop at the end."""
+    return folded(unicodedata.normalize("NFKC", word)).removesuffix(".")
 
 
 def _signature(predicate: Predicate) -> str:

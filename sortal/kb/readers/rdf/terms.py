@@ -2,11 +2,12 @@
 
 import math
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 
 from pyoxigraph import Literal
 
 from sortal.cases import Atom, Constant
+from sortal.kb.readers.reading import NO, YES, naive
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -27,7 +28,7 @@ _NUMBER = re.compile(
 )
 _DATES = {XSD + name for name in ("date", "dateTime", "dateTimeStamp", "gYearMonth")}
 _DAY = re.compile(r"(\d{4}-\d\d)(-\d\d)?(Z|[+-]\d\d:\d\d)?")
-_TRUTH = {"true": "yes", "1": "yes", "false": "no", "0": "no"}
+_TRUTH = {"true": YES, "1": YES, "false": NO, "0": NO}
 
 
 def is_bookkeeping(predicate: str) -> bool:
@@ -60,7 +61,3 @@ def value_of(literal: Literal) -> Atom | None:
     except (ValueError, OverflowError):
         pass  # An ill-typed literal is still a value: its text.
     return Constant(_TRUTH.get(text.lower(), text) if datatype == XSD + "boolean" else text)
-
-
-def naive(moment: datetime) -> datetime:
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment

@@ -1,49 +1,100 @@
-"""Tables as cases: one for each row, with a fact for each cell that is not empty."""
+"""Tables as cases: one for each row, with a fact for each cell that is not missing."""
 
-import csv
-import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from sortal.cases import Case, Constant, Expression, Predicate
-from sortal.kb.readers.files import read_text
-from sortal.kb.readers.reading import Reading
+from sortal.cases import Case, Expression, Predicate
+from sortal.errors import InputError
+from sortal.kb.readers.files import placed, stem
+from sortal.kb.readers.reading import Reading, folded
+from sortal.kb.readers.tables.columns import typed_columns
+from sortal.kb.readers.tables.grid import text_of
+from sortal.kb.readers.tables.layout import Table, frame_table, load_table
+from sortal.progress import log
+from sortal.scheme import THIS
 
-ROW = "this"
+# Without --id, the first of these that tells the rows apart names them. The last has no name in the file.
+_USUAL_IDS = ("id", "name", "column 1")
 
 
 def read_table(path: Path, reading: Reading) -> Iterator[Case]:
-    return _cases(list(csv.reader(io.StringIO(read_text(path)))), reading)
+    table = load_table(path, [reading.id or "id"])
+    if not table.lines:
+        log.warning("%s: there are no rows below the header", path)
+    # The file's name keeps one file's rows from replacing another's.
+    numbered = [f"{stem(path)}-{row}" for row in range(1, len(table.lines) + 1)]
+    yield from _cases(table, _names(table, reading) or numbered, reading)
 
 
 def read_frame(frame: Any, reading: Reading) -> Iterator[Case]:
-    if not hasattr(frame, "columns"):
-        rows = frame.tolist()
-        return _cases([[f"x{i}" for i in range(len(rows[0]))], *[list(map(str, r)) for r in rows]], reading)
-    return _cases(list(csv.reader(io.StringIO(frame.to_csv(index=False)))), reading)
+    """Always one case for each row, in order, as scikit-learn expects."""
+    index = list(map(text_of, frame.index)) if hasattr(frame, "iloc") else []
+    table = frame_table(frame)
+    if index and reading.id and reading.id == frame.index.name:
+        table.columns.setdefault(reading.id, index)
+    names = _names(table, reading)
+    if names and not _are_names(names):
+        raise InputError(
+            f"the table: the column {reading.id!r} has a value twice, so it cannot name the rows"
+        )
+    numbered = index if index and _are_names(index) else list(map(str, range(len(table.lines))))
+    yield from _cases(table, names or numbered, reading)
 
 
-def _cases(rows: list[list[str]], reading: Reading) -> Iterator[Case]:
-    columns = dict(zip(rows[0], zip(*rows[1:], strict=True), strict=True))
-    names = columns.pop(reading.id or "id", None) or map(str, range(len(rows) - 1))
+def _are_names(cells: Sequence[str]) -> bool:
+    return len(set(map(str.strip, cells)) - {""}) == len(cells)
+
+
+def _names(table: Table, reading: Reading) -> list[str]:
+    """Take the column that names the rows out of the table."""
+    if reading.id is not None:
+        column = table.column(str(reading.id))
+    else:
+        found = (name for name in map(table.find, _USUAL_IDS) if name and name not in reading.vocabulary)
+        if not (column := next((name for name in found if _are_names(table.columns[name])), "")):
+            return []
+        log.info("%s: the column %r names the cases", table.place, column)
+    reading.offered.add(column)
+    names = list(map(str.strip, table.columns.pop(column)))
+    if "" in names:
+        raise table.error(names.index(""), f"the row has no {column!r}")
+    return names
+
+
+def _cases(table: Table, names: Sequence[str], reading: Reading) -> Iterator[Case]:
+    vocabulary = reading.vocabulary
+    earlier = {folded(name): name for name, predicate in vocabulary.items() if predicate.datatype}
+    predicates = {}
+    for column in table.columns:
+        if not reading.excludes(column):
+            twin = earlier.get(folded(column), column)
+            predicates[column] = column if column in vocabulary or twin in table.columns else twin
+    datatypes = {
+        c: vocabulary[name].datatype if name in vocabulary else None for c, name in predicates.items()
+    }
+
     facts = []
-    for name, cells in columns.items():
-        if reading.excludes(name):
-            continue
-        distinct = set(cells) - {""}
-        values: dict[str, Any] = {cell: Constant(cell) for cell in distinct}
-        for yes, no in (("1", "0"), ("y", "n"), ("true", "false"), ("yes", "no"), ("t", "f")):
-            if distinct <= {yes, no}:
-                values = {yes: Constant("yes"), no: Constant("no")}
-                break
-        else:
+    for typed in typed_columns(table, datatypes):
+        if typed.datatype:
+            name = predicates[typed.name]
             try:
-                values = {cell: float(cell) for cell in distinct}
-            except ValueError:
-                pass
-        reading.declare(Predicate(name, "relation", 2))
-        made = {cell: Expression((name, ROW, value)) for cell, value in values.items()}
-        facts.append(map(made.get, cells))
-    for name, *row in zip(names, *facts, strict=True):
-        yield Case(name, tuple(filter(None, row)), reading.vocabulary, ROW)
+                reading.declare(Predicate(name, "relation", 2, datatype=typed.datatype))
+            except InputError as error:
+                raise placed(error, table.place) from None
+            # Rows share their facts, as they all call themselves the same.
+            made = {cell: Expression((name, THIS, value)) for cell, value in typed.values.items()}
+            facts.append(map(made.get, table.columns[typed.name]))
+        elif names:
+            log.info("%s: the column %r is empty", table.place, typed.name)
+
+    first: dict[str, tuple[int, tuple[Expression, ...]]] = {}
+    for row, (name, *cells) in enumerate(zip(names, *facts, strict=True)):
+        own = tuple(filter(None, cells))
+        earlier_row, earlier_facts = first.setdefault(name, (row, own))
+        if earlier_row == row:
+            yield Case(name, own, vocabulary, THIS)
+        elif earlier_facts != own:
+            raise table.error(
+                row, f"the id {name!r} is already taken by another row, on line {table.lines[earlier_row]}"
+            )

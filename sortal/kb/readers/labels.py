@@ -1,0 +1,44 @@
+"""Files that give each case, or each term, its label."""
+
+from pathlib import Path
+
+from sortal.errors import InputError
+from sortal.kb.readers.files import PathLike
+from sortal.kb.readers.tables.columns import categories
+from sortal.kb.readers.tables.layout import Table, load_table
+
+_NAMES = ("case", "id", "name", "concept", "term", "iri")
+_LABELS = ("label", "class", "category", "group", "type")
+
+
+def read_labels(path: PathLike, column: str | None = None, id: str | None = None) -> dict[str, str]:
+    """Each case's label, from a table or workbook. Cases without one are left out.
+
+    `id` and `column` say which columns hold the names and the labels, where the header leaves that open.
+    """
+    table = load_table(Path(path), filter(None, (id, column, *_NAMES, *_LABELS)), headless=("case", "label"))
+    if len(table.columns) < 2:
+        raise InputError(f"{path}: a file of labels needs two columns, the case and its label")
+    labels = table.column(column) if column else _first(table, _LABELS)
+    names = table.column(id) if id else _first(table, _NAMES) or next(c for c in table.columns if c != labels)
+    if labels is None:
+        others = [name for name in table.columns if name != names]
+        if len(others) > 1:
+            raise InputError(f"{path}: which of {', '.join(others[:9])} holds the labels? Call it 'label'")
+        labels = others[0]
+
+    values, found = categories(table, labels), dict[str, str]()
+    for row, (name, cell) in enumerate(zip(table.columns[names], table.columns[labels], strict=True)):
+        name = name.strip()
+        if name.startswith("<") and name.endswith(">") and ":" in name:
+            name = name[1:-1]
+        if cell in values:
+            if not name:
+                raise table.error(row, f"the label {cell!r} has no case")
+            if found.setdefault(name, str(values[cell])) != values[cell]:
+                raise table.error(row, f"{name!r} is labelled both {found[name]!r} and {values[cell]!r}")
+    return found
+
+
+def _first(table: Table, names: tuple[str, ...]) -> str | None:
+    return next(filter(None, map(table.find, names)), None)

@@ -1,0 +1,105 @@
+"""Numbers and dates as people write them. Some spellings have two readings, which a table must settle."""
+
+import math
+import re
+from contextlib import suppress
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from sortal.kb.readers.reading import naive
+
+# "1,234" and "01/02/2024" mean one thing in each of two conventions.
+Convention: TypeAlias = Literal["decimal point", "decimal comma", "day first", "month first"]
+Readings: TypeAlias = dict[Convention, float | datetime]
+
+_PLAIN = re.compile(r"[-+]?(?:(?:0|[1-9]\d{0,14})(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?", re.ASCII)
+_MEASURE = re.compile(
+    r"([-+]?) ?([$€£¥₹]?) ?([-+]?[\d.,][\d.,' ]*?(?:[eE][-+]?\d+)?) ?([%$€£¥₹°]?[^\W\d]{0,5}(?:/[^\W\d]{1,3})?)"
+)
+_GROUPED: dict[Convention, re.Pattern[str]] = {
+    name: re.compile(rf"[-+]?(0?|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}([{group}' ]\d{{3}})+)([{mark}]\d*)?([eE][-+]?\d+)?")
+    for name, group, mark in (("decimal point", ",", "."), ("decimal comma", ".", ","))
+}  # fmt: skip
+_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+_TIME = re.compile(r"[ T,]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?$", re.IGNORECASE)
+_DATE = re.compile(r"(\w+?)(?:st|nd|rd|th)?([-/., ]+)(\w+?)(?:st|nd|rd|th)?(?:[-/., ]+(\d+))?")
+
+
+def is_plain_number(text: str) -> bool:
+    return bool(_PLAIN.fullmatch(text))
+
+
+def number(text: str) -> tuple[Readings, str]:
+    """A cell's values as a number, and its unit. Leading zeros and 16 digits mark a code instead.
+
+    >>> number("1.234,5 kg"), number("02134")
+    (({'decimal comma': 1234.5}, 'kg'), ({}, ''))
+    """
+    found = _MEASURE.fullmatch(text.replace("−", "-"))
+    if not found:
+        return {}, ""
+    digits, readings = found[1] + found[3], Readings()
+    for convention, pattern in _GROUPED.items():
+        if pattern.fullmatch(digits):
+            group = "," if convention == "decimal point" else "."
+            with suppress(ValueError):
+                if math.isfinite(value := float(re.sub(f"[{group}' ]", "", digits).replace(",", "."))):
+                    readings[convention] = value + 0.0
+    return readings, found[2] + found[4]
+
+
+def date(text: str) -> Readings:
+    """A cell's values as a date.
+
+    >>> [f"{day:%d %b}" for day in date("01/02/2024").values()], len(date("31.01.24 18:30"))
+    (['01 Feb', '02 Jan'], 1)
+    """
+    if text[4:5] == "-":
+        with suppress(ValueError, OverflowError):
+            return dict.fromkeys(("day first", "month first"), naive(datetime.fromisoformat(text)))
+    clock = 0, 0, 0
+    if time := _TIME.search(text):
+        hour = int(time[1]) % 12 + 12 * (time[4].lower() == "pm") if time[4] else int(time[1])
+        text, clock = text[: time.start()], (hour, int(time[2]), int(time[3] or 0))
+    readings = Readings()
+    for convention, (year, month, day) in _orders(text).items():
+        with suppress(ValueError, OverflowError):
+            # Two digits give 1969 to 2068, as in POSIX.
+            full_year = int(year) if len(year) == 4 else int(year) + (1900 if int(year) > 68 else 2000)
+            if len(year) in (2, 4):
+                readings[convention] = datetime(full_year, _month(month), int(day), *clock)
+    return readings
+
+
+def _orders(text: str) -> dict[Convention, tuple[str, str, str]]:
+    """The year, month and day that a spelling may stand for."""
+    found = _DATE.fullmatch(text)
+    if not found:
+        return {}
+    first, mark, second, third = found.groups()
+    if not third:
+        if first.isalpha() and len(second) == 4:
+            order = second, first, "1"
+        elif re.fullmatch(r"(19|20)\d\d-\d\d", text):
+            order = first, second, "1"
+        else:
+            return {}
+    elif first.isalpha():
+        order = third, first, second
+    elif len(first) == 4:
+        order = first, second, third
+    elif second.isalpha():
+        order = third, second, first
+    elif mark == ".":
+        # Only a date of the usual width, since version numbers are spelled in the same way.
+        return {"day first": (third, second, first)} if len(text) >= 8 else {}
+    else:
+        return {"day first": (third, second, first), "month first": (third, first, second)}
+    return {"day first": order, "month first": order}
+
+
+def _month(word: str) -> int:
+    named = (
+        place for place, name in enumerate(_MONTHS, 1) if len(word) > 2 and name.startswith(word.lower())
+    )
+    return next(named, None) or int(word)
