@@ -18,6 +18,7 @@ from sortal.reasoners.compiled.layout import (
     COMMUTATIVE,
     ENTITY,
     FLEXIBLE,
+    FUNCTION,
     GROUND,
     MAX_HYPOTHESES,
     MAX_NODES,
@@ -208,7 +209,7 @@ class Compiler:
         key = digest((name, *places))
         family = "" if predicate.kind == "function" else self.families.get(name)
         flags = COMMUTATIVE * predicate.commutative | UBIQUITOUS * predicate.ubiquitous
-        flags |= FLEXIBLE * (family is not None)
+        flags |= FLEXIBLE * (family is not None) | FUNCTION * (predicate.kind == "function")
         fixed = sum(
             self._rows[self._numbers[place]][4] if type(place) is int else 1.0
             for place in dict.fromkeys(places)

@@ -35,7 +35,8 @@ ENTITY = 1
 COMMUTATIVE = 2
 UBIQUITOUS = 4
 FLEXIBLE = 8  # its predicate may pair with another, as a function's does
-IDLE = 16  # ubiquitous and inside nothing that is not, so that no mapping holds it
+FUNCTION = 16
+IDLE = 32  # ubiquitous and inside nothing that is not, so that no mapping holds it
 
 # Whoever builds a batch by hand leaves the fields marked * to `canonicalize`.
 CASE = np.dtype(

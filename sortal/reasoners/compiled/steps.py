@@ -10,14 +10,26 @@ from sortal.reasoners.jit import F
 HASH_BITS = 56
 HASH_MASK = (1 << HASH_BITS) - 1
 
+_BARE: dict[str, Any] = {
+    "cache": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+
 
 def step(function: F) -> F:
     """Compile a part of a kernel. Only kernels may call it, and it may not allocate or return an array.
 
     It counts no references, which would cost more than its work and make threads wait for each other.
     """
-    bare: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(cache=True, error_model="numpy", **bare)(function)
+    return numba.njit(**_BARE)(function)
+
+
+def inlined(function: F) -> F:
+    """A `step` that is so short that a call would cost more than its work."""
+    return numba.njit(**_BARE, forceinline=True)(function)
 
 
 @step

@@ -1,0 +1,24 @@
+"""The Structure-Mapping Engine (Falkenhainer, Forbus and Gentner, 1989), with the scoring of SME v4."""
+
+from sortal.reasoners.sme.kernels import (
+    EFFORT,
+    align,
+    align_pairs,
+    normalized,
+    nsim_pairs,
+    score_pairs,
+    self_scores,
+)
+from sortal.reasoners.sme.workspace import Workspace, workspace
+
+__all__ = [
+    "EFFORT",
+    "Workspace",
+    "align",
+    "align_pairs",
+    "normalized",
+    "nsim_pairs",
+    "score_pairs",
+    "self_scores",
+    "workspace",
+]

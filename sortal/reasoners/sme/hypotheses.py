@@ -1,0 +1,247 @@
+"""The match hypotheses of two cases, and the votes that say which of them the whole match agrees on."""
+
+from typing import Any
+
+import numpy as np
+
+from sortal.reasoners.compiled.layout import COMMUTATIVE, FUNCTION, IDLE, LOCAL, LOCAL_FUNCTIONS, UBIQUITOUS
+from sortal.reasoners.compiled.steps import inlined, step
+from sortal.reasoners.sme.workspace import SEED
+
+
+@inlined
+def evidence(base: Any, target: Any, table: Any) -> float:
+    """A pair's local score as a share of LOCAL; 0 if a filter bars it."""
+    if base.rule >= 0:
+        return np.float64(table[base.rule + target.rule])
+    return 1.0 if base.functor == target.functor else LOCAL_FUNCTIONS / LOCAL
+
+
+@inlined
+def worth(base: Any, target: Any, table: Any) -> float:
+    """What a pair of statements adds to the score."""
+    return base.mass * base.weight * target.weight * evidence(base, target, table)
+
+
+@inlined
+def is_seed(base: Any, target: Any) -> bool:
+    """Whether a pair may be mapped with nothing above it to justify it."""
+    return base.flags & target.flags & SEED and (base.functor == target.functor or not base.flags & FUNCTION)
+
+
+@inlined
+def rivals(target: Any, position: int) -> tuple[int, int]:
+    """The links of a target statement that can go with the base's link at a position."""
+    if target.flags & COMMUTATIVE:
+        return np.int64(target.first), np.int64(target.last)
+    return target.first + position, target.first + position + 1
+
+
+@inlined
+def support(base: Any, target: Any, items: Any, links: Any, table: Any) -> float:
+    """The votes under a pair of statements; negative if one of its arguments is mapped elsewhere."""
+    total = 0.0
+    for link in range(base.first, base.last):
+        part, most = items[links[link].item], -1.0
+        low, high = rivals(target, link - base.first)
+        for other in range(low, high):
+            y = links[other].item
+            if part.partner == y or (part.partner < 0 and items[y].partner < 0 and part.low <= y < part.high):
+                most = max(most, abs(table[part.row + y]))
+        if most < 0:
+            return most
+        total += most
+    return total
+
+
+@inlined
+def _item(item: Any, node: int, links: int) -> None:
+    item.node, item.first, item.last = node, links, links
+    item.functor, item.flags, item.stake, item.rank, item.reach, item.tally = 0, 0, 0, -1, 0, 0
+    item.use, item.partner, item.best, item.rule = -1, -1, -1, -1
+
+
+@step
+def _keep(nodes: Any, args: Any, places: Any) -> None:
+    """Mark with 0 the nodes that can be mapped, and the pruned or idle ones with -1."""
+    for n in range(len(nodes)):
+        places[n] = 0 if nodes[n].skeleton == 0 or (nodes[n].weight > 0 and not nodes[n].flags & IDLE) else -1
+    for n in range(len(nodes) - 1, -1, -1):
+        if places[n] == 0:
+            for at in range(nodes[n].first, nodes[n].first + nodes[n].arity):
+                places[args[at]] = 0
+
+
+@inlined
+def _add(
+    nodes: Any,
+    args: Any,
+    places: Any,
+    start: int,
+    stop: int,
+    functors: int,
+    items: Any,
+    links: Any,
+    count: int,
+) -> int:
+    """Make items of one side of a block. `functors` is the item of the case's first flexible predicate."""
+    used = items[count - 1].last if count else 0
+    for n in range(start, stop):
+        if places[n] < 0:
+            continue
+        node, item = nodes[n], items[count]
+        _item(item, n, used)
+        item.functor, item.mass, item.weight = node.functor, node.mass, node.weight
+        item.flags = node.flags | (
+            SEED if node.skeleton and node.weight > 0 and not node.flags & UBIQUITOUS else 0
+        )
+        for k in range(node.arity + (node.symbol >= 0)):
+            link = links[used]
+            link.item = places[args[node.first + k]] if k < node.arity else functors + node.symbol
+            link.owner, link.share = count, 1
+            part = items[link.item]
+            link.next, part.use = part.use, used
+            used += 1
+        item.last, places[n] = used, count
+        count += 1
+    return count
+
+
+@inlined
+def _close(items: Any, start: int, middle: int, stop: int, slots: int) -> int:
+    for n in range(start, stop):
+        items[n].low, items[n].high = middle, stop
+        items[n].row = slots + (n - start) * (stop - middle) - middle
+    return slots + (middle - start) * (stop - middle)
+
+
+@inlined
+def _block(nodes: Any, places: Any, start: int) -> tuple[int, bool]:
+    """Where the run of one skeleton ends, and whether any of it can be mapped."""
+    stop, kept = start, False
+    while stop < len(nodes) and nodes[stop].skeleton == nodes[start].skeleton:
+        kept |= places[stop] == 0
+        stop += 1
+    return stop, kept
+
+
+@step
+def hypothesize(
+    base: Any,
+    base_args: Any,
+    base_functors: int,
+    target: Any,
+    target_args: Any,
+    target_functors: int,
+    items: Any,
+    links: Any,
+    table: Any,
+    places: Any,
+) -> int:
+    """Lay out the items, block by block. Gives their count."""
+    base_places, target_places = places[: len(base)], places[len(base) :]
+    _keep(base, base_args, base_places)
+    _keep(target, target_args, target_places)
+    count = base_functors + target_functors
+    for n in range(count):
+        _item(items[n], -1, 0)
+    slots = _close(items, 0, base_functors, count, 0)
+    b = t = np.int64(0)
+    while b < len(base) and t < len(target):
+        if base[b].skeleton < target[t].skeleton:
+            b += 1
+        elif base[b].skeleton > target[t].skeleton:
+            t += 1
+        else:
+            base_stop, base_kept = _block(base, base_places, b)
+            target_stop, target_kept = _block(target, target_places, t)
+            if base_kept and target_kept:
+                zero = np.int64(0)
+                middle = _add(base, base_args, base_places, b, base_stop, zero, items, links, count)
+                stop = _add(
+                    target, target_args, target_places, t, target_stop, base_functors, items, links, middle
+                )
+                slots, count = _close(items, count, middle, stop, slots), stop
+            b, t = base_stop, target_stop
+    for slot in range(slots):
+        table[slot] = 0
+    return count
+
+
+@inlined
+def _share(items: Any, links: Any, start: int, stop: int) -> None:
+    """Set the shares of the links of one side of a block."""
+    first, last = items[start].first, items[stop - 1].last
+    arity = items[start].last - first
+    stride = 1 if items[start].flags & COMMUTATIVE else arity
+    for position in range(stride if arity else 0):
+        for link in range(first + position, last, stride):
+            items[links[link].item].tally += 1
+        for link in range(first + position, last, stride):
+            links[link].share = 1 / items[links[link].item].tally
+        for link in range(first + position, last, stride):
+            items[links[link].item].tally = 0
+
+
+@step
+def vote(items: Any, links: Any, table: Any) -> float:
+    """Rank the hypotheses. Gives the scale of the masses.
+
+    Each pair of statements hands its worth down to the pairs of entities below it. A pair's support
+    is then the sum of what those received, so the pairs that the whole match agrees on come first.
+    """
+    scale = 1.0
+    for item in items:
+        scale = max(scale, item.mass if item.flags & SEED else 1.0)
+    start = 0
+    while start < len(items):
+        middle, stop = items[start].low, items[start].high
+        if middle - start > 1:
+            _share(items, links, start, middle)
+        if stop - middle > 1:
+            _share(items, links, middle, stop)
+        start = stop
+
+    for b in range(len(items) - 1, -1, -1):
+        base = items[b]
+        if base.node < 0 or not base.functor:
+            break
+        base.mass /= scale
+        base.stake += base.mass * base.weight * base.weight
+        for link in range(base.first, base.last):
+            items[links[link].item].stake += base.stake
+        for t in range(base.low, base.high if b < base.low else 0):
+            target, flow = items[t], table[base.row + t]
+            if flow > 0 or is_seed(base, target):
+                flow += worth(base, target, table)
+                for link in range(base.first, base.last):
+                    part = items[links[link].item]
+                    low, high = rivals(target, link - base.first)
+                    for other in range(low, high):
+                        if part.low <= links[other].item < part.high:
+                            table[part.row + links[other].item] += flow * min(
+                                links[link].share, links[other].share
+                            )
+
+    for b in range(len(items)):
+        base = items[b]
+        if not base.functor:
+            # Votes count in full only where they are all that both could get, or hubs would draw everything.
+            for t in range(base.low, base.high if b < base.low else 0):
+                votes = table[base.row + t]
+                if votes > 0:
+                    fit = min(1.0, 2 * votes / (base.stake + items[t].stake))
+                    table[base.row + t] = votes * fit * fit
+            continue
+        base.stake = base.mass * base.weight * base.weight
+        for link in range(base.first, base.last):
+            part = items[links[link].item]
+            base.stake += part.stake if part.functor else 0
+        base.reach = np.sqrt(np.sqrt(base.stake))
+    for b in range(len(items)):
+        base = items[b]
+        for t in range(base.low, base.high if base.functor and b < base.low else 0):
+            votes = table[base.row + t] = max(0.0, support(base, items[t], items, links, table))
+            if is_seed(base, items[t]):
+                base.rank = max(base.rank, votes * base.reach * items[t].reach)
+    return scale

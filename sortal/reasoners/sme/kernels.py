@@ -1,0 +1,162 @@
+"""Matching compiled cases, a pair at a time for other kernels or many pairs in one call."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sortal.reasoners.compiled.layout import ENTITY, IDLE, LOCAL, CaseArrays, starts
+from sortal.reasoners.compiled.steps import inlined, step
+from sortal.reasoners.jit import kernel
+from sortal.reasoners.sme.hypotheses import hypothesize, vote
+from sortal.reasoners.sme.search import search
+from sortal.reasoners.sme.workspace import RAISES, Workspace, workspace
+
+EFFORT = 6
+
+
+@inlined
+def _parts(arrays: CaseArrays, index: int) -> tuple[Any, Any, Any]:
+    case = arrays.cases[index]
+    return (
+        arrays.nodes[case.node_start : case.node_start + case.node_count],
+        arrays.args[case.arg_start : case.arg_start + case.arg_count],
+        arrays.ground[case.ground_start : case.ground_start + case.ground_count],
+    )
+
+
+@step
+def _join(base: Any, target: Any) -> float:
+    """The worth of the ground statements that both have."""
+    total, b, t = 0.0, 0, 0
+    while b < len(base) and t < len(target):
+        ours, theirs = base[b], target[t]
+        total += np.float64(ours.weight) * theirs.weight * ours.mass * (ours.key == theirs.key)
+        b, t = b + (ours.key <= theirs.key), t + (ours.key >= theirs.key)
+    return total
+
+
+@step
+def _identity(base: Any, target: Any) -> float:
+    """The worth of mapping each node to the one with its number."""
+    total = 0.0
+    for n in range(len(base)):
+        if not base[n].flags & (ENTITY | IDLE):
+            total += np.float64(base[n].weight) * target[n].weight * base[n].mass
+    return total
+
+
+@step
+def align(a: CaseArrays, i: int, b: CaseArrays, j: int, work: Workspace, effort: int, partners: Any) -> float:
+    """The score of case i of `a` against case j of `b`. For kernels only.
+
+    Unless it is empty, `partners` (int32) gets for each node of the first its partner in the second, or -1.
+    `effort` is how many mappings to try.
+    """
+    # The search always sees a pair the same way round, so the score is symmetric.
+    swapped = a.cases[i].fingerprint > b.cases[j].fingerprint
+    wanted = a.cases[i].node_count if len(partners) else 0
+    if swapped:
+        a, i, b, j = b, j, a, i
+    base, base_args, base_ground = _parts(a, i)
+    target, target_args, target_ground = _parts(b, j)
+    ground = _join(base_ground, target_ground)
+    if a.cases[i].fingerprint == b.cases[j].fingerprint and len(base) == len(target):
+        for n in range(wanted):
+            partners[n] = n
+        return LOCAL * (ground + _identity(base, target))
+    for n in range(wanted):
+        partners[n] = -1
+    if len(base) == 0 or len(target) == 0:
+        return LOCAL * ground
+
+    items, links, table, trail, goals, heap, raised = work
+    functors = np.int64(a.cases[i].functors), np.int64(b.cases[j].functors)
+    count = hypothesize(
+        base, base_args, functors[0], target, target_args, functors[1], items, links, table, trail
+    )
+    items = items[:count]
+    scale = vote(items, links, table)
+    trail[0] = 0
+    raised = raised[: RAISES * (len(base_args) + len(target_args)) + 1]
+    total = search(effort, items, links, table, trail, goals, heap, raised)
+    for n in range(count if wanted else 0):
+        item = items[n]
+        if item.node >= 0 and item.best >= 0 and (n < item.best) != swapped:
+            partners[item.node] = items[item.best].node
+    return LOCAL * (ground + scale * total)
+
+
+@kernel
+def _align_pairs(
+    a: CaseArrays, i: Any, b: CaseArrays, j: Any, work: Workspace, effort: int, scores: Any, partners: Any
+) -> None:
+    start = 0
+    for pair in range(len(i)):
+        scores[pair] = align(a, i[pair], b, j[pair], work, effort, partners[start:])
+        start += a.cases[i[pair]].node_count
+
+
+@kernel
+def _self_scores(arrays: CaseArrays, scores: Any) -> None:
+    for index in range(len(scores)):
+        nodes, _, ground = _parts(arrays, index)
+        scores[index] = LOCAL * (_join(ground, ground) + _identity(nodes, nodes))
+
+
+def self_scores(arrays: CaseArrays) -> NDArray[np.float64]:
+    """The score of each case against itself."""
+    scores = np.empty(len(arrays.cases))
+    _self_scores(arrays, scores)
+    return scores
+
+
+def _checked(arrays: CaseArrays, indices: ArrayLike) -> NDArray[np.int64]:
+    indices = np.array(indices, np.int64)
+    if indices.ndim != 1 or (len(indices) and not 0 <= indices.min() <= indices.max() < len(arrays.cases)):
+        raise IndexError(f"expected a list of indices below {len(arrays.cases)}")
+    return indices
+
+
+def _run(a: CaseArrays, i: ArrayLike, b: CaseArrays, j: ArrayLike, effort: int, aligned: bool) -> Any:
+    i, j = _checked(a, i), _checked(b, j)
+    if len(i) != len(j):
+        raise IndexError("expected as many targets as bases")
+    bases, targets = a._replace(cases=a.cases.take(i)), b._replace(cases=b.cases.take(j))
+    counts = bases.cases["node_count"]
+    scores, partners = np.empty(len(i)), np.empty(counts.sum() if aligned else 0, np.int32)
+    _align_pairs(a, i, b, j, workspace(bases, targets), max(1, effort), scores, partners)
+    return scores, partners, starts(counts)
+
+
+def score_pairs(
+    a: CaseArrays, i: ArrayLike, b: CaseArrays, j: ArrayLike, effort: int = EFFORT
+) -> NDArray[np.float64]:
+    """The score of case i[k] of `a` against case j[k] of `b`, for each k."""
+    return _run(a, i, b, j, effort, aligned=False)[0]
+
+
+def align_pairs(
+    a: CaseArrays, i: ArrayLike, b: CaseArrays, j: ArrayLike, effort: int = EFFORT
+) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]:
+    """Scores, partners and starts: in pair k, node n goes with node partners[starts[k] + n], or -1."""
+    return _run(a, i, b, j, effort, aligned=True)
+
+
+def nsim_pairs(
+    a: CaseArrays, i: ArrayLike, b: CaseArrays, j: ArrayLike, effort: int = EFFORT
+) -> NDArray[np.float64]:
+    """As `score_pairs`, but normalized."""
+    return normalized(score_pairs(a, i, b, j, effort), _own_scores(a, i), _own_scores(b, j))
+
+
+def _own_scores(arrays: CaseArrays, indices: Any) -> NDArray[np.float64]:
+    if len(indices) > len(arrays.cases):
+        return self_scores(arrays).take(indices)
+    return self_scores(arrays._replace(cases=arrays.cases.take(indices)))
+
+
+def normalized(scores: Any, self_bases: Any, self_targets: Any) -> NDArray[np.float64]:
+    """NSIM. Two cases with nothing to match are alike, so that every case has 1 with itself."""
+    both = self_bases + self_targets
+    return np.minimum(np.divide(2 * scores, both, out=np.ones_like(both), where=both > 0), 1)

@@ -1,0 +1,267 @@
+"""The search for a mapping: greedy by rank, growing outwards from what is mapped, with restarts."""
+
+from typing import Any
+
+import numpy as np
+
+from sortal.reasoners.compiled.layout import COMMUTATIVE
+from sortal.reasoners.compiled.steps import inlined, step
+from sortal.reasoners.sme.hypotheses import evidence, is_seed, rivals, support, worth
+from sortal.reasoners.sme.workspace import RAISES
+
+# How often one statement may undo a pairing of commutative arguments before it is given up.
+BACKTRACKS = 2_000
+# What a mapped pair adds to the votes of its neighbours, for each unit of worth that joins them.
+GROWTH = 3.0
+# A statement whose rank has fallen below this share of the next one's waits its turn again.
+PATIENCE = 0.9
+
+
+@inlined
+def _undo(items: Any, trail: Any, mark: int) -> None:
+    for at in range(mark + 1, trail[0] + 1):
+        item = items[trail[at]]
+        items[item.partner].partner = -1
+        item.partner = -1
+    trail[0] = mark
+
+
+@inlined
+def _repeats(items: Any, links: Any, link: int) -> int:
+    owner, count = items[links[link].owner], 0
+    for other in range(owner.first, owner.last):
+        count += links[other].item == links[link].item
+    return count
+
+
+@step
+def _choose(goal: Any, items: Any, links: Any, table: Any) -> int:
+    """The best target item for a commutative argument, of those that rank below the one last tried."""
+    part = items[links[goal.link].item]
+    ceiling = abs(table[part.row + goal.tried]) if goal.tried >= 0 else np.inf
+    chosen, most = -1, -1.0
+    for other in range(goal.low, goal.high):
+        y = links[other].item
+        if part.partner == y or (part.partner < 0 and items[y].partner < 0 and part.low <= y < part.high):
+            votes = abs(table[part.row + y])
+            untried = votes < ceiling or (votes == ceiling and y > goal.tried)
+            if (
+                untried
+                and votes > most
+                and _repeats(items, links, other) == _repeats(items, links, goal.link)
+            ):
+                chosen, most = y, votes
+    return chosen
+
+
+@step
+def place(b: int, t: int, items: Any, links: Any, table: Any, trail: Any, goals: Any) -> bool:
+    """Add a pair to the mapping with everything below it, or change nothing."""
+    start, top, waiting, choice, backtracks = np.int64(trail[0]), 0, -1, -1, 0
+    while True:
+        base = items[b]
+        fits = t >= 0 and base.partner == t
+        if t >= 0 and base.partner < 0 and items[t].partner < 0 and evidence(base, items[t], table) > 0:
+            fits, base.partner, items[t].partner = True, t, b
+            trail[0] += 1
+            trail[trail[0]] = b
+            for link in range(base.first, base.last):
+                goal = goals[top]
+                goal.link, goal.next, goal.tried = link, waiting, -1
+                goal.low, goal.high = rivals(items[t], link - base.first)
+                waiting, top = top, top + 1
+        if fits:
+            if waiting < 0:
+                return True
+            at = waiting
+            goal = goals[at]
+            goal.tried, goal.mark, goal.top, goal.choice = -1, trail[0], top, choice
+        else:
+            backtracks += 1
+            if choice < 0 or backtracks > BACKTRACKS:
+                _undo(items, trail, start)
+                return False
+            at = choice
+            goal = goals[at]
+            top, choice = goal.top, goal.choice
+            _undo(items, trail, np.int64(goal.mark))
+        b, t, waiting = links[goal.link].item, links[goal.low].item, goal.next
+        if goal.high - goal.low > 1:
+            t = goal.tried = _choose(goal, items, links, table)
+            choice = at if t >= 0 else choice
+
+
+@inlined
+def _push(heap: Any, value: float, index: int) -> None:
+    heap[0].index += 1
+    at = heap[0].index
+    while at > 1 and heap[at >> 1].value < value:
+        heap[at] = heap[at >> 1]
+        at >>= 1
+    heap[at].value, heap[at].index = value, index
+
+
+@inlined
+def _pop(heap: Any) -> int:
+    top, size, at = heap[1].index, heap[0].index - 1, 1
+    heap[0].index = size
+    while 2 * at <= size:
+        child = 2 * at + (2 * at < size and heap[2 * at + 1].value > heap[2 * at].value)
+        if heap[child].value <= heap[size + 1].value:
+            break
+        heap[at] = heap[child]
+        at = child
+    heap[at] = heap[size + 1]
+    return top
+
+
+@step
+def _spread(x: int, y: int, items: Any, links: Any, table: Any, heap: Any, raised: Any) -> None:
+    """Raise the votes of the pairs that would map a statement about x to one about y."""
+    link, rest = items[x].use, items[y].use
+    while link >= 0:
+        use, link = links[link], links[link].next
+        base = items[use.owner]
+        if base.partner >= 0 or base.rank < 0 or base.last - base.first < 2 or use.share * RAISES < 1:
+            continue
+        while rest >= 0 and links[rest].owner >= base.high:
+            rest = links[rest].next
+        other, best = rest, -1.0
+        while other >= 0 and links[other].owner >= base.low:
+            target, at, other = items[links[other].owner], other, links[other].next
+            aligned = base.flags & COMMUTATIVE or links[base.first + at - target.first].item == x
+            if not aligned or target.partner >= 0 or not is_seed(base, target):
+                continue
+            votes = support(base, target, items, links, table)
+            if votes < 0:
+                continue
+            gain = GROWTH * worth(base, target, table) * min(use.share, links[at].share)
+            for own in range(base.first, base.last):
+                part = items[links[own].item]
+                if part.functor or part.partner >= 0 or links[own].item == x:
+                    continue
+                low, high = rivals(target, own - base.first)
+                for theirs in range(low, high):
+                    f = links[theirs].item
+                    if f != y and part.low <= f < part.high and raised[0].index + 1 < len(raised):
+                        raised[0].index += 1
+                        entry = raised[raised[0].index]
+                        entry.index, entry.value = part.row + f, table[part.row + f]
+                        table[entry.index] += gain
+                        best = max(best, (votes + gain) * base.reach * target.reach)
+        if best >= 0:
+            _push(heap, best, use.owner)
+
+
+@step
+def _fill(items: Any, links: Any, table: Any, trail: Any, goals: Any, heap: Any, raised: Any) -> None:
+    """Extend the mapping until no statement can join it."""
+    for b in range(len(items)):
+        items[b].tally = 0
+        if items[b].rank >= 0 and items[b].partner < 0:
+            _push(heap, np.float64(items[b].rank), b)
+    spread = 0
+    while heap[0].index:
+        for at in range(spread + 1, trail[0] + 1):
+            if not items[trail[at]].functor:
+                _spread(
+                    np.int64(trail[at]), np.int64(items[trail[at]].partner), items, links, table, heap, raised
+                )
+        spread = np.int64(trail[0])
+        b = np.int64(_pop(heap))
+        base = items[b]
+        if base.partner >= 0 or base.tally < 0:
+            continue
+        # The best partner so far is mapped on trial, and stays if none is better.
+        chosen, best, mapped = -1, -1.0, False
+        for t in range(base.low, base.high):
+            target = items[t]
+            if target.partner < 0 and is_seed(base, target):
+                rank = support(base, target, items, links, table)
+                if (
+                    rank >= 0
+                    and rank * base.reach * target.reach > best
+                    and place(b, t, items, links, table, trail, goals)
+                ):
+                    chosen, best, mapped = t, rank * base.reach * target.reach, t == base.high - 1
+                    if not mapped:
+                        _undo(items, trail, spread)
+        if chosen < 0:
+            base.tally = -1
+        elif heap[0].index and best < PATIENCE * heap[1].value and base.tally < 3:
+            base.tally += 1
+            _undo(items, trail, spread)
+            _push(heap, best, b)
+        elif not mapped:
+            place(b, chosen, items, links, table, trail, goals)
+
+
+@step
+def _next_seed(items: Any, table: Any) -> tuple[int, int]:
+    """The best hypothesis that no mapping has held. Those that one has are marked by their sign."""
+    chosen, best = (-1, -1), 0.0
+    for b in range(len(items)):
+        base = items[b]
+        for t in range(base.low, base.high if base.rank > best else 0):
+            rank = table[base.row + t] * base.reach * items[t].reach
+            if rank > best and is_seed(base, items[t]):
+                chosen, best = (b, t), rank
+    return chosen
+
+
+@step
+def attempt(
+    number: int,
+    polish: bool,
+    items: Any,
+    links: Any,
+    table: Any,
+    trail: Any,
+    goals: Any,
+    heap: Any,
+    raised: Any,
+) -> float:
+    """Build one maximal mapping on what the trail holds, and give its worth; -1 if none is left to try."""
+    heap[0].index, raised[0].index = 0, 0
+    if polish:
+        for x in range(len(items)):
+            if x < items[x].best and not items[x].functor:
+                _spread(x, np.int64(items[x].best), items, links, table, heap, raised)
+    elif number:
+        while True:
+            b, t = _next_seed(items, table)
+            if b < 0:
+                return -1.0
+            table[items[b].row + t] *= -1
+            if place(b, t, items, links, table, trail, goals):
+                break
+    _fill(items, links, table, trail, goals, heap, raised)
+    for at in range(raised[0].index, 0, -1):
+        table[raised[at].index] = raised[at].value
+    total = 0.0
+    for b in range(len(items)):
+        base = items[b]
+        if base.functor and base.partner > b:
+            total += worth(base, items[base.partner], table)
+            table[base.row + base.partner] = -abs(table[base.row + base.partner])
+    return total
+
+
+@step
+def search(
+    effort: int, items: Any, links: Any, table: Any, trail: Any, goals: Any, heap: Any, raised: Any
+) -> float:
+    """The worth of the best of some mappings, which is left in the items' `best`."""
+    required, best, polish = np.int64(trail[0]), -1.0, False
+    for number in range(effort):
+        total = attempt(number, polish, items, links, table, trail, goals, heap, raised)
+        if total < 0:
+            break
+        improved = total > best * (1 + 1e-12)
+        if improved:
+            best = total
+            for item in items:
+                item.best = item.partner
+        polish = improved
+        _undo(items, trail, required)
+    return best
