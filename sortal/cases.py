@@ -89,6 +89,9 @@ class Vocabulary(Mapping[str, Predicate]):
     def __init__(self, predicates: Iterable[Predicate] = (), labels: Mapping[str, str] | None = None):
         self._predicates = {predicate.name: predicate for predicate in predicates}
         self.labels = dict(labels or {})
+        # Goes up when a declaration changes, which outdates the cases compiled under it.
+        self.version = 0
+        self._guessed_functions: set[str] = set()
 
     def __getitem__(self, name: str) -> Predicate:
         return self._predicates[name]
@@ -101,7 +104,9 @@ class Vocabulary(Mapping[str, Predicate]):
 
     def declare(self, predicate: Predicate) -> None:
         """Add a predicate, or replace the declaration of its name."""
+        self.version += self._predicates.get(predicate.name, predicate) != predicate
         self._predicates[predicate.name] = predicate
+        self._guessed_functions.discard(predicate.name)
 
     def label(self, name: str) -> str:
         """The words for a name: its label, or else an IRI's last part.
@@ -126,13 +131,16 @@ class Vocabulary(Mapping[str, Predicate]):
         predicate = self._predicates.get(name)
         if predicate is None:
             unary = arity == 1 and not isinstance(terms[0], Expression)
-            self.declare(
-                Predicate(name, ("function" if depth else "attribute") if unary else "relation", arity)
-            )
+            kind: Kind = "relation" if not unary else "function" if depth else "attribute"
+            self.declare(Predicate(name, kind, arity))
+            if kind == "function":
+                self._guessed_functions.add(name)
         elif predicate.arity is not None and predicate.arity != arity:
-            raise InputError(
-                f"predicate {name!r} has arity {predicate.arity}, but is given {arity} arguments"
-            )
+            given = f"{arity} argument{'s' * (arity != 1)}"
+            raise InputError(f"predicate {name!r} has arity {predicate.arity}, but is given {given}")
+        elif not depth and name in self._guessed_functions:
+            # What is ever stated as a fact is no function, whichever use came first.
+            self.declare(Predicate(name, "attribute", 1))
         return Expression((name, *terms))
 
     def _term(self, term: Any, functor: str, depth: int) -> Term:
