@@ -14,12 +14,14 @@ from sortal.cases import Case, Constant, Expression, Predicate, Term
 from sortal.errors import InputError, LimitError
 from sortal.reasoners.compiled.canonical import canonicalize
 from sortal.reasoners.compiled.layout import (
+    ANALOGOUS,
     CASE,
     COMMUTATIVE,
     ENTITY,
     FLEXIBLE,
     FUNCTION,
     GROUND,
+    LIKE,
     MAX_HYPOTHESES,
     MAX_NODES,
     NODE,
@@ -91,18 +93,21 @@ class Compiler:
         # Form 0 is an entity's. A pattern gives its form (as ~form if ground) and whether it commutes.
         self._rows: list[tuple[Any, ...]] = [(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, -1, ENTITY)]
         self._forms: dict[tuple[Any, ...], tuple[int, bool]] = {}
-        self._numbers: dict[int, int] = {}
+        self._numbers: dict[tuple[int, int], int] = {}
+        self._masses: dict[int, float] = {}
         # Table rows share their facts as objects. Looked up by value, an entity would pass for a Constant.
         self._flat: dict[str | None, dict[int, int]] = {}
         self._args, self._names = array("i"), array("q")
         # Each is the forms, counts and asserted counts of a whole batch.
         self._nodes, self._ground = ([array("i") for _ in range(3)] for _ in range(2))
 
-    def compile(self, cases: list[Case]) -> tuple[CaseArrays, NDArray[np.int32]]:
+    def compile(
+        self, cases: list[Case], met: dict[Term, int] | None = None
+    ) -> tuple[CaseArrays, NDArray[np.int32]]:
         """The batch, and for each node its place among those that `walk` met. A compiler makes one batch."""
         ends = np.zeros((len(cases) + 1, 3), np.int64)
         for index, case in enumerate(cases, 1):
-            self.walk(case)
+            self.walk(case, met)
             ends[index] = len(self._nodes[0]), len(self._args), len(self._ground[0])
         records = np.zeros(len(cases), CASE)
         records["members"] = [case.size for case in cases]
@@ -161,7 +166,7 @@ class Compiler:
                 elif type(term) is not Expression:
                     raise InputError(f"case {case.name!r}: {expression} holds a {type(term).__name__}")
                 elif (part := visit(term)) < 0:
-                    pattern[k] = self._rows[~part][0]
+                    pattern[k] = self.key(~part)
                     continue
                 pattern[k] = None
                 parts.append(part)
@@ -201,29 +206,38 @@ class Compiler:
         if met is not None:
             met.update((name, n) for name, n in numbers.items() if type(name) is str)
 
+    def key(self, form: int) -> int:
+        return self._rows[form][0]
+
     def _form(self, pattern: tuple[Any, ...]) -> tuple[int, bool]:
         name, *places = pattern
-        predicate = self.predicates.get(name) or Predicate(name)
+        predicate, flags = self._predicate(name)
         if predicate.commutative:
             places.sort(key=lambda place: (place is None, ascii(place)))
-        key = digest((name, *places))
-        family = "" if predicate.kind == "function" else self.families.get(name)
-        flags = COMMUTATIVE * predicate.commutative | UBIQUITOUS * predicate.ubiquitous
-        flags |= FLEXIBLE * (family is not None) | FUNCTION * (predicate.kind == "function")
-        fixed = sum(
-            self._rows[self._numbers[place]][4] if type(place) is int else 1.0
-            for place in dict.fromkeys(places)
-            if place is not None
-        )
-        arity, mass = places.count(None), 1 + TRICKLE * fixed
-        if key not in self._numbers:
-            self._numbers[key] = len(self._rows)
-            self.symbols[key] = (name, *places)
-            shape = key if family is None else digest((family, predicate.commutative, places))
-            self._rows.append((key, digest(name), shape, 0, mass, fixed, 0, 0, 0, 0, arity, -1, flags))
+        key, arity = digest((predicate.name, *places)), places.count(None)
+        fixed = sum(self._masses.get(place, 1.0) for place in dict.fromkeys(places) if place is not None)
+        mass = self._masses[key] = 1 + TRICKLE * fixed
+        form = self._numbers.setdefault((key, flags), len(self._rows))
+        if form == len(self._rows):
+            self.symbols[key] = (predicate.name, *places)
+            family = None if flags & FUNCTION else self.families.get(name)
+            shape = digest((family, predicate.commutative, places)) if flags & FLEXIBLE else key
+            self._rows.append(
+                (key, digest(predicate.name), shape, 0, mass, fixed, 0, 0, 0, 0, arity, -1, flags)
+            )
         is_ground = not arity and not flags & (UBIQUITOUS | FLEXIBLE) and mass < _HEAVIEST_GROUND
-        self._forms[pattern] = ~self._numbers[key] if is_ground else self._numbers[key], predicate.commutative
+        self._forms[pattern] = ~form if is_ground else form, predicate.commutative
         return self._forms[pattern]
+
+    def _predicate(self, name: str) -> tuple[Predicate, int]:
+        predicate, flags = self.predicates.get(name), 0
+        if predicate is None:
+            stem = self.predicates.get(name.removesuffix(LIKE))
+            predicate, flags = (stem, ANALOGOUS) if stem and stem.kind == "function" else (Predicate(name), 0)
+        flags |= COMMUTATIVE * predicate.commutative | UBIQUITOUS * predicate.ubiquitous
+        if predicate.kind == "function":
+            return predicate, flags | FLEXIBLE | FUNCTION
+        return predicate, flags | FLEXIBLE * (name in self.families)
 
 
 def _extend(columns: list[Any], *values: Iterable[int]) -> None:

@@ -20,7 +20,7 @@ _BARE: dict[str, Any] = {
 
 
 def step(function: F) -> F:
-    """Compile a part of a kernel. Only kernels may call it, and it may not allocate or return an array.
+    """Compile a part of a kernel. Only kernels may call it, and it may not allocate, nor return an array to one.
 
     It counts no references, which would cost more than its work and make threads wait for each other.
     """

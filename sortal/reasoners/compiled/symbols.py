@@ -5,7 +5,7 @@ from typing import Any
 
 from sortal.cases import Case, Expression, Term, Vocabulary
 from sortal.reasoners.compiled.compiler import Symbols
-from sortal.reasoners.compiled.layout import CaseArrays
+from sortal.reasoners.compiled.layout import ANALOGOUS, LIKE, CaseArrays
 from sortal.scheme import THIS
 
 
@@ -16,9 +16,10 @@ def statements(arrays: CaseArrays, index: int, symbols: Symbols) -> tuple[list[T
     """
     args = arrays.args_of(index).tolist()
     terms: list[Term] = []
-    for key, first, arity in arrays.nodes_of(index)[["key", "first", "arity"]].tolist():
+    for key, first, arity, flags in arrays.nodes_of(index)[["key", "first", "arity", "flags"]].tolist():
         parts = (terms[x] for x in args[first : first + arity])
-        terms.append(_expression(key, symbols, parts) if key else f"e{len(terms) + 1}")
+        suffix = LIKE if flags & ANALOGOUS else ""
+        terms.append(_expression(key, symbols, parts, suffix) if key else f"e{len(terms) + 1}")
     return terms, [_expression(key, symbols, iter(())) for key in arrays.ground_of(index)["key"].tolist()]
 
 
@@ -50,7 +51,7 @@ def to_case(
     )
 
 
-def _expression(key: int, symbols: Symbols, parts: Iterator[Term]) -> Expression:
+def _expression(key: int, symbols: Symbols, parts: Iterator[Term], suffix: str = "") -> Expression:
     def filled(place: Any) -> Any:
         if place is None:
             return next(parts)
@@ -58,4 +59,5 @@ def _expression(key: int, symbols: Symbols, parts: Iterator[Term]) -> Expression
             return THIS
         return _expression(place, symbols, parts) if type(place) is int else place
 
-    return Expression(map(filled, symbols[key]))
+    name, *places = symbols[key]
+    return Expression((name + suffix, *map(filled, places)))

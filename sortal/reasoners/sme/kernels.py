@@ -8,15 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 from sortal.reasoners.compiled.layout import ENTITY, IDLE, LOCAL, CaseArrays, starts
 from sortal.reasoners.compiled.steps import inlined, step
 from sortal.reasoners.jit import kernel
-from sortal.reasoners.sme.hypotheses import hypothesize, vote
-from sortal.reasoners.sme.search import search
-from sortal.reasoners.sme.workspace import RAISES, Workspace, workspace
+from sortal.reasoners.sme.hypotheses import hypothesize, vote, worth
+from sortal.reasoners.sme.search import place, search
+from sortal.reasoners.sme.workspace import Workspace, workspace
 
 EFFORT = 6
 
 
 @inlined
 def _parts(arrays: CaseArrays, index: int) -> tuple[Any, Any, Any]:
+    """For steps only: a kernel would release these views, which hold no reference."""
     case = arrays.cases[index]
     return (
         arrays.nodes[case.node_start : case.node_start + case.node_count],
@@ -51,44 +52,86 @@ def align(a: CaseArrays, i: int, b: CaseArrays, j: int, work: Workspace, effort:
     """The score of case i of `a` against case j of `b`. For kernels only.
 
     Unless it is empty, `partners` (int32) gets for each node of the first its partner in the second, or -1.
-    `effort` is how many mappings to try.
+    `effort` is the most mappings to try.
     """
-    # The search always sees a pair the same way round, so the score is symmetric.
-    swapped = a.cases[i].fingerprint > b.cases[j].fingerprint
-    wanted = a.cases[i].node_count if len(partners) else 0
-    if swapped:
-        a, i, b, j = b, j, a, i
-    base, base_args, base_ground = _parts(a, i)
-    target, target_args, target_ground = _parts(b, j)
+    base, _, base_ground = _parts(a, i)
+    target, _, target_ground = _parts(b, j)
     ground = _join(base_ground, target_ground)
-    if a.cases[i].fingerprint == b.cases[j].fingerprint and len(base) == len(target):
-        for n in range(wanted):
-            partners[n] = n
+    same = a.cases[i].fingerprint == b.cases[j].fingerprint and len(base) == len(target)
+    for n in range(len(base) if len(partners) else 0):
+        partners[n] = n if same else -1
+    if same:
         return LOCAL * (ground + _identity(base, target))
-    for n in range(wanted):
-        partners[n] = -1
     if len(base) == 0 or len(target) == 0:
         return LOCAL * ground
-
-    items, links, table, trail, goals, heap, raised = work
-    functors = np.int64(a.cases[i].functors), np.int64(b.cases[j].functors)
-    count = hypothesize(
-        base, base_args, functors[0], target, target_args, functors[1], items, links, table, trail
-    )
-    items = items[:count]
-    scale = vote(items, links, table)
-    trail[0] = 0
-    raised = raised[: RAISES * (len(base_args) + len(target_args)) + 1]
-    total = search(effort, items, links, table, trail, goals, heap, raised)
-    for n in range(count if wanted else 0):
-        item = items[n]
-        if item.node >= 0 and item.best >= 0 and (n < item.best) != swapped:
-            partners[item.node] = items[item.best].node
+    count, swapped = _lay_out(a, i, b, j, work)
+    items = work.items[:count]
+    scale = vote(items, work.links, work.table)
+    total = search(effort, items, work, work.trail[:0])[0]
+    for n in range(count if len(partners) else 0):
+        if items[n].node >= 0 and items[n].best >= 0 and (n < items[n].best) != swapped:
+            partners[items[n].node] = items[items[n].best].node
     return LOCAL * (ground + scale * total)
 
 
+@step
+def _lay_out(a: CaseArrays, i: int, b: CaseArrays, j: int, work: Workspace) -> tuple[int, bool]:
+    """Fill the workspace with a pair's items. Gives their count, and whether the cases changed sides."""
+    # The search always sees a pair the same way round, so the score is symmetric.
+    swapped = a.cases[i].fingerprint > b.cases[j].fingerprint
+    if swapped:
+        a, i, b, j = b, j, a, i
+    base, base_args, _ = _parts(a, i)
+    target, target_args, _ = _parts(b, j)
+    functors = np.int64(a.cases[i].functors), np.int64(b.cases[j].functors)
+    items, links, table, trail = work[:4]
+    count = hypothesize(
+        base, base_args, functors[0], target, target_args, functors[1], items, links, table, trail
+    )
+    trail[0] = 0
+    return count, swapped
+
+
 @kernel
-def _align_pairs(
+def explore(
+    pair: CaseArrays, work: Workspace, effort: int, rules: Any, found: Any, scores: Any, partners: Any
+) -> None:
+    """Every mapping that the search tries between the two cases of a batch, under some rules.
+
+    `rules` has an item's rule and its required partner for each node of the batch, or is empty.
+    Mapping k gets scores[k] and the row partners[k]; the caller fills both with -1. `found` is scratch.
+    """
+    first, second = np.int64(0), np.int64(1)
+    count, swapped = _lay_out(pair, first, pair, second, work)
+    items, nodes = work.items[:count], pair.cases[0].node_count
+    for n in range(count if len(rules) else 0):
+        if items[n].node >= 0:
+            items[n].rule = rules[items[n].node + (nodes if (n < items[n].low) == swapped else 0), 0]
+    scale = vote(items, work.links, work.table)
+    for b in range(count if len(rules) else 0):
+        base = items[b]
+        for t in range(base.low, base.high if b < base.low and base.node >= 0 else 0):
+            if rules[base.node + (nodes if swapped else 0), 1] == items[t].node:
+                place(b, t, items, work.links, work.table, work.trail, work.goals)
+    tried = search(effort, items, work, found)[1]
+    split = pair.cases[0].ground_count
+    ground = _join(pair.ground[:split], pair.ground[split:])
+    for k in range(tried):
+        total = 0.0
+        for n in range(count):
+            partner = found[k * count + n]
+            if items[n].node >= 0 and partner >= 0 and (n < partner) != swapped:
+                partners[k, items[n].node] = items[partner].node
+                total += (
+                    worth(items[min(n, partner)], items[max(n, partner)], work.table)
+                    if items[n].functor
+                    else 0.0
+                )
+        scores[k] = LOCAL * (ground + scale * total)
+
+
+@kernel
+def align_batch(
     a: CaseArrays, i: Any, b: CaseArrays, j: Any, work: Workspace, effort: int, scores: Any, partners: Any
 ) -> None:
     start = 0
@@ -97,11 +140,16 @@ def _align_pairs(
         start += a.cases[i[pair]].node_count
 
 
+@step
+def self_score(arrays: CaseArrays, index: int) -> float:
+    nodes, _, ground = _parts(arrays, index)
+    return LOCAL * (_join(ground, ground) + _identity(nodes, nodes))
+
+
 @kernel
 def _self_scores(arrays: CaseArrays, scores: Any) -> None:
     for index in range(len(scores)):
-        nodes, _, ground = _parts(arrays, index)
-        scores[index] = LOCAL * (_join(ground, ground) + _identity(nodes, nodes))
+        scores[index] = self_score(arrays, index)
 
 
 def self_scores(arrays: CaseArrays) -> NDArray[np.float64]:
@@ -125,7 +173,7 @@ def _run(a: CaseArrays, i: ArrayLike, b: CaseArrays, j: ArrayLike, effort: int, 
     bases, targets = a._replace(cases=a.cases.take(i)), b._replace(cases=b.cases.take(j))
     counts = bases.cases["node_count"]
     scores, partners = np.empty(len(i)), np.empty(counts.sum() if aligned else 0, np.int32)
-    _align_pairs(a, i, b, j, workspace(bases, targets), max(1, effort), scores, partners)
+    align_batch(a, i, b, j, workspace(bases, targets), max(1, effort), scores, partners)
     return scores, partners, starts(counts)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from sortal.reasoners.compiled.layout import COMMUTATIVE
 from sortal.reasoners.compiled.steps import inlined, step
 from sortal.reasoners.sme.hypotheses import evidence, is_seed, rivals, support, worth
-from sortal.reasoners.sme.workspace import RAISES
+from sortal.reasoners.sme.workspace import RAISES, Workspace
 
 # How often one statement may undo a pairing of commutative arguments before it is given up.
 BACKTRACKS = 2_000
@@ -248,20 +248,25 @@ def attempt(
 
 
 @step
-def search(
-    effort: int, items: Any, links: Any, table: Any, trail: Any, goals: Any, heap: Any, raised: Any
-) -> float:
-    """The worth of the best of some mappings, which is left in the items' `best`."""
+def search(effort: int, items: Any, work: Workspace, found: Any) -> tuple[float, int]:
+    """The worth of the best of some mappings, which is left in the items' `best`, and how many were tried.
+
+    Unless it is empty, `found` gets the items' partners in each.
+    """
+    _, links, table, trail, goals, heap, raised = work
+    if len(items):
+        raised = raised[: RAISES * items[len(items) - 1].last + 1]
     required, best, polish = np.int64(trail[0]), -1.0, False
     for number in range(effort):
         total = attempt(number, polish, items, links, table, trail, goals, heap, raised)
         if total < 0:
-            break
-        improved = total > best * (1 + 1e-12)
-        if improved:
+            return best, number
+        for n in range(len(items) if len(found) else 0):
+            found[number * len(items) + n] = items[n].partner
+        polish = total > best * (1 + 1e-12)
+        if polish:
             best = total
             for item in items:
                 item.best = item.partner
-        polish = improved
         _undo(items, trail, required)
-    return best
+    return best, effort

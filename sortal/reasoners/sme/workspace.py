@@ -46,7 +46,7 @@ LINK = np.dtype(
 GOAL = np.dtype([(name, "i4") for name in ("link", "low", "high", "next", "tried", "mark", "top", "choice")])
 ENTRY = np.dtype([("value", "f4"), ("index", "i4")])
 
-SEED = 64  # a flag beside those of nodes: it may be paired with nothing above it
+SEED = 1 << 16  # a flag beside those of nodes: it may be paired with nothing above it
 RAISES = 16  # a search raises the votes of at most this many pairs a link
 
 

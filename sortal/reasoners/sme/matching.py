@@ -1,0 +1,114 @@
+"""Matching cases from Python: one pair in full, or the similarities of many."""
+
+from collections import abc
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sortal.cases import Case, Cases
+from sortal.errors import InputError
+from sortal.reasoners.sme.filters import Filters
+from sortal.reasoners.sme.kernels import EFFORT, align_batch, normalized
+from sortal.reasoners.sme.mapping import Comparison, Mapping
+from sortal.reasoners.sme.prepared import Batch, prepare, thread_workspace
+from sortal.reasoners.sme.workspace import Room
+from sortal.reasoners.workers import Threads
+
+MAX_EFFORT = 1_000
+
+# In hypotheses: the work that is worth starting threads for, and the most that one call of the kernel does.
+_LEAST_SHARED = 30_000
+_MOST_AT_ONCE = 2_000_000
+
+_NO_PARTNERS = np.empty(0, np.int32)
+
+
+def match(base: Case, target: Case, *, effort: int = EFFORT, **filters: Any) -> Mapping:
+    """The best mapping of the base onto the target. `effort` is the most mappings to try.
+
+    Filters name entities, predicates, or statements written as lists:
+
+    - `required`, `excluded`: pairs of a base item and a target item that must, or must not, go together.
+    - `identical_functions=True`: no function goes with another.
+    - `within_partition`: attributes that paired entities both have or both lack.
+    - `no_cross_partition`: attributes; if two paired entities each have some, they have the same ones.
+    - `minimal_ascension=True`: predicates with a shared ancestor can pair, with less evidence.
+
+    >>> base = Case.of("sun", [["cause", ["attracts", "sun", "planet"], ["orbits", "planet", "sun"]]])
+    >>> target = Case.of("atom", [["attracts", "nucleus", "electron"]])
+    >>> best = match(base, target)
+    >>> best.entities
+    {'planet': 'electron', 'sun': 'nucleus'}
+    >>> print(*best.inferences)
+    (cause (attracts nucleus electron) (orbits electron nucleus))
+    """
+    if effort is not EFFORT:
+        effort = _checked(effort)
+    if filters and (chosen := Filters(**filters)) != Filters():
+        return Comparison(base, target, chosen).mappings(effort)[0]
+    try:
+        (a, i), (b, j) = base.compiled, target.compiled
+        ready = a.agrees(b)
+    except (AttributeError, TypeError):
+        ready = False
+    if not ready:
+        a, indices = prepare([base, target])
+        b, (i, j) = a, indices.tolist()
+    score, partners = np.empty(1), np.empty(a.node_counts[i], np.int32)
+    work = thread_workspace(a.room if a is b else Room(*map(max, a.room, b.room)))
+    align_batch(a.arrays, a.indices[i : i + 1], b.arrays, b.indices[j : j + 1], work, effort, score, partners)
+    return Mapping(base, target, score.item(), a.self_scores.item(i), b.self_scores.item(j), partners, effort)
+
+
+def similarities(
+    bases: Cases | Case, targets: Cases | Case, n_jobs: int | None = 1, *, effort: int = EFFORT
+) -> NDArray[np.float64]:
+    """The NSIM of each base with the target in the same place. A lone case goes with each of the others.
+
+    `n_jobs` is the number of threads; None or -1 uses every core.
+
+    >>> one, two = Case.of("one", [["on", "a", "b"]]), Case.of("two", [["on", "x", "y"], ["on", "y", "z"]])
+    >>> similarities([one, one], [one, two]).round(2).tolist()
+    [1.0, 0.67]
+    """
+    effort, threads = _checked(effort), Threads(n_jobs)
+    left, right = _listed(bases), _listed(targets)
+    if isinstance(bases, Case):
+        left = left * len(right)
+    elif isinstance(targets, Case):
+        right = right * len(left)
+    if len(left) != len(right):
+        raise InputError(
+            f"each base needs one target, but there are {len(left)} bases and {len(right)} targets"
+        )
+    if not left:
+        return np.empty(0)
+    batch, indices = prepare(left + right)
+    i, j, scores = indices[: len(left)], indices[len(left) :], np.empty(len(left))
+    most = len(i) * batch.room.hypotheses
+    parts = max(
+        -(-most // _MOST_AT_ONCE), 2 * threads.count if threads.count > 1 and most > _LEAST_SHARED else 1
+    )
+    size = -(-len(i) // parts)
+    runs = (slice(start, start + size) for start in range(0, len(i), size))
+    for _ in threads.map(_score, [(batch, i[run], j[run], effort, scores[run]) for run in runs]):
+        pass
+    return normalized(scores, batch.self_scores.take(i), batch.self_scores.take(j))
+
+
+def _score(batch: Batch, i: NDArray[np.int64], j: NDArray[np.int64], effort: int, scores: Any) -> None:
+    align_batch(batch.arrays, i, batch.arrays, j, thread_workspace(batch.room), effort, scores, _NO_PARTNERS)
+
+
+def _listed(cases: Cases | Case) -> list[Case]:
+    """As `case_list`, but `prepare` checks the types, and only of cases that it has not seen."""
+    if isinstance(cases, Case):
+        return [cases]
+    return list(cases.values() if isinstance(cases, abc.Mapping) else cases)
+
+
+def _checked(effort: int) -> int:
+    if not isinstance(effort, int | np.integer) or not 1 <= effort <= MAX_EFFORT:
+        raise InputError(f"the effort is a whole number from 1 to {MAX_EFFORT:,}, not {effort!r}")
+    return int(effort)
