@@ -1,0 +1,16 @@
+"""`KnowledgeBase` joins the store to the reasoners. Each topic's module adds its commands' methods."""
+
+from sortal.api.data import Data
+from sortal.api.exports import Exports
+from sortal.api.hierarchies import Hierarchies
+
+
+class KnowledgeBase(
+    Data,
+    Exports,
+    Hierarchies,
+):
+    """A file of cases and of the hierarchies learned from them, with a method for each command.
+
+    The first write makes the file. `base` sets the IRI under which a new knowledge base mints its own.
+    """

@@ -1,0 +1,127 @@
+"""What every topic of `KnowledgeBase` builds on: the store, and the one way that results get into it."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from hashlib import blake2b, file_digest
+from pathlib import Path
+from typing import Any, Self
+
+from sortal.cases import Case
+from sortal.errors import InputError, unknown
+from sortal.hierarchy import Hierarchy, Learner
+from sortal.kb.files import replacing
+from sortal.kb.store import Revision, Run, Store
+from sortal.progress import log
+from sortal.scheme import Scheme
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+class Base:
+    def __init__(self, path: str | os.PathLike[str] = "sortal.kb", *, base: str | None = None):
+        self.store = Store(path, base)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"KnowledgeBase({str(self.store.path)!r})"
+
+    def close(self) -> None:
+        self.store.close()
+
+    def hierarchy(self, hierarchy: str | int | None = None) -> Hierarchy:
+        """The latest hierarchy, or the one of a name, a learner or a revision's number."""
+        with self.store.reading():
+            return self.store.hierarchy(self.store.revision(hierarchy))
+
+    def _begin(self, learner: Learner, name: str | None = None, collection: str | None = None) -> Run:
+        """Call before reading the input. Learning holds no lock: what arrives meanwhile is left to `update`."""
+        return self.store.begin(learner, name, collection)
+
+    def _publish(
+        self,
+        hierarchy: Hierarchy,
+        run: Run,
+        cases: Sequence[Case] = (),
+        records: Mapping[str, Any] | None = None,
+    ) -> Hierarchy:
+        """Store a learner's result as a new revision, with any records, in one transaction."""
+        with self.store.writing():
+            last = self.store.latest(run.name)
+            hierarchy = self._finish(hierarchy, last and self.store.hierarchy(last), list(cases), run)
+            self.store.add_hierarchy(hierarchy, run)
+            for name, value in (records or {}).items():
+                self.store.put_record(name, value)
+        natural = sum(concept.natural for concept in hierarchy.concepts.values())
+        log.info(
+            "Stored %s%s over %s; `sortal tree` shows them.",
+            counted(len(hierarchy.concepts), "concept"),
+            f", {natural:,} of them natural," if natural else "",
+            counted(len(hierarchy.members), "term" if run.learner == "bcf" else "case"),
+        )
+        return hierarchy
+
+    def _finish(
+        self, hierarchy: Hierarchy, previous: Hierarchy | None, cases: list[Case], run: Run
+    ) -> Hierarchy:
+        """The step that every result takes before it is stored."""
+        return hierarchy
+
+    def _protect(self, paths: Iterable[Path]) -> None:
+        """Note files that were ingested, so that no export takes their place."""
+        places = [place for path in paths for place in self._places(path)]
+        self.store.put_record("inputs", sorted({*self.store.json("inputs", []), *places}))
+
+    def _check_target(self, path: Path) -> None:
+        """Refuse to write over the knowledge base or a file that it was made from."""
+        if path.exists() and path.samefile(self.store.path):
+            raise InputError(f"{path} is the knowledge base itself; choose another name")
+        if path.exists() and not set(self._places(path)).isdisjoint(self.store.json("inputs", [])):
+            raise InputError(f"{path} was ingested, and is not overwritten; choose another name")
+
+    def _places(self, path: Path) -> list[str]:
+        """Marks for a file's path, and for its content in case it moves. Exports do not give paths away."""
+        marks = [blake2b(os.fsencode(path.resolve()))]
+        if path.is_file():
+            with path.open("rb") as file:
+                marks.append(file_digest(file, blake2b))
+        return [mark.hexdigest()[:20] for mark in marks]
+
+    def _concept(self, revision: Revision, name: str) -> str:
+        """The id of the concept with this IRI, label or id."""
+        tree = self.store.tree(revision)
+        iris = {self.store.concept_iri(revision, id): id for id in (*tree.concepts, *tree.retired)}
+        labels = {concept.label: id for id, concept in tree.concepts.items()}
+        alike = [id for label, id in labels.items() if label.casefold() == name.strip().casefold()]
+        id = iris.get(name.strip("<>")) or labels.get(name) or (alike[0] if len(alike) == 1 else name)
+        if id in tree.concepts:
+            return id
+        if id in tree.retired:
+            successor = tree.concepts.get(tree.retired[id][1] or "")
+            raise InputError(
+                f"the concept {name!r} is retired" + (f"; see {successor.label!r}" if successor else "")
+            )
+        raise unknown("concept", name, labels)
+
+    def _scheme(self, collection: str | None = None) -> Scheme:
+        """The scheme of a collection's cases as they are now. Fitting reads them all, so it is cached."""
+        with self.store.reading():
+            path = self.store.cache() / f"scheme-{self.store.cases_stamp(collection)}.json"
+            try:
+                return Scheme.from_json(json.loads(path.read_bytes()))
+            except (OSError, ValueError):
+                scheme = Scheme.fit(self.store.cases(collection))
+        for stale in path.parent.glob("scheme-*.json"):
+            stale.unlink(missing_ok=True)
+        with replacing(path) as temporary:
+            temporary.write_text(json.dumps(scheme.to_json()), "utf-8")
+        return scheme

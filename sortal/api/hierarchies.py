@@ -1,0 +1,155 @@
+"""Learning a hierarchy with Nearest-Merge, keeping any hierarchy up to date, and listing it."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sortal.api.base import Base
+from sortal.errors import InputError
+from sortal.hierarchy import Hierarchy
+from sortal.kb.store import Revision
+from sortal.kb.terms import Memo, bare
+from sortal.progress import log
+
+# The method that goes on from each learner's stored hierarchy.
+UPDATES = {"nearest-merge": "_update_nearest_merge", "sage": "_update_sage", "bcf": "_update_bcf"}
+
+
+class ConceptRow(NamedTuple):
+    concept: str
+    parent: str | None
+    label: str
+    size: int
+    cohesiveness: float
+    natural: bool
+
+
+class MemberRow(NamedTuple):
+    case: str
+    category: str | None
+    concept: str
+
+
+class RevisionRow(NamedTuple):
+    revision: int
+    name: str
+    learner: str
+    collection: str
+    time: datetime
+
+
+class Hierarchies(Base):
+    def cluster(
+        self,
+        k: int | None = None,
+        *,
+        method: str = "default",
+        full: bool = False,
+        max_depth: int | None = None,
+        min_size: int = 1,
+        lower_bound: float | None = None,
+        upper_bound: float | None = None,
+        name: str | None = None,
+        collection: str | None = None,
+        n_jobs: int | None = None,
+        scheduler: Any = None,
+    ) -> Hierarchy:
+        """Learn a hierarchy with Nearest-Merge and store it. `k` fixes the number of natural categories."""
+        run = self._begin("nearest-merge", name, collection)
+        self._require_cases(run.collection)
+
+        from sortal.reasoners.nearest_merge import learn
+        from sortal.reasoners.workers import open_workers
+
+        with open_workers(n_jobs, scheduler) as workers:
+            cases = list(self.store.cases(run.collection))
+            hierarchy = learn(
+                cases,
+                n_clusters=k,
+                method=method,
+                full=full,
+                max_depth=max_depth,
+                min_size=min_size,
+                lower_bound=lower_bound,
+                upper_bound=upper_bound,
+                workers=workers,
+            )
+        return self._publish(hierarchy, run, cases)
+
+    def update(
+        self, hierarchy: str | int | None = None, *, n_jobs: int | None = None, scheduler: Any = None
+    ) -> Hierarchy:
+        """Take new, changed and removed cases, or new text, into a hierarchy without learning it anew."""
+        revision = self.store.revision(hierarchy)
+        return getattr(self, UPDATES[revision.learner])(revision, n_jobs=n_jobs, scheduler=scheduler)
+
+    def tree(self, hierarchy: str | int | None = None) -> list[ConceptRow]:
+        """The concepts as IRIs, each after its parent."""
+        with self.store.reading():
+            revision = self.store.revision(hierarchy)
+            concepts, iris = self.store.tree(revision).concepts, self._iris(revision)
+        return [
+            ConceptRow(iris[id], iris[c.parent], c.label, c.size, c.cohesiveness, c.natural)
+            for id, c in concepts.items()
+        ]
+
+    def members(
+        self, hierarchy: str | int | None = None, *, concept: str | None = None, labels: bool = False
+    ) -> list[MemberRow]:
+        """Each case's or term's natural category and most specific concept, or only those under `concept`.
+
+        Concepts are IRIs, or their `labels`. A case in several of SAGE's contexts has a row for each.
+        """
+        with self.store.reading():
+            revision = self.store.revision(hierarchy)
+            top = None if concept is None else self._concept(revision, concept)
+            found = self.store.hierarchy(revision, evidence=False, generalizations=False, state=False)
+            iris, categories = self._iris(revision), found.categories()
+        if labels:
+            iris.update({id: other.label for id, other in found.concepts.items()})
+        wanted = {top}
+        for id, other in found.concepts.items():
+            if other.parent in wanted:
+                wanted.add(id)
+        return [
+            MemberRow(name, iris[categories[place.concept]], iris[place.concept])
+            for name, member in found.members.items()
+            for place in (member, *found.also_in.get(name, ()))
+            if place.concept in wanted
+        ]
+
+    def revisions(self) -> list[RevisionRow]:
+        """Every stored hierarchy, oldest first."""
+        return [
+            RevisionRow(r.number, r.name, r.learner, r.collection, r.ended.replace(microsecond=0))
+            for r in self.store.revisions()
+        ]
+
+    def _update_nearest_merge(self, revision: Revision, *, n_jobs: int | None, scheduler: Any) -> Hierarchy:
+        with self.store.reading():
+            run = self._begin(revision.learner, revision.name, revision.collection)
+            self._require_cases(run.collection)
+            changes, hierarchy = self.store.changes(revision), self.store.hierarchy(revision)
+            if not any(changes):
+                log.info("The hierarchy is up to date.")
+                return hierarchy
+            cases = self.store.lazy_cases(run.collection)
+
+        from sortal.reasoners.nearest_merge import update
+        from sortal.reasoners.workers import open_workers
+
+        log.info("Taking in {:,} new, {:,} changed and {:,} removed cases.".format(*map(len, changes)))
+        with open_workers(n_jobs, scheduler) as workers:
+            hierarchy = update(hierarchy, cases, changes, workers=workers)
+        return self._publish(hierarchy, run)
+
+    def _require_cases(self, collection: str) -> None:
+        known = self.store.collections()
+        if collection not in known:
+            others = f"; the collections with cases are {', '.join(known)}" if known else ""
+            raise InputError(f"the collection {collection!r} of {self.store.path} has no cases{others}")
+
+    def _iris(self, revision: Revision) -> Memo:
+        iris = self.store.iris
+        return Memo(lambda id: None if id is None else bare(iris.concept(revision.learner, id)))

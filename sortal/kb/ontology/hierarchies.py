@@ -1,0 +1,241 @@
+"""Any learner's hierarchy to triples and back, in parts that can be read alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from hashlib import blake2b
+from urllib.parse import unquote
+
+from sortal.hierarchy import Concept, Evidence, FeatureType, Hierarchy, Learner, Member, Outlier
+from sortal.kb.terms import (
+    DCTERMS,
+    OWL,
+    RDF,
+    RDFS,
+    SORTAL,
+    Iris,
+    Memo,
+    Triple,
+    descriptions,
+    double,
+    literal,
+    segment,
+    spelling,
+    split,
+)
+
+_TRUE = literal(True)
+
+
+def restriction(subject: str, predicate: str, filler: str) -> Iterator[Triple]:
+    """`subject` is a subclass of `predicate some filler`."""
+    node = "_:some" + blake2b(f"{subject}{predicate}{filler}".encode(), digest_size=10).hexdigest()
+    yield subject, RDFS.subClassOf, node
+    yield node, RDF.type, OWL.Restriction
+    yield node, OWL.onProperty, predicate
+    yield node, OWL.someValuesFrom, filler
+
+
+class Axioms:
+    """What the knowledge base and the exported ontology both say. `case` gives a case's term."""
+
+    def __init__(self, learner: Learner, iris: Iris, case: Callable[[str], str]):
+        self.learner, self.iris, self._case = learner, iris, case
+        self.concepts = Memo(lambda id: iris.concept(learner, id))
+        # What is categorized from text is a kind of thing, not a thing.
+        self.members_are_classes = learner == "bcf"
+
+    def member(self, name: str) -> str:
+        return self.iris.entity("term", name) if self.members_are_classes else self._case(name)
+
+    def feature_type(self, id: str) -> str:
+        return self.iris.entity("feature-type", id)
+
+    def classes(self, hierarchy: Hierarchy, above: Iterable[str]) -> Iterator[Triple]:
+        """The concepts, retired ones too, and the feature types. The top goes under the classes `above`."""
+        for id, concept in hierarchy.concepts.items():
+            term = self.concepts[id]
+            yield term, RDF.type, OWL.Class
+            yield term, RDFS.label, literal(concept.label)
+            for parent in above if concept.parent is None else [self.concepts[concept.parent]]:
+                yield term, RDFS.subClassOf, parent
+            yield term, SORTAL.size, literal(int(concept.size))
+            yield term, SORTAL.natural, literal(bool(concept.natural))
+        for id, (label, successor) in hierarchy.retired.items():
+            term = self.concepts[id]
+            yield term, RDF.type, OWL.Class
+            yield term, RDFS.label, literal(label)
+            yield term, OWL.deprecated, _TRUE
+            if successor is not None:
+                yield term, DCTERMS.isReplacedBy, self.concepts[successor]
+        for id, feature_type in hierarchy.feature_types.items():
+            term = self.feature_type(id)
+            yield term, RDF.type, OWL.Class
+            yield term, RDFS.label, literal(feature_type.label)
+            yield term, RDFS.subClassOf, SORTAL.FeatureType
+
+    def ties(self, concept: Concept) -> Iterator[Triple]:
+        for id in concept.feature_types:
+            yield from restriction(self.concepts[concept.id], SORTAL.hasFeatureType, self.feature_type(id))
+
+    def places(self, name: str, places: Iterable[Member]) -> Iterator[Triple]:
+        term = self.member(name)
+        if self.members_are_classes:
+            yield term, RDF.type, OWL.Class
+            yield term, RDFS.label, literal(name)
+        for place in places:
+            yield (
+                term,
+                RDFS.subClassOf if self.members_are_classes else RDF.type,
+                self.concepts[place.concept],
+            )
+
+
+class HierarchyWriter(Axioms):
+    """The graphs of a stored hierarchy: its tree, each concept's evidence, and batches of members."""
+
+    def tree(self, hierarchy: Hierarchy, above: Iterable[str]) -> Iterator[Triple]:
+        yield "<>", RDF.type, SORTAL.Hierarchy
+        yield "<>", SORTAL.learner, literal(self.learner)
+        yield from self.classes(hierarchy, above)
+        for position, (id, concept) in enumerate(hierarchy.concepts.items(), 1):
+            term = self.concepts[id]
+            yield term, RDF.type, SORTAL.Concept
+            yield term, SORTAL.hierarchy, "<>"
+            yield term, SORTAL.position, literal(position)
+            yield term, SORTAL.cohesiveness, double(concept.cohesiveness)
+            if concept.generalization is not None:
+                yield term, SORTAL.generalization, f"</generalization/{segment(id)}>"
+        for id, feature_type in hierarchy.feature_types.items():
+            words = ([(SORTAL.text, literal(w)), (SORTAL.weight, double(x))] for w, x in feature_type.words)
+            yield from _listed(self.feature_type(id), SORTAL.word, f"word/{segment(id)}", words)
+
+    def evidence(self, concept: Concept) -> Iterator[Triple]:
+        def statement(evidence: Evidence) -> list[tuple[str, str]]:
+            return [
+                (SORTAL.text, literal(evidence.text)),
+                (SORTAL.probability, double(evidence.probability)),
+                (SORTAL.elsewhere, double(evidence.elsewhere)),
+            ]
+
+        def member(name: str, lacks: Iterable[str] = ()) -> list[tuple[str, str]]:
+            missing = [(SORTAL.lacks, literal(text)) for text in lacks]
+            return [(SORTAL.member, self.member(name)), (SORTAL.name, literal(name)), *missing]
+
+        lists: dict[str, Iterable[list[tuple[str, str]]]] = {
+            "defining": map(statement, concept.defining),
+            "distinguishing": map(statement, concept.distinguishing),
+            "typical": map(member, concept.typical),
+            "exception": (member(*outlier) for outlier in concept.exceptions),
+            "example": ([(SORTAL.text, literal(text))] for text in concept.examples),
+            "tie": (
+                [(SORTAL.featureType, self.feature_type(id)), (SORTAL.strength, double(strength))]
+                for id, strength in concept.feature_types.items()
+            ),
+        }
+        for name, items in lists.items():
+            yield from _listed(self.concepts[concept.id], getattr(SORTAL, name), name, items)
+        yield from self.ties(concept)
+
+    def members(self, hierarchy: Hierarchy, names: Iterable[str]) -> Iterator[Triple]:
+        for name in names:
+            places = (hierarchy.members[name], *hierarchy.also_in.get(name, ()))
+            yield from self.places(name, places)
+            for position, place in enumerate(places, 1):
+                node = f"</{segment(name)}/{position}>"
+                yield node, SORTAL.member, self.member(name)
+                yield node, SORTAL.concept, self.concepts[place.concept]
+                yield node, SORTAL.typicality, double(place.similarity)
+
+
+def _listed(
+    subject: str, predicate: str, path: str, items: Iterable[list[tuple[str, str]]]
+) -> Iterator[Triple]:
+    for position, item in enumerate(items, 1):
+        node = f"</{path}/{position}>"
+        yield subject, predicate, node
+        yield node, SORTAL.position, literal(position)
+        for property, value in item:
+            yield node, property, value
+
+
+class HierarchyReader:
+    def __init__(self, learner: Learner, iris: Iris):
+        self.learner, self.iris = learner, iris
+        self._ids = Memo(lambda term: iris.concept_id(learner, term))
+
+    def tree(self, text: str) -> Hierarchy:
+        """The concepts, without evidence, generalizations or members."""
+        about = descriptions(text)
+        hierarchy = Hierarchy(self.learner, {}, {})
+        terms = {term for term, said in about.items() if SORTAL.Concept in said[RDF.type]}
+        for term in sorted(terms, key=lambda term: _number(about[term], SORTAL.position)):
+            said, id = about[term], self._ids[term]
+            hierarchy.concepts[id] = Concept(
+                id,
+                next((self._ids[parent] for parent in said[RDFS.subClassOf] if parent in terms), None),
+                int(_number(said, SORTAL.size)),
+                _number(said, SORTAL.cohesiveness),
+                said[SORTAL.natural] == [_TRUE],
+                _text(said, RDFS.label),
+            )
+        for term, said in about.items():
+            if said[OWL.deprecated]:
+                successor = next((self._ids[other] for other in said[DCTERMS.isReplacedBy]), None)
+                hierarchy.retired[self._ids[term]] = _text(said, RDFS.label), successor
+            elif SORTAL.FeatureType in said[RDFS.subClassOf]:
+                words = _items(about, term, SORTAL.word)
+                hierarchy.feature_types[self.iris.entity_id("feature-type", term)] = FeatureType(
+                    _text(said, RDFS.label),
+                    tuple((_text(word, SORTAL.text), _number(word, SORTAL.weight)) for word in words),
+                )
+        return hierarchy
+
+    def add_evidence(self, concept: Concept, text: str) -> None:
+        about, term = descriptions(text), self.iris.concept(self.learner, concept.id)
+        concept.defining, concept.distinguishing = (
+            tuple(
+                Evidence(_text(i, SORTAL.text), _number(i, SORTAL.probability), _number(i, SORTAL.elsewhere))
+                for i in _items(about, term, predicate)
+            )
+            for predicate in (SORTAL.defining, SORTAL.distinguishing)
+        )
+        concept.typical = tuple(_text(item, SORTAL.name) for item in _items(about, term, SORTAL.typical))
+        concept.exceptions = tuple(
+            Outlier(_text(item, SORTAL.name), tuple(map(spelling, item[SORTAL.lacks])))
+            for item in _items(about, term, SORTAL.exception)
+        )
+        concept.examples = tuple(_text(item, SORTAL.text) for item in _items(about, term, SORTAL.example))
+        concept.feature_types = {
+            self.iris.entity_id("feature-type", item[SORTAL.featureType][0]): _number(item, SORTAL.strength)
+            for item in _items(about, term, SORTAL.tie)
+        }
+
+    def members(self, text: str) -> dict[str, tuple[Member, ...]]:
+        """Each member's places, the main one first."""
+        concepts, similarities = {}, {}
+        for node, predicate, value in split(text):
+            if predicate == SORTAL.concept:
+                concepts[node] = self._ids[value]
+            elif predicate == SORTAL.typicality:
+                similarities[node] = float(spelling(value))
+        places: dict[str, dict[int, Member]] = {}
+        for node, id in concepts.items():
+            name, position = node[2:-1].split("/")
+            places.setdefault(unquote(name), {})[int(position)] = Member(id, similarities[node])
+        return {name: tuple([found[i] for i in sorted(found)]) for name, found in places.items()}
+
+
+def _text(said: Mapping[str, list[str]], predicate: str) -> str:
+    return spelling(said[predicate][0])
+
+
+def _number(said: Mapping[str, list[str]], predicate: str) -> float:
+    return float(_text(said, predicate))
+
+
+def _items(
+    about: dict[str, dict[str, list[str]]], subject: str, predicate: str
+) -> list[dict[str, list[str]]]:
+    items = [about[node] for node in about[subject][predicate]]
+    return sorted(items, key=lambda item: _number(item, SORTAL.position))

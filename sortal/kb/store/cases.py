@@ -1,0 +1,200 @@
+"""Collections of cases, and their vocabulary."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from sortal.cases import Case, Predicate, Vocabulary
+from sortal.errors import InputError, UnknownNameError, unknown
+from sortal.kb.graphs import GraphReader, GraphWriter
+from sortal.kb.ontology.predicates import predicate_triples, read_predicates
+from sortal.kb.store.database import Row, Shown
+from sortal.kb.store.records import Records
+from sortal.kb.terms import DEFAULT_COLLECTION, Memo, bare, join, resource
+from sortal.progress import task
+
+_OF_COLLECTION = "FROM rows WHERE kind = 'case' AND scope = ?"
+_LABELS = "labels"
+
+
+class _StoredVocabulary(Vocabulary):
+    """A large graph has a label for every resource, which most commands never look at."""
+
+    def __init__(self, predicates: Iterable[Predicate], labels: bytes):
+        super().__init__(predicates)
+        del self.labels
+        self._json = labels
+
+    @cached_property
+    def labels(self) -> dict[str, str]:  # type: ignore[override]
+        return json.loads(self._json)
+
+
+class _StoredCases(Mapping[str, Case]):
+    """Holds the graphs compressed, and reads a case when it is first asked for."""
+
+    def __init__(self, bodies: dict[str, bytes], read: Callable[[str, bytes], Case]):
+        self._bodies, self._cases = bodies, Memo(lambda name: read(name, bodies[name]))
+
+    def __getitem__(self, name: str) -> Case:
+        return self._cases[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._bodies
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._bodies)
+
+    def __len__(self) -> int:
+        return len(self._bodies)
+
+
+class Cases(Records):
+    _vocabulary: tuple[object, Vocabulary] | None = None
+
+    def vocabulary(self) -> Vocabulary:
+        """The predicates and labels of all collections. It is shared: copy it to change it."""
+        if not self.exists():
+            return Vocabulary()
+        with self.reading():
+            version = self.select(
+                "SELECT digest FROM rows WHERE kind = 'predicates' OR (kind, scope, key) = ('record', '', ?)",
+                _LABELS,
+            )
+            known = self._vocabulary
+            if known is None or known[0] != version:
+                predicates = read_predicates((self.get("predicates", "", "") or b"").decode(), self.iris)
+                known = self._vocabulary = (
+                    version,
+                    _StoredVocabulary(predicates, self.record(_LABELS) or b"{}"),
+                )
+            return known[1]
+
+    def put_vocabulary(self, vocabulary: Vocabulary) -> None:
+        with self.writing():
+            row = Row("predicates", "", "", self.iris.mint("predicates"), Shown.BY_DEFAULT)
+            self.put(row, join(predicate_triples(vocabulary, self.iris)).encode())
+            self.put_record(_LABELS, dict(sorted(vocabulary.labels.items())))
+
+    def collections(self) -> dict[str, int]:
+        """The number of cases in each collection."""
+        return dict(self.select("SELECT scope, count(*) FROM rows WHERE kind = 'case' GROUP BY scope"))
+
+    def collection(self, name: str | None = None) -> str:
+        """A collection's name. Without one, the default collection, or the only one that has cases."""
+        if name is not None:
+            return name
+        with self.reading():
+            if self.select(f"SELECT 1 {_OF_COLLECTION} LIMIT 1", DEFAULT_COLLECTION):
+                return DEFAULT_COLLECTION
+            names = list(self.collections())
+        if len(names) > 1:
+            raise InputError(f"choose one of the collections with --collection: {', '.join(names)}")
+        return names[0] if names else DEFAULT_COLLECTION
+
+    def case(self, name: str, collection: str | None = None) -> Case:
+        return next(self.cases(collection, [name]))
+
+    def cases(self, collection: str | None = None, names: Iterable[str] | None = None) -> Iterator[Case]:
+        """The named cases, or all in the order of ingesting, as they are when this is called."""
+        with self.reading():
+            bodies, read = self._bodies(self.collection(collection), names), self._reader()
+        cases = itertools.starmap(read, bodies)
+        return cases if len(bodies) < 1000 else _tracked(cases, len(bodies))
+
+    def lazy_cases(self, collection: str | None = None) -> Mapping[str, Case]:
+        """A collection's cases by name, as they are now, for work that needs only some."""
+        with self.reading():
+            return _StoredCases(dict(self._bodies(self.collection(collection))), self._reader())
+
+    def case_sizes(self, collection: str | None = None) -> dict[str, int]:
+        """Each case's number of facts."""
+        return dict(
+            self.select(f"SELECT key, size {_OF_COLLECTION} ORDER BY id", self.collection(collection))
+        )
+
+    def case_iri(self, name: str, collection: str | None = None) -> str:
+        return bare(self._of_case("coalesce(subject, graph)", self.collection(collection), name))
+
+    def cases_stamp(self, collection: str | None = None) -> str:
+        """A text that changes whenever cases are written to a collection or removed from it."""
+        return self.meta(f"cases/{self.collection(collection)}") or "none"
+
+    def put_cases(self, cases: Iterable[Case], collection: str, from_rdf: bool = False) -> Iterator[Case]:
+        """Store cases as they pass, inside `writing()`. One of the same name is replaced."""
+        iris = self.iris
+        writer = GraphWriter(iris)
+        self.touch(collection)
+        for case in cases:
+            row = Row("case", collection, case.name, iris.case(collection, case.name), Shown.BY_DEFAULT)
+            if case.iri or (from_rdf and case.name.startswith("_:")):
+                # Its facts may be inherited, so the default graph has the user's own triples instead.
+                row = row._replace(subject=resource(case.iri or case.name), shown=Shown.BY_NAME)
+            self.put(row._replace(size=len(case.facts)), writer.case(case, row.subject).encode())
+            yield case
+
+    def set_class(self, collection: str, names: Iterable[str], iri: str) -> None:
+        """Note the user's class that these cases are instances of."""
+        term = resource(iri)
+        for name in names:
+            self.execute(
+                "UPDATE rows SET instance_of = ? WHERE (kind, scope, key) = ('case', ?, ?)",
+                term,
+                collection,
+                name,
+            )
+
+    def remove_cases(self, collection: str, names: Iterable[str]) -> list[str]:
+        """Returns the terms of those that came from RDF."""
+        with self.writing():
+            subjects = {name: self._of_case("subject", collection, name) for name in names}
+            for name in subjects:
+                self.delete("case", collection, name)
+            self.touch(collection)
+            # Hierarchies go on naming them until they are updated.
+            terms = {name: term for name, term in subjects.items() if term}
+            self.put_record(f"removed/{collection}", self.json(f"removed/{collection}", {}) | terms)
+        return list(terms.values())
+
+    def case_terms(self, collection: str) -> Callable[[str], str]:
+        """Gives the term of each of a collection's cases, and of those that were removed."""
+        iris = self.iris
+        known = dict(self.select(f"SELECT key, coalesce(subject, graph) {_OF_COLLECTION}", collection))
+        removed = self.json(f"removed/{collection}", {})
+        return lambda name: known.get(name) or removed.get(name) or iris.case(collection, name)
+
+    def touch(self, collection: str) -> None:
+        self.set_meta(f"cases/{collection}", os.urandom(12).hex())
+
+    def _bodies(self, collection: str, names: Iterable[str] | None = None) -> list[tuple[str, bytes]]:
+        if names is None:
+            return self.select(f"SELECT key, body {_OF_COLLECTION} ORDER BY id", collection)
+        return [(name, self._of_case("body", collection, name)) for name in names]
+
+    def _reader(self) -> Callable[[str, bytes], Case]:
+        reader = GraphReader(self.iris, self.vocabulary())
+        return lambda name, body: reader.read(self.unpack(body).decode(), name)
+
+    def _of_case(self, column: str, collection: str, name: str) -> Any:
+        with self.reading():
+            found = self.select(f"SELECT {column} {_OF_COLLECTION} AND key = ?", collection, name)
+            if found:
+                return found[0][0]
+            names = self.case_sizes(collection)
+        # An IRI's last part is far from the IRI as spelling goes.
+        ending = [other for other in names if other.endswith((f"/{name}", f"#{name}"))]
+        if ending:
+            raise UnknownNameError(f"there is no case {name!r}; did you mean {ending[0]!r}?")
+        raise unknown("case", name, names)
+
+
+def _tracked(cases: Iterator[Case], total: int) -> Iterator[Case]:
+    with task("Reading cases", total) as advance:
+        for case in cases:
+            yield case
+            advance(1)

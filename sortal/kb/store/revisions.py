@@ -1,0 +1,207 @@
+"""Hierarchies. Each run adds a revision, and none is changed afterwards."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
+from typing import NamedTuple, get_args
+from zlib import crc32
+
+from sortal.errors import InputError, UnknownNameError, unknown
+from sortal.hierarchy import Hierarchy, Learner, Member
+from sortal.kb.graphs import GraphReader, GraphWriter
+from sortal.kb.ontology.hierarchies import HierarchyReader, HierarchyWriter
+from sortal.kb.ontology.runs import Revision, Run, read_run, run_triples
+from sortal.kb.store.cases import Cases
+from sortal.kb.store.database import Row, Shown
+from sortal.kb.terms import DEFAULT_COLLECTION, RDFS, SORTAL, bare, descriptions, join
+from sortal.progress import task
+
+MEMBERS_IN_A_GRAPH = 512
+_PARTS = "kind IN ('tree', 'evidence', 'generalization', 'members') AND scope = ?"
+
+
+class Changes(NamedTuple):
+    """The names of the cases that a hierarchy has not seen as they are now."""
+
+    added: list[str]
+    changed: list[str]
+    removed: list[str]
+
+
+class Revisions(Cases):
+    def begin(self, learner: Learner, name: str | None = None, collection: str | None = None) -> Run:
+        with self.reading():
+            # Text is kept in records, so which collections have cases says nothing of it.
+            scope = collection or DEFAULT_COLLECTION if learner == "bcf" else self.collection(collection)
+            name = name or (learner if scope == DEFAULT_COLLECTION else f"{scope}.{learner}")
+            if name.isdecimal():
+                raise InputError(f"a hierarchy's name cannot be a number, as {name} would mean a revision")
+            last = self.latest(name)
+            if (last.learner if last else name) in set(get_args(Learner)) - {learner}:
+                raise InputError(f"the name {name!r} belongs to another learner's hierarchy")
+            return Run(learner, name, scope, self.meta("clock"), datetime.now().astimezone())
+
+    def revisions(self) -> list[Revision]:
+        """Oldest first."""
+        return list(self._newest_first())[::-1]
+
+    def latest(self, name: str) -> Revision | None:
+        return next((revision for revision in self._newest_first() if revision.name == name), None)
+
+    def find_revision(self, which: str | int | None = None) -> Revision | None:
+        """The latest of all, of a name or of a learner, or the one with a number."""
+        with self.reading():
+            if which is None:
+                return next(self._newest_first(), None)
+            if isinstance(which, int) or which.isdecimal():
+                return next((r for r in self._newest_first() if r.number == int(which)), None)
+            return self.latest(which) or next((r for r in self._newest_first() if r.learner == which), None)
+
+    def revision(self, which: str | int | None = None) -> Revision:
+        found = self.find_revision(which)
+        if found:
+            return found
+        names = {revision.name for revision in self.revisions()}
+        if not names:
+            raise UnknownNameError(f"{self.path} has no hierarchy yet; `sortal cluster` learns one")
+        raise unknown("hierarchy or revision", str(which), names)
+
+    def concept_iri(self, revision: Revision, id: str) -> str:
+        return bare(self.iris.concept(revision.learner, id))
+
+    def tree(self, revision: Revision) -> Hierarchy:
+        """A hierarchy's concepts alone."""
+        return self.hierarchy(revision, members=False, evidence=False, generalizations=False, state=False)
+
+    def hierarchy(
+        self,
+        revision: Revision,
+        *,
+        members: bool = True,
+        evidence: bool | Collection[str] = True,
+        generalizations: bool | Collection[str] = True,
+        state: bool = True,
+    ) -> Hierarchy:
+        """A stored hierarchy, with the evidence and generalizations of all, none or some concepts."""
+        scope = str(revision.number)
+        with self.reading():
+            reader = HierarchyReader(revision.learner, self.iris)
+            hierarchy = reader.tree(self._text("tree", scope))
+            hierarchy.parameters = dict(revision.parameters)
+            for id, text in self._some("evidence", scope, evidence):
+                reader.add_evidence(hierarchy.concepts[id], text)
+            if generalizations:
+                graphs = GraphReader(self.iris, self.vocabulary())
+                for id, text in self._some("generalization", scope, generalizations):
+                    hierarchy.concepts[id].generalization = graphs.read(text)
+            places = {}
+            for _, text in self._some("members", scope, members):
+                places.update(reader.members(text))
+            hierarchy.members = {name: places[name][0] for name in sorted(places)}
+            hierarchy.also_in = {
+                name: places[name][1:] for name in hierarchy.members if len(places[name]) > 1
+            }
+            if state:
+                hierarchy.state = json.loads(self._text("state", scope))
+        return hierarchy
+
+    def member(self, revision: Revision, name: str) -> tuple[Member, ...]:
+        """One member's places, the main one first; none if it is not a member."""
+        scope = str(revision.number)
+        with self.reading():
+            [(batches,)] = self.select(
+                "SELECT count(*) FROM rows WHERE kind = 'members' AND scope = ?", scope
+            )
+            text = self._text("members", scope, str(_batch(name, batches)))
+            return HierarchyReader(revision.learner, self.iris).members(text).get(name, ())
+
+    def above(self, revision: Revision) -> list[str]:
+        """The term of the user's class that a hierarchy sits under, if there is one."""
+        about = descriptions(self._text("tree", str(revision.number)))
+        parents = {parent for said in about.values() for parent in said[RDFS.subClassOf]}
+        return sorted(parents - about.keys() - {SORTAL.FeatureType})
+
+    def changes(self, revision: Revision) -> Changes:
+        with self.reading():
+            members = self.hierarchy(revision, evidence=False, generalizations=False, state=False).members
+            cases = "SELECT key, written FROM rows WHERE kind = 'case' AND scope = ? ORDER BY id"
+            written = dict(self.select(cases, revision.collection))
+        fresh = [name for name, clock in written.items() if clock > revision.as_of]
+        return Changes(
+            [name for name in fresh if name not in members],
+            [name for name in fresh if name in members],
+            [name for name in members if name not in written],
+        )
+
+    def add_hierarchy(self, hierarchy: Hierarchy, run: Run) -> Revision:
+        """Store a new revision, which takes the place of its learner's last in the default graph."""
+        with self.writing(), task("Storing the hierarchy"):
+            iris, earlier = self.iris, self.revisions()
+            for revision in earlier:
+                if revision.learner == run.learner:
+                    self._supersede(revision, by_name=revision.name == run.name)
+            scope, ended = str(len(earlier) + 1), datetime.now().astimezone()
+            learner, name, collection, as_of, started = run
+            revision = Revision(
+                int(scope), name, learner, collection, as_of, started, ended, hierarchy.parameters
+            )
+            triples = run_triples(revision, self.latest(name), iris)
+            self.put(Row("run", "", scope, iris.mint("run", scope), Shown.BY_DEFAULT), join(triples).encode())
+            self.put(Row("state", scope, ""), json.dumps(hierarchy.state).encode())
+            for kind, key, text in self._graphs(hierarchy, collection):
+                graph = iris.mint("hierarchy", name, *(() if kind == "tree" else (kind, key)))
+                self.put(Row(kind, scope, key, graph, Shown.BY_DEFAULT), text.encode())
+        return revision
+
+    def _graphs(self, hierarchy: Hierarchy, collection: str) -> Iterator[tuple[str, str, str]]:
+        writer = HierarchyWriter(hierarchy.learner, self.iris, self.case_terms(collection))
+        graphs = GraphWriter(self.iris)
+        classes = self.select(
+            "SELECT DISTINCT instance_of FROM rows WHERE kind = 'case' AND scope = ?", collection
+        )
+        # Only a class that has every case as an instance can be above them all.
+        above = [] if len(classes) != 1 or writer.members_are_classes else list(filter(None, classes[0]))
+        yield "tree", "", join(writer.tree(hierarchy, above))
+        for id, concept in hierarchy.concepts.items():
+            if evidence := join(writer.evidence(concept)):
+                yield "evidence", id, evidence
+            if concept.generalization is not None:
+                yield "generalization", id, graphs.generalization(concept.generalization)
+        # A power of two, so that most updates leave each member in its graph.
+        batches: list[list[str]] = [
+            [] for _ in range(1 << (len(hierarchy.members) // MEMBERS_IN_A_GRAPH).bit_length())
+        ]
+        for name in sorted(hierarchy.members):
+            batches[_batch(name, len(batches))].append(name)
+        for number, names in enumerate(batches):
+            yield "members", str(number), join(writer.members(hierarchy, names))
+
+    def _supersede(self, revision: Revision, by_name: bool) -> None:
+        """Take a revision out of the default graph. If its name is taken too, its graphs move under its run's."""
+        scope, current = str(revision.number), f"{_PARTS} AND shown"
+        if by_name:
+            old, new = self.iris.mint("hierarchy", revision.name), self.iris.mint("run", scope, "result")
+            statement = (
+                f"UPDATE rows SET shown = {Shown.NOWHERE}, graph = ? || substr(graph, ?) WHERE {current}"
+            )
+            self.execute(statement, new[:-1], len(old), scope)
+        else:
+            self.execute(f"UPDATE rows SET shown = {Shown.BY_NAME} WHERE {current}", scope)
+
+    def _newest_first(self) -> Iterator[Revision]:
+        found = self.select("SELECT body FROM rows WHERE kind = 'run' AND scope = '' ORDER BY id DESC")
+        return (read_run(self.unpack(body).decode()) for (body,) in found)
+
+    def _text(self, kind: str, scope: str, key: str = "") -> str:
+        return (self.get(kind, scope, key) or b"").decode()
+
+    def _some(self, kind: str, scope: str, keys: bool | Collection[str]) -> Iterable[tuple[str, str]]:
+        if keys is True:
+            return self.texts(kind, scope)
+        return [(key, text) for key in keys or () if (text := self._text(kind, scope, key))]
+
+
+def _batch(name: str, batches: int) -> int:
+    return crc32(name.encode(errors="replace")) % batches

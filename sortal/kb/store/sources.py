@@ -1,0 +1,73 @@
+"""The user's own RDF, spelled as it was written: a row for each of a collection's graphs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from pyoxigraph import DefaultGraph, Quad, RdfFormat, parse
+
+from sortal.kb.store.database import Row, Shown
+from sortal.kb.store.records import Records
+from sortal.kb.terms import DEFAULT_COLLECTION, line, nquads
+
+
+def source_quads(store: Records, collection: str) -> Iterator[Quad]:
+    """The RDF that was ingested into a collection, read when the first quad is asked for."""
+    for graph, text in store.texts("source", collection):
+        yield from parse(nquads(text, graph), RdfFormat.N_QUADS, lenient=True)
+
+
+def revise_sources(
+    store: Records,
+    collection: str,
+    cases: Collection[str],
+    graphs: Collection[str],
+    quads: Iterable[Quad] = (),
+) -> None:
+    """Drop what was said of the `cases` and in the `graphs`, then add `quads`."""
+    added: dict[str, set[str]] = defaultdict(set)
+    for quad in quads:
+        added["" if type(quad.graph_name) is DefaultGraph else str(quad.graph_name)].add(line(quad))
+    before = {graph: set(text.split("\n")[:-1]) for graph, text in store.texts("source", collection)}
+    kept = {graph: lines for graph, lines in before.items() if graph not in graphs}
+    if cases and kept:
+        described = {_subject(triple) for lines in added.values() for triple in lines}
+        gone = _with_parts(set(cases), [triple for lines in kept.values() for triple in lines], described)
+        kept = {graph: {t for t in lines if _subject(t) not in gone} for graph, lines in kept.items()}
+
+    iris = store.iris
+    own = (
+        iris.mint("data") if collection == DEFAULT_COLLECTION else iris.mint("collection", collection, "data")
+    )
+    for graph in before | added:
+        lines = kept.get(graph, set()) | added.get(graph, set())
+        if not lines:
+            store.delete("source", collection, graph)
+        elif lines != before.get(graph):
+            row = Row("source", collection, graph, graph or own, Shown.BY_DEFAULT)
+            store.put(row, "\n".join([*sorted(lines), ""]).encode())
+
+
+def _subject(triple: str) -> str:
+    return triple[: triple.index("\t")]
+
+
+def _with_parts(cases: set[str], triples: list[str], described_anew: set[str]) -> set[str]:
+    """The cases, and what only they lead to, if it is a blank node or has a new description to replace it."""
+    links: dict[str, list[str]] = defaultdict(list)
+    for triple in triples:
+        subject, _, value = triple.split("\t")
+        if value.startswith("_:") or value in described_anew:
+            links[subject].append(value)
+
+    def reached(starts: set[str], avoiding: set[str]) -> set[str]:
+        found, waiting = set(starts), list(starts)
+        while waiting:
+            fresh = set(links.get(waiting.pop(), ())) - found - avoiding
+            found |= fresh
+            waiting += fresh
+        return found
+
+    parts = reached(cases, set())
+    return parts - reached(links.keys() - parts, cases)
