@@ -1,0 +1,140 @@
+"""Content vectors, by which the first stage of MAC/FAC guesses what is similar without aligning anything."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sortal.reasoners.compiled import CaseArrays
+from sortal.reasoners.compiled.layout import (
+    COMMUTATIVE,
+    ENTITY,
+    FLEXIBLE,
+    IDLE,
+    LOCAL,
+    LOCAL_FUNCTIONS,
+    TRICKLE,
+)
+from sortal.reasoners.compiled.steps import mix, step
+from sortal.reasoners.jit import kernel
+
+# Features are hashed, so vectors that were made apart can be compared.
+COLUMNS = 1 << 20
+# Each role of an entity is paired with this many others at most, or a hub would have a square of them.
+MOST_PAIRED = 12
+# What an entity's pairs of roles weigh together, for each of its roles.
+PAIR_MASS = 4 * TRICKLE
+
+# A role, the same entity's role before it, and the share of the entity's members in which it has that
+# role. An entity has its last role, and the sum of the shares.
+_LINK = np.dtype([("role", "i8"), ("previous", "i8"), ("weight", "f8"), ("share", "f8")])
+
+
+def content_vectors(arrays: CaseArrays, structure: bool = True) -> csr_array:
+    """A row for each case or generalization. `2 a·b / (a·a + b·b)` estimates NSIM.
+
+    With `structure`, the features are the shape of each statement with all that is nested in it, and the
+    pairs of roles that one entity fills; for ground statements the estimate is exact. Without it they are
+    the weighted predicate counts of Forbus, Gentner and Law (1995), a value being part of its predicate.
+
+    >>> from sortal.cases import Case
+    >>> from sortal.reasoners.compiled import compile_cases
+    >>> chain = Case.of("chain", [["on", "a", "b"], ["on", "b", "c"]])
+    >>> fork = Case.of("fork", [["on", "a", "b"], ["on", "c", "b"]])
+    >>> for structure in (False, True):
+    ...     vectors = content_vectors(compile_cases([chain, fork]), structure)
+    ...     print((vectors[[0]] != vectors[[1]]).nnz > 0)
+    False
+    True
+    """
+    cases = arrays.cases
+    most = (
+        2 * cases["node_count"].sum() + cases["ground_count"].sum() + MOST_PAIRED * cases["arg_count"].sum()
+    )
+    # Pages that are never written cost no memory.
+    columns, values, ends = (
+        np.empty(most, np.int32),
+        np.empty(most, np.float32),
+        np.zeros(len(cases) + 1, np.int64),
+    )
+    links = (np.empty(cases[count].max(initial=0), _LINK) for count in ("entities", "arg_count"))
+    _fill(arrays, structure, columns, values, ends, np.zeros(COLUMNS, np.int32), *links)
+    indptr = ends.astype(np.int32) if ends[-1] < 2**31 else ends
+    return csr_array((values[: ends[-1]].copy(), columns[: ends[-1]].copy(), indptr), (len(cases), COLUMNS))
+
+
+@kernel
+def _fill(
+    arrays: Any, structure: bool, columns: Any, values: Any, ends: Any, seen: Any, entities: Any, roles: Any
+) -> None:
+    for c in range(len(arrays.cases)):
+        case, row, found = arrays.cases[c], (columns[ends[c] :], values[ends[c] :], seen), np.int64(0)
+        nodes = arrays.nodes[case.node_start : case.node_start + case.node_count]
+        for n in range(case.ground_start, case.ground_start + case.ground_count):
+            fact = arrays.ground[n]
+            weight = np.float64(fact.weight)
+            found = _add(row, found, fact.key >> 1, fact.mass * weight**2 if structure else weight)
+        for n in range(case.entities, len(nodes)):
+            node = nodes[n]
+            weight = np.float64(node.weight)
+            if not structure:
+                found = _add(row, found, node.key >> 1, weight)
+            elif not node.flags & IDLE:
+                # A function matches any other, and its own name only somewhat better.
+                named = 1 - LOCAL_FUNCTIONS / LOCAL if node.flags & FLEXIBLE else 0.0
+                found = _add(row, found, node.skeleton, (1 - named) * node.mass * weight**2)
+                found = _add(row, found, node.key >> 1, named * node.mass * weight**2)
+        if structure:
+            found = _pair_roles(row, found, nodes, arrays.args[case.arg_start :], entities, roles)
+        ends[c + 1] = ends[c] + found
+        for at in range(ends[c], ends[c + 1]):
+            seen[columns[at]] = 0
+            # Squares were added: each of m like statements matches one other, not m.
+            values[at] = np.sqrt(values[at]) if structure else values[at]
+
+
+@step
+def _add(row: Any, found: Any, feature: Any, value: Any) -> Any:
+    """Add to a feature of a row that has `found` of them, and give how many it has then."""
+    columns, values, seen = row
+    if value > 0:
+        column = feature & (COLUMNS - 1)
+        if not seen[column]:
+            columns[found], values[found] = column, 0.0
+            found += 1
+            seen[column] = found
+        values[seen[column] - 1] += value
+    return found
+
+
+@step
+def _pair_roles(row: Any, found: Any, nodes: Any, args: Any, entities: Any, roles: Any) -> Any:
+    count = 0
+    for n in range(len(nodes)):
+        node = nodes[n]
+        if node.flags & ENTITY:
+            entities[n].previous, entities[n].share = -1, 0.0
+            count += 1
+        elif node.weight > 0 and not node.flags & IDLE:
+            for at in range(node.first, node.first + node.arity):
+                if args[at] < count:
+                    entity, role = entities[args[at]], roles[at]
+                    role.role = mix(node.shape, -1 if node.flags & COMMUTATIVE else at - node.first)
+                    role.previous, role.weight = entity.previous, node.weight
+                    role.share = node.count / nodes[args[at]].count
+                    entity.previous = at
+                    entity.share += role.share
+    for n in range(count):
+        mass = PAIR_MASS / min(max(entities[n].share - 1, 1) / 2, MOST_PAIRED)
+        at = entities[n].previous
+        while at >= 0:
+            one, other_at = roles[at], roles[at].previous
+            for _ in range(MOST_PAIRED):
+                if other_at < 0:
+                    break
+                other = roles[other_at]
+                pair = mix(min(one.role, other.role), max(one.role, other.role))
+                found = _add(row, found, pair, mass * one.weight * one.share * other.weight * other.share)
+                other_at = other.previous
+            at = one.previous
+    return found

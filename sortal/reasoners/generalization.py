@@ -1,0 +1,156 @@
+"""SAGE's merge, which serves Nearest-Merge too (Liang and Forbus, 2014, "Background").
+
+Aligned entities become one generalized entity, and aligned statements add up their counts. A statement
+whose probability is below the cutoff gets the weight 0, so that the matcher passes it by, but keeps its
+count and returns when it has become common enough.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sortal.reasoners.batches import nsims, over_pairs, runs
+from sortal.reasoners.compiled import CaseArrays, concatenate
+from sortal.reasoners.compiled.layout import starts
+from sortal.reasoners.counting import count_aligned
+from sortal.reasoners.sme import EFFORT, align_pairs
+from sortal.reasoners.workers import Workers
+
+CUTOFF = 0.2
+# Where a group has no seed, this many of its members are merged into one.
+SEED_MEMBERS = 16
+# Statements counted in one call of the kernel, unless one group has more.
+_MOST_COUNTED = 2_000_000
+
+
+def merge_pairs(
+    a: CaseArrays, i: ArrayLike, b: CaseArrays, j: ArrayLike, cutoff: float = CUTOFF, effort: int = EFFORT
+) -> CaseArrays:
+    """The generalization of case i[k] of `a` and case j[k] of `b`, for each k; the same either way round.
+
+    A statement's weight is the mean of its two weights by size, so a caller's scale survives.
+
+    >>> from sortal.cases import Case
+    >>> from sortal.reasoners.compiled import compile_cases, to_case
+    >>> tom = Case.of("tom", [["cat", "tom"], ["grey", "tom"]])
+    >>> symbols = {}
+    >>> cats = compile_cases([tom, Case.of("kit", [["cat", "kit"]])], symbols)
+    >>> cat = to_case(merge_pairs(cats, [0], cats, [1]), 0, symbols, tom.vocabulary)
+    >>> sorted((str(fact), p) for fact, p in cat.probabilities().items())
+    [('(cat e1)', 1.0), ('(grey e1)', 0.5)]
+    """
+    both = concatenate([a.take(i), b.take(j)])
+    n = len(both.cases) // 2
+    if not n:
+        return both
+    # The larger leads: where two functions are aligned, its name stays.
+    pairs = np.arange(2 * n).reshape(2, n).T
+    sizes, contents = both.cases["members"][pairs], both.cases["fingerprint"][pairs]
+    swap = np.where(sizes[:, 0] == sizes[:, 1], contents[:, 0] > contents[:, 1], sizes[:, 0] < sizes[:, 1])
+    pairs = np.where(swap[:, None], pairs[:, ::-1], pairs)
+    _, found, first = align_pairs(both, pairs[:, 1], both, pairs[:, 0], effort)
+
+    # The leading case is the frame, and its nodes that found a partner are aligned with themselves.
+    counts = both.cases["node_count"][pairs]
+    places = starts(counts.ravel()).reshape(n, 2)
+    partners = np.full(counts.sum(), -1, np.int32)
+    aligned = np.flatnonzero(found >= 0)
+    pair = np.repeat(np.arange(n), counts[:, 1])[aligned]
+    partners[places[pair, 0] + found[aligned]] = found[aligned]
+    partners[places[pair, 1] + aligned - first[pair]] = found[aligned]
+    frames = both._replace(cases=both.cases.take(pairs[:, 0]))
+    return count_aligned(frames, both, pairs.ravel(), 2 * np.arange(n + 1), partners, cutoff)
+
+
+def generalize(
+    cases: CaseArrays,
+    groups: Sequence[ArrayLike],
+    seeds: CaseArrays | None = None,
+    cutoff: float = CUTOFF,
+    effort: int = EFFORT,
+    workers: Workers | None = None,
+    shared: Any = None,
+) -> tuple[CaseArrays, list[NDArray[np.float64]]]:
+    """`recount`, and for each group its members' NSIM to the result, whose mean is the cohesiveness."""
+    found = recount(cases, groups, seeds, cutoff, effort, workers, shared)
+    members, group, bounds = _flattened(groups)
+    similarities = nsims(cases, members, found, group, effort, workers=workers, shared=shared)
+    return found, np.split(similarities, bounds[1:])[:-1]
+
+
+def recount(
+    cases: CaseArrays,
+    groups: Sequence[ArrayLike],
+    seeds: CaseArrays | None = None,
+    cutoff: float = CUTOFF,
+    effort: int = EFFORT,
+    workers: Workers | None = None,
+    shared: Any = None,
+) -> CaseArrays:
+    """A generalization for each group of indices, at the price of one match a member.
+
+    Members are aligned with their group's seed, which lends its structure but no counts. Groups may
+    overlap, and none may be empty. `shared` is `workers.share(cases)`, if at hand.
+    """
+    if not len(groups):
+        return cases.take([])
+    members, group, bounds = _flattened(groups)
+    if not np.diff(bounds).all():
+        raise ValueError("a group without members has no generalization")
+    members = members[np.lexsort((cases.cases["fingerprint"][members], group))]
+    nodes = cases.cases["node_count"][members]
+    partners = np.empty(0, np.int32)
+    if not nodes.any():
+        seeds = cases._replace(cases=cases.cases.take(members[bounds[:-1]]))
+    else:
+        seeds = _seeds(cases, members, group, bounds, cutoff, effort, workers) if seeds is None else seeds
+        batches = over_pairs(
+            align_pairs, cases, members, seeds, group, effort, workers=workers, shared=shared
+        )
+        partners = np.concatenate([found for _, found, _ in batches])
+
+    first = starts(nodes)
+    statements = np.add.reduceat(nodes + cases.cases["ground_count"][members], bounds[:-1], dtype=np.int64)
+    return concatenate(
+        count_aligned(
+            seeds._replace(cases=seeds.cases[run]),
+            cases,
+            members[bounds[run.start] : bounds[run.stop]],
+            bounds[run.start : run.stop + 1] - bounds[run.start],
+            partners[first[bounds[run.start]] :],
+            cutoff,
+        )
+        for run in runs(statements, _MOST_COUNTED)
+    )
+
+
+def _flattened(groups: Sequence[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    """All the members, the group of each, and where each group begins and the last one ends."""
+    sizes = np.array([len(group) for group in groups], np.int64)
+    members = np.concatenate([np.empty(0, np.int64), *(np.asarray(group, np.int64) for group in groups)])
+    return members, np.repeat(np.arange(len(groups)), sizes), np.append(0, np.cumsum(sizes))
+
+
+def _seeds(
+    cases: CaseArrays,
+    members: NDArray[np.int64],
+    group: NDArray[np.int64],
+    bounds: NDArray[np.int64],
+    cutoff: float,
+    effort: int,
+    workers: Workers | None,
+) -> CaseArrays:
+    """Merge a sample of each group two by two, until one is left of each."""
+    steps = -(-np.diff(bounds) // SEED_MEMBERS)
+    sampled = (np.arange(len(members)) - bounds[group]) % steps[group] == 0
+    left, group = cases.take(members[sampled]), group[sampled]
+    while len(group) > len(steps):
+        leads = (np.arange(len(group)) - np.searchsorted(group, group)) % 2 == 0
+        followed = np.append(group[1:] == group[:-1], False)
+        paired, odd = np.flatnonzero(leads & followed), np.flatnonzero(leads & ~followed)
+        merged = over_pairs(merge_pairs, left, paired, left, paired + 1, cutoff, effort, workers=workers)
+        left = concatenate([*merged, left.take(odd)]).take(np.argsort(np.append(paired, odd)))
+        group = group[leads]
+    return left
