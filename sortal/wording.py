@@ -78,8 +78,8 @@ class Wording:
         if len(terms) == 2 and _same(fact[1], subject):
             truth = self.truth(fact)
             if truth is not None:
-                return lead + (functor if truth else denial(functor))
-            return f"{lead}{functor} {'itself' if _same(fact[2], subject) else terms[1]}".strip()
+                return _onward(functor if truth else denial(functor), lead)
+            return f"{_onward(functor, lead)} {'itself' if _same(fact[2], subject) else terms[1]}".strip()
         if len(terms) == 2 and _same(fact[2], subject):
             return _inverse(functor, terms[0], lead)
         if not any(terms):
@@ -92,7 +92,7 @@ class Wording:
             return f" {functor} ".join(sorted(terms))
         if len(terms) > 2:
             return f"{functor}({', '.join(terms)})"
-        if terms[0] == terms[1] and self._is_dimension(fact[1]):
+        if terms[0] == terms[1] and self.is_dimension(fact[1]):
             return f"{functor} {terms[0]}"
         return f"{terms[0]} {functor} {terms[1]}"
 
@@ -122,11 +122,11 @@ class Wording:
 
     def link(self, functor: str, forward: bool, lead: str = "") -> str:
         """A step from one node to the next, whichever that is."""
-        return lead + self.words(functor) if forward else _inverse(self.words(functor), "", lead)
+        return _onward(self.words(functor), lead) if forward else _inverse(self.words(functor), "", lead)
 
     def certain(self, generalization: Case) -> list[str]:
         """What is true of every member, each fact in its most specific words."""
-        facts = _tightest([fact for fact, count in generalization.counted() if count == generalization.size])
+        facts = tightest([fact for fact, count in generalization.counted() if count == generalization.size])
         paths = list(self.paths(facts, generalization.anchor))
         loose = [fact for _, node, fact in paths if node is None]
         things = {entity: self.thing(names) for entity, names in attributes(loose).items()}
@@ -134,6 +134,11 @@ class Wording:
         texts = {self.phrase(fact, node, lead=lead) for lead, node, fact in paths if node is not None}
         texts |= {self.phrase(fact, None, things) for fact in loose if not is_attribute(fact)}
         return sorted(texts | {words for entity, words in things.items() if entity not in related})
+
+    def is_dimension(self, term: Any) -> bool:
+        """Whether a term is a function of something, as `(pressure beaker)` is."""
+        predicate = self.vocabulary.get(term[0]) if isinstance(term, Expression) else None
+        return predicate is not None and predicate.kind == "function"
 
     def _term(self, term: Any, subject: Any, things: Mapping[str, str]) -> str:
         if isinstance(term, Expression):
@@ -145,12 +150,8 @@ class Wording:
             return things.get(term, "")
         return self.words(term) if type(term) is Resource else " ".join(str(term).split())
 
-    def _is_dimension(self, term: Any) -> bool:
-        predicate = self.vocabulary.get(term[0]) if isinstance(term, Expression) else None
-        return predicate is not None and predicate.kind == "function"
-
     def _is_statement(self, term: Any) -> bool:
-        return isinstance(term, Expression) and not self._is_dimension(term)
+        return isinstance(term, Expression) and not self.is_dimension(term)
 
 
 def denial(words: str) -> str:
@@ -189,7 +190,7 @@ def tightness(bound: Range) -> tuple[str, float]:
     return side, magnitude if side == "≥" else -magnitude
 
 
-def _tightest(facts: Iterable[Expression]) -> list[Expression]:
+def tightest(facts: Iterable[Expression]) -> list[Expression]:
     """Of the nested ranges that describe one value, only the innermost on each side."""
     kept: dict[Any, Expression] = {}
     for fact in sorted(facts, key=lambda fact: tightness(fact[-1])[1] if type(fact[-1]) is Range else 0):
@@ -197,11 +198,21 @@ def _tightest(facts: Iterable[Expression]) -> list[Expression]:
     return list(kept.values())
 
 
+def _onward(link: str, lead: str) -> str:
+    """A further step: "publication is about", "publication with author"."""
+    if not lead:
+        return link
+    if link.startswith("has ") or not _VERB.search(link):
+        return f"{lead}with {link.removeprefix('has ')}"
+    return f"{lead}what {link}" if PREPOSITION.search(lead.rstrip()) else lead + link
+
+
 def _inverse(link: str, source: str, lead: str) -> str:
     """A link seen from its far end: "part of car", "author of paper", "virus affects it"."""
+    clause = lead and lead + ("what " if PREPOSITION.search(lead.rstrip()) else "that ")
     if link.startswith("has ") or not _VERB.search(link):
-        return f"{lead}{link.removeprefix('has ')} of {source}".strip()
-    return f"{lead}what {source or SOMETHING} {link}" if lead else f"{source or SOMETHING} {link} it"
+        return f"{clause and clause + 'is '}{link.removeprefix('has ')} of {source}".strip()
+    return f"{clause}{source or SOMETHING} {link}{'' if lead else ' it'}"
 
 
 def _is_node(term: Any) -> bool:

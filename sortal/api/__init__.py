@@ -1,12 +1,16 @@
 """`KnowledgeBase` joins the store to the reasoners. Each topic's module adds its commands' methods."""
 
 from sortal.api.data import Data
+from sortal.api.diff import Comparing
+from sortal.api.explain import Explaining
 from sortal.api.exports import Exports
 from sortal.api.hierarchies import Hierarchies
 
 
 class KnowledgeBase(
     Data,
+    Comparing,
+    Explaining,
     Exports,
     Hierarchies,
 ):

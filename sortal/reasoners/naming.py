@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import heapq
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import chain, islice
 from operator import mul
@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from sortal.hierarchy import Concept, Evidence
 from sortal.reasoners.census import Census
+from sortal.reasoners.identity import make_unique
 from sortal.reasoners.statements import Statement
 from sortal.wording import PREPOSITION, SOMETHING
 
@@ -87,17 +88,6 @@ def name(census: Census, contrasts: Mapping[str, list[Evidence]]) -> None:
     make_unique(hierarchy.concepts.values())
 
 
-def make_unique(concepts: Iterable[Concept]) -> None:
-    """Number the labels that an earlier concept has already."""
-    taken: dict[str, int] = {}
-    for concept in concepts:
-        label = concept.label
-        while concept.label.casefold() in taken:
-            taken[label.casefold()] += 1
-            concept.label = f"{label} ({taken[label.casefold()]})"
-        taken[concept.label.casefold()] = 1
-
-
 def cost(statement: Statement, absent: bool = False) -> float:
     """How much harder than a class's name a statement is to take in, from 0 to 1."""
     form = _ABSENCE if absent else _COSTS[statement.form]
@@ -107,7 +97,7 @@ def cost(statement: Statement, absent: bool = False) -> float:
 def overlap(first: Statement, first_present: bool, second: Statement, second_present: bool) -> bool:
     """Whether one of two terms says all that the other does, or names a value that the other rules out."""
     if first_present == second_present:
-        return first.implies(second) or second.implies(first)
+        return first.implies(second) or second.implies(first) or first.end == second.end != ""
     present, absent = (first, second) if first_present else (second, first)
     return present.form == absent.form == "value" and present.parts - {present.text} == absent.parts - {
         absent.text

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, combinations, product
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -34,6 +34,8 @@ class Statement(NamedTuple):
     bound: float = -math.inf
     # What the user calls the things of which this is true, if it is a class or a label column's value.
     name: str = ""
+    # What a path from the anchor ends in. Graphs often link both ways, and so say one thing twice.
+    end: str = ""
 
     def implies(self, other: Statement) -> bool:
         return self.parts >= other.parts and self.tally >= other.tally and self.bound >= other.bound
@@ -100,10 +102,13 @@ class Statements(dict[str, Statement]):
         parts = frozenset((link, lead.strip() or link))
         if len(fact) < 3:
             name = text if not lead and text[:1].isupper() else ""
-            yield Statement(text, "link" if lead else "type", parts, _without(text, lead), name=name)
+            end = wording.words(fact[0])
+            yield Statement(text, "link" if lead else "type", parts, _without(text, lead), name=name, end=end)
         elif type(value) is str or type(value) is Resource:
-            yield Statement(link, "link", parts, denial(link))
-            yield Statement(text, "link", parts | {text}, _without(text, lead))
+            yield Statement(
+                link, "vague" if lead else "link", parts, denial(link), end=wording.words(fact[0])
+            )
+            yield Statement(text, "link", parts | {text}, _without(text, lead), end=value)
         else:
             if not lead:
                 yield Statement(f"{link} known", "known", parts, f"{link} unknown")
@@ -117,7 +122,8 @@ class Statements(dict[str, Statement]):
                 words = text.removeprefix(link).strip()
                 is_label = not lead and _LABEL_COLUMN.fullmatch(link) and re.search(r"[^\W\d]{3}", words)
                 absence = _without(text, lead) if lead else f"{link} not {words}"
-                yield Statement(text, "value", parts | {text}, absence, name=words if is_label else "")
+                name, end = words if is_label else "", lead and words
+                yield Statement(text, "value", parts | {text}, absence, name=name, end=end)
 
     def _structure(self, facts: list[Expression]) -> Iterator[tuple[str, ...]]:
         """The statements of facts that no anchor leads to."""
@@ -148,8 +154,11 @@ class Statements(dict[str, Statement]):
             yield Statement(text, _form([some]), frozenset(some), denial(text))
 
     def _nested(self, skeleton: Expression) -> Iterator[Statement]:
-        text = self.wording.phrase(skeleton)
-        yield Statement(text, "link", frozenset((text, *_functors(skeleton))), _without(text))
+        """With its dimensions and without, since analogous cases differ in those."""
+        bare = _skeleton(skeleton, self.wording.is_dimension)
+        for fact in (bare, skeleton):
+            text = self.wording.phrase(fact)
+            yield Statement(text, "link", frozenset((bare, fact, *_functors(fact))), _without(text))
 
     def _relation(self, functor: str, slots: tuple[Any, ...]) -> Iterator[Statement]:
         """A slot is an entity's attributes, or a constant."""
@@ -182,8 +191,9 @@ class Statements(dict[str, Statement]):
         single = self[text]
         if single.form in ("link", "value"):
             for tally in (tally for tally in TALLIES if tally <= count):
-                absence = f"under {tally} {text}"
-                yield Statement(f"{tally}+ {text}", single.form, single.parts, absence, tally)
+                yield single._replace(
+                    text=f"{tally}+ {text}", absence=f"under {tally} {text}", tally=tally, name=""
+                )
 
 
 def _form(things: Iterable[tuple[str, ...]]) -> Form:
@@ -199,9 +209,12 @@ def _subsets(names: tuple[str, ...], most: int) -> list[tuple[str, ...]]:
     return [some for size in range(most + 1) for some in combinations(names, size)]
 
 
-def _skeleton(fact: Expression) -> Expression:
+def _skeleton(term: Any, is_blank: Callable[[Any], bool] | None = None) -> Any:
+    """A fact with a blank for each entity."""
+    if type(term) is not Expression:
+        return "" if type(term) is str else term
     return Expression(
-        (fact[0], *["" if type(t) is str else _skeleton(t) if type(t) is Expression else t for t in fact[1:]])
+        (term[0], *["" if is_blank and is_blank(t) else _skeleton(t, is_blank) for t in term[1:]])
     )
 
 

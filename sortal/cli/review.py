@@ -1,0 +1,151 @@
+"""Correcting a hierarchy, and seeing what changed."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sortal.api import KnowledgeBase
+from sortal.api.review import DecisionRow
+from sortal.cli.common import DEFAULT_KB, FormatOption, HierarchyOption, KbOption
+from sortal.cli.output import Format, print_json, print_rows
+from sortal.reasoners.diff import Change
+
+commands = typer.Typer()
+
+ConceptArgument = Annotated[str, typer.Argument(help="A concept's label or IRI.")]
+
+# Of the changes of one kind, a table for people lists this many.
+_MOST_LISTED = 25
+
+
+@commands.command()
+def rename(
+    concept: Annotated[str | None, typer.Argument(help="A concept's label or IRI.")] = None,
+    label: Annotated[str | None, typer.Argument(help="Its new label.")] = None,
+    source: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="FILE", help="Take the labels edited in this exported ontology instead."
+        ),
+    ] = None,
+    hierarchy: HierarchyOption = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """Give a concept a label of your own."""
+    with KnowledgeBase(kb) as knowledge:
+        if source is not None and concept is None:
+            _print(knowledge.rename_from(source, hierarchy=hierarchy), format)
+        elif source is None and concept is not None and label is not None:
+            _print([knowledge.rename(concept, label, hierarchy=hierarchy)], format)
+        else:
+            raise typer.BadParameter("give a concept and its new label, or else --from FILE")
+
+
+@commands.command()
+def split(
+    concept: ConceptArgument,
+    k: Annotated[int, typer.Option("--k", metavar="N", help="The number of parts to learn.")] = 2,
+    cases: Annotated[
+        list[str] | None,
+        typer.Option("--case", metavar="NAME", help="Split these members off instead. Repeat it for each."),
+    ] = None,
+    hierarchy: HierarchyOption = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """Divide a concept."""
+    with KnowledgeBase(kb) as knowledge:
+        _print([knowledge.split(concept, k, cases=cases or (), hierarchy=hierarchy)], format)
+
+
+@commands.command()
+def merge(
+    concept: Annotated[str, typer.Argument(help="The concept that keeps its IRI and its place.")],
+    others: Annotated[list[str], typer.Argument(help="The concepts that join it.")],
+    hierarchy: HierarchyOption = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """Make concepts one."""
+    with KnowledgeBase(kb) as knowledge:
+        _print([knowledge.merge(concept, *others, hierarchy=hierarchy)], format)
+
+
+@commands.command()
+def move(
+    name: Annotated[str, typer.Argument(help="A case, a term or a concept.")],
+    concept: Annotated[str, typer.Argument(help="The concept that it belongs in.")],
+    hierarchy: HierarchyOption = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """Put a case into a concept, or one concept under another."""
+    with KnowledgeBase(kb) as knowledge:
+        _print([knowledge.move(name, concept, hierarchy=hierarchy)], format)
+
+
+@commands.command()
+def decisions(
+    hierarchy: HierarchyOption = None, kb: KbOption = DEFAULT_KB, format: FormatOption = Format.table
+) -> None:
+    """List the renamings, splits, merges and moves that are remembered."""
+    with KnowledgeBase(kb) as knowledge:
+        _print(knowledge.decisions(hierarchy), format)
+
+
+@commands.command()
+def undo(
+    decision: Annotated[
+        int | None, typer.Argument(help="A decision's number.", show_default="the last")
+    ] = None,
+    hierarchy: HierarchyOption = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """Take a decision back."""
+    with KnowledgeBase(kb) as knowledge:
+        _print([knowledge.undo(decision, hierarchy=hierarchy)], format)
+
+
+@commands.command()
+def diff(
+    old: Annotated[
+        str | None,
+        typer.Argument(
+            help="A hierarchy, a revision's number or an ontology's file.", show_default="the revision before"
+        ),
+    ] = None,
+    new: Annotated[
+        str | None, typer.Argument(help="A hierarchy or a revision's number.", show_default="the latest")
+    ] = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """Show what changed between two hierarchies, and how alike they are."""
+    with KnowledgeBase(kb) as knowledge:
+        similarity, shared, changes = knowledge.diff(old, new)
+    if format is Format.json:
+        print_json({"similarity": similarity, "shared": shared, "changes": [c._asdict() for c in changes]})
+    elif format is Format.csv:
+        print_rows(Change._fields, [("similarity", f"{similarity:.4f}", "", ""), *changes], format)
+    else:
+        counts: Counter[str] = Counter()
+        listed = []
+        for change in changes:
+            counts[change.change] += 1
+            if counts[change.change] <= _MOST_LISTED:
+                listed.append(change)
+        summary = ", ".join(f"{kind}: {count:,}" for kind, count in counts.items()) or "no changes"
+        print(f"Similarity {similarity:.3f} over {shared:,} shared cases; {summary}")
+        if listed:
+            print()
+            print_rows(Change._fields, listed, format)
+        if len(listed) < len(changes):
+            print(f"and {len(changes) - len(listed):,} more, which --format csv lists")
+
+
+def _print(rows: list[DecisionRow], format: Format) -> None:
+    print_rows(DecisionRow._fields, rows, format)

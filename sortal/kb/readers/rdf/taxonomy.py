@@ -1,0 +1,95 @@
+"""An existing ontology's classes, to compare with learned ones or to take labels from."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+
+from pyoxigraph import Literal, NamedNode, Quad
+
+from sortal.cases import Vocabulary
+from sortal.hierarchy import Concept, Hierarchy, Learner, Member
+from sortal.kb.readers.rdf.graph import Graph, Terms
+from sortal.kb.readers.rdf.terms import OWL, RDFS, SKOS, TYPE
+
+_TOP = OWL + "Thing"
+_UPWARD = (TYPE, RDFS + "subClassOf", SKOS + "broader")
+_BUILT_IN = (OWL, RDFS, SKOS, "urn:sortal:vocabulary#")
+
+
+def labels_of(quads: Iterable[Quad]) -> dict[str, list[str]]:
+    """Every `rdfs:label` of each IRI."""
+    found = defaultdict(list)
+    for subject, predicate, label, _ in quads:
+        if predicate.value == RDFS + "label" and type(subject) is NamedNode and type(label) is Literal:
+            found[subject.value].append(label.value)
+    return found
+
+
+def taxonomy(
+    quads: Sequence[Quad], data: Iterable[Quad], members: Mapping[str, str], learner: Learner
+) -> Hierarchy:
+    """An ontology's classes above some members (name -> IRI), as a tree in which a concept's id is its IRI.
+
+    A member is found by its IRI, by its types in `data`, or by its name as a label or the end of an IRI.
+    Where there are several ways up, the one through the class with the fewest members is taken.
+    """
+    vocabulary, above = Vocabulary(labels=Graph(quads, Terms()).labels()), _upward(quads)
+    known = {quad.subject.value for quad in quads if type(quad.subject) is NamedNode}.union(*above.values())
+    typed = {} if above.keys() >= set(members.values()) else _upward(data)
+    spelled = {
+        _folded(words.label(iri)): iri for words in (Vocabulary(), vocabulary) for iri in sorted(above)
+    }
+    classes = {}
+    for name, iri in members.items():
+        direct = above.get(iri) or known & typed.get(iri, set()) or above.get(spelled.get(_folded(name), ""))
+        if direct:
+            classes[name] = frozenset(direct)
+
+    @cache
+    def closure(start: frozenset[str]) -> set[str]:
+        reached, waiting = set(start), list(start)
+        while waiting:
+            fresh = above.get(waiting.pop(), set()) - reached
+            reached |= fresh
+            waiting += fresh
+        return reached
+
+    sizes = Counter(iri for direct in classes.values() for iri in closure(direct))
+    # A parent comes before its child in this order, which also breaks cycles.
+    order = sorted(sizes, key=lambda iri: (-sizes[iri], len(closure(frozenset([iri]))), iri))
+    ranks = {iri: rank for rank, iri in enumerate(order)}
+    tree = Hierarchy(learner, {_TOP: Concept(_TOP, None, len(classes), 0.0, label="Thing")}, {})
+    for iri in order:
+        parents = (other for other in closure(frozenset([iri])) if ranks[other] < ranks[iri])
+        parent = max(parents, key=ranks.__getitem__, default=_TOP)
+        tree.concepts[iri] = Concept(iri, parent, sizes[iri], 0.0, label=vocabulary.label(iri))
+    tree.members = {name: Member(max(direct, key=ranks.__getitem__), 1.0) for name, direct in classes.items()}
+    _trim(tree)
+    return tree
+
+
+def _upward(quads: Iterable[Quad]) -> dict[str, set[str]]:
+    above = defaultdict(set)
+    for subject, predicate, other, _ in quads:
+        named = type(subject) is NamedNode and type(other) is NamedNode
+        if named and predicate.value in _UPWARD and not other.value.startswith(_BUILT_IN):
+            above[subject.value].add(other.value)
+    return dict(above)
+
+
+def _trim(tree: Hierarchy) -> None:
+    """Drop the classes that no member's path goes through, and those above the lowest that they all do."""
+    held: Counter[str] = Counter()
+    for home, count in Counter(member.concept for member in tree.members.values()).items():
+        held.update({concept.id: count for concept in tree.lineage(home)})
+    top = [id for id in tree.concepts if held[id] == len(tree.members)][-1]
+    tree.concepts = {
+        id: c for id, c in tree.concepts.items() if id == top or 0 < held[id] < len(tree.members)
+    }
+    tree.root.parent = None
+
+
+def _folded(name: str) -> str:
+    return name.replace("_", " ").casefold()

@@ -1,0 +1,174 @@
+"""Which concept of a new revision is which of the last, so that IRIs stay put.
+
+Two concepts are the same if, among the cases that both revisions have, they share more members than not.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from sortal.hierarchy import Concept, Hierarchy, Member
+
+# Where a natural category and a concept just above or below it are both close, the category follows on.
+_SAME_STANDING = 0.2
+
+
+class Overlap:
+    """The members that the concepts of one tree share with those of another."""
+
+    def __init__(self, new: Hierarchy, old: Hierarchy, ignored: Container[str] = ()):
+        self.new, self.old = new, old
+        self.shared = [name for name in new.members if name in old.members and name not in ignored]
+        self.new_sizes, self.old_sizes = sizes(new, self.shared), sizes(old, self.shared)
+
+    def __iter__(self) -> Iterator[tuple[str, str, float]]:
+        """Each new and old concept that share a member, and the Jaccard index of their shared cases."""
+        homes = Counter(
+            (here.concept, there.concept)
+            for name in self.shared
+            for here in places(self.new, name)
+            for there in places(self.old, name)
+        )
+        counts: dict[str | None, Counter[str]] = defaultdict(Counter)
+        for (new, old), count in homes.items():
+            counts[new].update({concept.id: count for concept in self.old.lineage(old)})
+        for new, concept in reversed(self.new.concepts.items()):
+            shared = counts.pop(new, Counter())
+            counts[concept.parent].update(shared)
+            for old, count in shared.items():
+                larger = max(self.new_sizes[new], self.old_sizes[old])
+                yield (
+                    new,
+                    old,
+                    min(count / max(self.new_sizes[new] + self.old_sizes[old] - count, larger), 1.0),
+                )
+
+    def counterparts(self, fixed: Mapping[str, str] | None = None) -> dict[str, str]:
+        """The old concept that each new one is, where there is one. `fixed` has pairs known beforehand."""
+        ranked = []
+        for new, old, jaccard in self:
+            if jaccard > 0.5:
+                same_standing = self.new.concepts[new].natural == self.old.concepts[old].natural
+                ranked.append((-jaccard - _SAME_STANDING * same_standing, new != old, new, old))
+        # An id is minted from content, so it still tells a concept whose cases have all been replaced.
+        unchanged = [
+            (id, id)
+            for id in self.new.concepts
+            if id in self.old.concepts and not self.new_sizes[id] + self.old_sizes[id]
+        ]
+        found: dict[str, str] = {}
+        taken = set()
+        roots = self.new.root.id, self.old.root.id
+        for new, old in (roots, *(fixed or {}).items(), *(pair[2:] for pair in sorted(ranked)), *unchanged):
+            if new in self.new.concepts and new not in found and old not in taken:
+                found[new] = old
+                taken.add(old)
+        return found
+
+
+def carry_over(
+    hierarchy: Hierarchy, previous: Hierarchy, fixed: Mapping[str, str] | None = None
+) -> Hierarchy:
+    """The hierarchy under the previous revision's ids. No id that was ever used goes to another concept."""
+    ids = Overlap(hierarchy, previous).counterparts(fixed)
+    kept = set(ids.values())
+    used = {*previous.concepts, *previous.retired}
+    for id in hierarchy.concepts:
+        if id not in ids:
+            ids[id] = fresh_id(id, used) if id in used else id
+            used.add(ids[id])
+
+    def renamed(member: Member) -> Member:
+        return (
+            member
+            if ids[member.concept] == member.concept
+            else Member(ids[member.concept], member.similarity)
+        )
+
+    result = replace(
+        hierarchy,
+        concepts={
+            ids[id]: replace(c, id=ids[id], parent=c.parent and ids[c.parent])
+            for id, c in hierarchy.concepts.items()
+        },
+        members={name: renamed(member) for name, member in hierarchy.members.items()},
+        also_in={name: tuple(map(renamed, others)) for name, others in hierarchy.also_in.items()},
+    )
+    keep_labels(result, previous, kept)
+    retire(result, previous)
+    return result
+
+
+def retire(hierarchy: Hierarchy, previous: Hierarchy) -> None:
+    """Record the concepts that are gone, each with the living one that is most like it."""
+    gone = previous.concepts.keys() - hierarchy.concepts.keys()
+    heirs: dict[str, tuple[float, str]] = {}
+    for new, old, jaccard in Overlap(hierarchy, previous) if gone else ():
+        if old in gone:
+            heirs[old] = max(heirs.get(old, (0.0, "")), (jaccard, new))
+    successors = {id: id for id in hierarchy.concepts} | {old: new for old, (_, new) in heirs.items()}
+    retired = previous.retired | {id: (previous.concepts[id].label, id) for id in gone}
+    hierarchy.retired = {
+        id: (label, successors.get(successor or ""))
+        for id, (label, successor) in sorted(retired.items())
+        if id not in hierarchy.concepts
+    }
+
+
+def keep_labels(hierarchy: Hierarchy, previous: Hierarchy, ids: Container[str]) -> None:
+    """Let a concept keep a label that still fits, so that a near tie between terms changes no ontology."""
+    taken = {concept.label.casefold() for concept in hierarchy.concepts.values()}
+    for id, concept in hierarchy.concepts.items():
+        if (
+            id in ids
+            and _still_fits(concept, before := previous.concepts[id])
+            and before.label.casefold() not in taken
+        ):
+            taken.discard(concept.label.casefold())
+            taken.add(before.label.casefold())
+            concept.label = before.label
+
+
+def _still_fits(concept: Concept, before: Concept) -> bool:
+    """Every term of the old label is about as true of the concept, and as rare elsewhere, as it was."""
+    now, then = ({e.text: e for e in (*c.defining, *c.distinguishing)} for c in (concept, before))
+    return concept.parent == before.parent and all(
+        term in now
+        and term in then
+        and now[term].probability > then[term].probability - 0.1
+        and now[term].elsewhere < then[term].elsewhere + 0.1
+        for term in before.label.split(", ")
+    )
+
+
+def make_unique(concepts: Iterable[Concept]) -> None:
+    """Number the labels that an earlier concept has already."""
+    taken: dict[str, int] = {}
+    for concept in concepts:
+        label = concept.label
+        while concept.label.casefold() in taken:
+            taken[label.casefold()] += 1
+            concept.label = f"{label} ({taken[label.casefold()]})"
+        taken[concept.label.casefold()] = 1
+
+
+def fresh_id(content: str, used: Container[str]) -> str:
+    while (content := hashlib.sha256(content.encode(errors="replace")).hexdigest()[:12]) in used:
+        pass
+    return content
+
+
+def places(hierarchy: Hierarchy, name: str) -> tuple[Member, ...]:
+    return hierarchy.members[name], *hierarchy.also_in.get(name, ())
+
+
+def sizes(hierarchy: Hierarchy, names: Iterable[str]) -> Counter[str]:
+    """How many of these members each concept has at or below it."""
+    counts = Counter(place.concept for name in names for place in places(hierarchy, name))
+    for id, concept in reversed(hierarchy.concepts.items()):
+        if concept.parent is not None:
+            counts[concept.parent] += counts[id]
+    return counts

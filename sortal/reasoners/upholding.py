@@ -1,0 +1,156 @@
+"""Carrying a person's decisions into a hierarchy that was learned without them.
+
+The previous revision shows each decision in force. A concept that was merged, split off or moved keeps the
+members that it had there, and gains new cases as any concept does. A moved case stays with its concept.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Mapping, Sequence, Set
+from functools import cache
+
+from sortal.cases import Case
+from sortal.hierarchy import Hierarchy
+from sortal.reasoners.census import spread
+from sortal.reasoners.editing import Editor
+from sortal.reasoners.identity import Overlap, carry_over, sizes
+from sortal.reasoners.review import Decision, apply_names
+from sortal.reasoners.statements import Statements
+
+# A subordinate with this Jaccard index to a concept that was merged away is that concept, come back.
+_REVENANT = 0.9
+_MOST_COMPARED = 20
+
+
+def succeed(
+    hierarchy: Hierarchy,
+    previous: Hierarchy,
+    decisions: Sequence[Decision],
+    cases: Mapping[str, Case] | None,
+    refresh: Callable[[Hierarchy], Hierarchy],
+) -> Hierarchy:
+    """A new result as the previous revision's successor: with the decisions in force, and the same ids.
+
+    `cases` are described, or None for text. `refresh` is called only if the structure had to change.
+    """
+    fixed: dict[str, str] = {}
+    if any(decision.action != "rename" for decision in decisions):
+        upholder = _Upholder(hierarchy, previous, cases)
+        reviewed = {id: d for d in decisions if d.action != "rename" and not d.cases for id in d.concepts}
+        upholder.move(
+            {name: d.concepts[0] for d in decisions for name in d.cases if name in upholder.known}, reviewed
+        )
+        for id in previous.concepts:
+            if id in reviewed:
+                upholder.keep(id, reviewed[id])
+        edited, fixed = upholder.result(), upholder.fixed
+        if _structure(edited) != _structure(hierarchy):
+            hierarchy = refresh(edited)
+    hierarchy = carry_over(hierarchy, previous, fixed)
+    apply_names(hierarchy, decisions, learned=True)
+    return hierarchy
+
+
+class _Upholder(Editor):
+    def __init__(self, hierarchy: Hierarchy, previous: Hierarchy, cases: Mapping[str, Case] | None):
+        super().__init__(hierarchy)
+        self.previous, self.cases = previous, cases
+        self.known = previous.members.keys() & hierarchy.members.keys()
+        # The reviewed concepts: each one's id here -> its id in the previous revision.
+        self.fixed: dict[str, str] = {}
+
+    def keep(self, old: str, decision: Decision | None = None) -> str:
+        """Make sure that a concept of the previous revision is here."""
+        names = self.known.intersection(self.previous.extension(old))
+        if not names or names == self.known:
+            self.tree.root.natural |= bool(names) and self.previous.concepts[old].natural
+            return self.tree.root.id
+        following, staying = self._newcomers(names)
+        id = self.gather(names | following, self.known | following | staying)
+        self.fixed[id] = old
+        self.wanted.add(id)
+        lookalikes = [names, *(decision.members.values() if decision and decision.action == "merge" else ())]
+        former = [self.known.intersection(self.previous.extension(c)) for c in self.previous.children()[old]]
+        for child in self.tree.children()[id]:
+            members = self.known.intersection(self.tree.extension(child))
+            if any(_jaccard(members, other) >= _REVENANT for other in former):
+                continue
+            judged = members.intersection(set().union(*lookalikes[1:]) or members)
+            if any(_jaccard(judged, self.known.intersection(other)) >= _REVENANT for other in lookalikes):
+                self.tree.concepts[id].natural |= self.tree.concepts[child].natural
+                self.dissolve(child)
+        parent = self.tree.concepts[id].parent
+        if parent is not None and parent not in self.wanted:
+            self._send_back(self.known.intersection(self.tree.extension(parent)) - names, len(names))
+        if self.previous.concepts[old].natural:
+            # A merge only asks that its members stay together, which they also do in a far wider category.
+            category = self.tree.categories()[id]
+            is_wider = category is not None and sizes(self.tree, self.known)[category] > 2 * len(names)
+            if not (is_wider and decision and decision.action == "merge"):
+                self.make_natural(id)
+        return id
+
+    def move(self, moves: Mapping[str, str], reviewed: Container[str]) -> None:
+        """Put cases where their previous concepts are now, unless a `reviewed` concept will bring them."""
+        if not moves:
+            return
+        counterparts = Overlap(self.tree, self.previous, moves).counterparts()
+        successors = {old: new for new, old in counterparts.items()}
+        for name, old in moves.items():
+            lineage = [concept.id for concept in self.previous.lineage(self.previous.members[name].concept)]
+            old = old if old in lineage else lineage[0]
+            if any(id in reviewed for id in lineage[: lineage.index(old) + 1]):
+                continue
+            id = successors.get(old)
+            if id is None or self.tree.categories()[id] is None:
+                companions = self.known.intersection(self.previous.extension(old)) - moves.keys()
+                id = self._commonest_home(companions) or self.keep(old)
+            if not self.is_under(self.tree.members[name].concept, id):
+                self.place([name], id)
+
+    def _send_back(self, strays: set[str], size: int) -> None:
+        """A few cases that came along with a reviewed concept rejoin their former companions."""
+        if 5 * len(strays) > size:
+            return
+        for old in sorted({self.previous.members[name].concept for name in strays}):
+            companions = {name for name in self.known if self.previous.members[name].concept == old}
+            if home := self._commonest_home(companions - strays):
+                self.place(companions & strays, home)
+
+    def _commonest_home(self, names: set[str]) -> str | None:
+        homes = Counter(self.tree.members[name].concept for name in names)
+        return max(sorted(homes), key=homes.__getitem__, default=None)
+
+    def _newcomers(self, names: set[str]) -> tuple[set[str], set[str]]:
+        """The new cases that go with `names`, and those that stay, of the concepts that must be divided."""
+        homes: dict[str, tuple[list[str], list[str], list[str]]] = defaultdict(lambda: ([], [], []))
+        for name, member in sorted(self.tree.members.items()):
+            homes[member.concept][0 if name in names else 1 if name in self.known else 2].append(name)
+        following, staying = set(), set()
+        likeness = self._likeness()
+        for inside, outside, new in homes.values():
+            for name in new if inside and outside else ():
+                near, far = (
+                    (max(likeness(name, other) for other in spread(side, _MOST_COMPARED)), len(side))
+                    for side in (inside, outside)
+                )
+                (following if near > far else staying).add(name)
+        return following, staying
+
+    def _likeness(self) -> Callable[[str, str], float]:
+        cases = self.cases
+        if cases is None:
+            return lambda first, second: 0.0
+        statements = Statements(cases[next(iter(self.known))].vocabulary)
+        said = cache(lambda name: statements.of(cases[name]))
+        return lambda first, second: _jaccard(said(first), said(second))
+
+
+def _jaccard(first: Set[str], second: Set[str]) -> float:
+    shared = len(first & second)
+    return shared / (len(first) + len(second) - shared or 1)
+
+
+def _structure(hierarchy: Hierarchy) -> object:
+    return {id: (c.parent, c.natural) for id, c in hierarchy.concepts.items()}, hierarchy.members
