@@ -30,10 +30,14 @@ def fetch(url: str, sha256: str, folder: PathLike | None = None) -> Path:
     try:
         with task(f"Fetching {name}"):
             downloader = pooch.HTTPDownloader(timeout=TIMEOUT)
-            return Path(pooch.retrieve(url, f"sha256:{sha256}", f"{sha256[:8]}-{name}", cache, downloader=downloader))
+            return Path(
+                pooch.retrieve(url, f"sha256:{sha256}", f"{sha256[:8]}-{name}", cache, downloader=downloader)
+            )
     except OSError as error:
         cause = f"{type(error).__name__}: {str(error)[:120]}"
-        raise SortalError(f"cannot download {url} ({cause}); give a folder that holds {name} with --data") from None
+        raise SortalError(
+            f"cannot download {url} ({cause}); give a folder that holds {name} with --data"
+        ) from None
     except ValueError:
         raise SortalError(f"{url} is not the file that was published: its SHA-256 differs") from None
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,19 +35,10 @@ READERS: dict[str, Callable[[Path, Reading], Iterator[Case]]] = {
 }
 # These are read together, as one graph.
 RDF_SUFFIXES = (
-    ".ttl",
-    ".turtle",
-    ".nt",
-    ".n3",
-    ".trig",
-    ".nq",
-    ".nquads",
-    ".rdf",
-    ".rdfs",
-    ".owl",
-    ".xml",
-    ".jsonld",
+    *(".ttl", ".turtle", ".nt", ".n3", ".trig", ".nq", ".nquads"),
+    *(".rdf", ".rdfs", ".owl", ".xml", ".jsonld"),
 )
+_BATCH = 1000
 
 
 def read_cases(
@@ -67,8 +61,9 @@ def read_cases(
     (x0 this 20.0) (x1 this yes)
     """
     reading = read(source, id=id, cases_of=cases_of, depth=depth, exclude=exclude, vocabulary=vocabulary)
-    cases = {case.name: case for case in reading.cases}
-    Scheme.attach(cases)
+    with _uncollected():
+        cases = {case.name: case for case in reading.cases}
+        Scheme.attach(cases)
     return cases
 
 
@@ -93,7 +88,8 @@ def read(
     names = (exclude,) if isinstance(exclude, str) else tuple(map(str, exclude or ()))
     reading = Reading(known, id, cases_of and str(cases_of), depth, names)
     sources = source if isinstance(source, list | tuple) and not _is_rows(source) else [source]
-    parts = [_open(one, reading) for one in sorted(sources, key=_holds_cases)]
+    with _uncollected():
+        parts = [_open(one, reading) for one in sorted(sources, key=_holds_cases)]
     if reading.documents:
         from sortal.kb.readers.rdf import read_rdf
 
@@ -122,11 +118,11 @@ def _open(source: Any, reading: Reading) -> Iterable[Case]:
     if not isinstance(source, str | os.PathLike):
         return read_frame(source, reading)
     path = Path(source)
+    if path.is_dir():
+        raise InputError(f"{path}: this is a folder; name the files in it")
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file")
     ending = suffix(path)
-    if not path.exists() or path.is_dir():
-        raise InputError(
-            f"{path}: {'this is a folder; name the files in it' if path.exists() else 'there is no such file'}"
-        )
     reading.named.append(path)
     reading.files.append(path)
     if ending in RDF_SUFFIXES or (ending == ".json" and reading.cases_of):
@@ -141,9 +137,27 @@ def _open(source: Any, reading: Reading) -> Iterable[Case]:
 
 def _checked(parts: list[Iterable[Case]], reading: Reading) -> Iterator[Case]:
     for part in parts:
-        yield from part
+        cases = iter(part)
+        while True:
+            with _uncollected():
+                batch = list(islice(cases, _BATCH))
+            if not batch:
+                break
+            yield from batch
     offered = set(map(folded, reading.offered))
     for name in reading.exclude:
         if folded(name) not in offered:
             # A slip here would leak the very column that was to be kept out.
             raise unknown("column or predicate to exclude named", name, reading.offered)
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Reading makes millions of objects and no cycles; looking for some would double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

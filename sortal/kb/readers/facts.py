@@ -1,11 +1,10 @@
 """From nested lists to cases, for the formats that hold predicate calculus."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sortal.cases import Case, Expression, Kind
+from sortal.cases import Case, Expression
 from sortal.kb.readers.reading import Reading, loosely
 from sortal.progress import log
 
@@ -20,13 +19,10 @@ class Facts:
         self._shared: dict[tuple[Any, ...], Expression] = {}
 
     def expression(self, fact: Any) -> Expression:
-        if type(fact) is list and set(map(type, fact)) == {str}:
-            if known := self._shared.get(tuple(fact)):
-                return known
-            expression = self._vocabulary.expression(fact)
-        else:
-            expression = self._vocabulary.expression(fact)
-            self._revise_kinds(expression)
+        is_flat = type(fact) is list and set(map(type, fact)) == {str}
+        if is_flat and (known := self._shared.get(tuple(fact))):
+            return known
+        expression = self._vocabulary.expression(fact)
         if len(self._shared) == _MOST_SHARED:
             self._shared.clear()
         return self._shared.setdefault(expression, expression)
@@ -44,20 +40,6 @@ class Facts:
             twin = first.setdefault(loosely(name), name)
             if twin != name and name not in self._reading.declared:
                 log.warning("%s: %r and %r are spelled differently, so they do not match", path, twin, name)
-
-    def _revise_kinds(self, fact: Expression) -> None:
-        """An undeclared predicate's kind rests on all of its uses, so that their order does not matter."""
-        for term in fact:
-            if type(term) is Expression:
-                if len(fact) == 2:
-                    self._revise(fact[0], "relation")
-                if len(term) == 2 and self._vocabulary[term[0]].kind == "attribute":
-                    self._revise(term[0], "function")
-                self._revise_kinds(term)
-
-    def _revise(self, name: str, kind: Kind) -> None:
-        if name not in self._reading.declared and self._vocabulary[name].kind != kind:
-            self._vocabulary.declare(replace(self._vocabulary[name], kind=kind))
 
     def _is_excluded(self, fact: Expression) -> bool:
         nested = [self._is_excluded(term) for term in fact.args if isinstance(term, Expression)]

@@ -3,6 +3,7 @@
 import bz2
 import codecs
 import gzip
+import io
 import lzma
 import os
 import unicodedata
@@ -16,6 +17,7 @@ from typing import Any, TypeAlias
 from sortal.errors import InputError, LimitError
 
 MAX_BYTES = 2**30
+_BLOCK = 2**22
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -62,24 +64,53 @@ def stem(path: PathLike) -> str:
 
 def read_bytes(path: PathLike) -> bytes:
     """A file's content, unpacked, without a UTF-8 byte order mark."""
-    path = Path(path)
+    with _opened(Path(path)) as stream:
+        return stream.read().removeprefix(codecs.BOM_UTF8)
+
+
+def read_text(path: PathLike) -> str:
+    """A file's text, with "\\n" for every kind of line end and one spelling of each accent."""
+    content = read_bytes(path)
+    return "".join(_blocks(io.BytesIO(content), _encoding(content, path), path))
+
+
+def stream_text(path: PathLike) -> Iterator[str]:
+    """The same text in blocks of whole lines, for a file too large to hold. Its start tells the encoding."""
+    with _opened(Path(path)) as stream:
+        head = stream.read(_BLOCK)
+        if len(head) == _BLOCK and (end := head.rfind(b"\n")) > 0:
+            head = head[: end + end % 2]  # Between characters, in UTF-16 too.
+        stream.seek(0)
+        yield from _blocks(stream, _encoding(head, path), path)
+
+
+def _encoding(content: bytes, path: PathLike) -> str:
+    from charset_normalizer import from_bytes
+
+    found = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    if found is None:
+        raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return "utf_8_sig" if found.encoding == "utf_8" else found.encoding
+
+
+def _blocks(stream: Any, encoding: str, path: PathLike) -> Iterator[str]:
+    try:
+        with io.TextIOWrapper(stream, encoding) as text:
+            while block := text.read(_BLOCK):
+                yield unicodedata.normalize("NFC", block + text.readline())
+    except UnicodeError:
+        raise InputError(f"{path}: this is not all in one encoding; save it as UTF-8") from None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     unpack = _PACKED.get(path.suffix.lower())
     with _readable(path), unpack(path) if unpack else path.open("rb") as stream:
         # Seeking unpacks without keeping anything, so a file past the limit takes no memory.
         check_size(stream.seek(MAX_BYTES + 1) if unpack else path.stat().st_size, path)
         if unpack:
             stream.seek(0)
-        return stream.read().removeprefix(codecs.BOM_UTF8)
-
-
-def read_text(path: PathLike) -> str:
-    """A file's text, with "\\n" for every kind of line end and one spelling of each accent."""
-    from charset_normalizer import from_bytes
-
-    text = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
-    if text is None:
-        raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return unicodedata.normalize("NFC", str(text)).replace("\r\n", "\n").replace("\r", "\n")
+        yield stream
 
 
 def check_size(size: int, path: PathLike) -> None:

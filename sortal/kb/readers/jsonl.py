@@ -109,4 +109,5 @@ def _predicate(name: str, fields: Any) -> Predicate:
             or (key == "parents" and not all(isinstance(parent, str) and parent for parent in value))
         ):
             raise InputError(f"predicate {name!r} cannot have {json.dumps(value)[:60]} as its {key}")
-    return Predicate(name, **fields | {"parents": tuple(fields.get("parents", ()))})
+    fields["parents"] = tuple(fields.get("parents", ()))
+    return Predicate(name, **fields)

@@ -77,9 +77,3 @@ def loosely(word: str) -> str:
 def _signature(predicate: Predicate) -> str:
     arity = "any arity" if predicate.arity is None else f"arity {predicate.arity}"
     return f"{'commutative ' * predicate.commutative}{predicate.kind} of {arity}"
-
-
-def spellings(iri: str, prefixes: dict[str, str], vocabulary: Vocabulary) -> list[str]:
-    """The ways in which a user may write an IRI: in full, with a prefix, by its last part or by its label."""
-    prefixed = [f"{prefix}:{iri[len(stem) :]}" for prefix, stem in prefixes.items() if iri.startswith(stem)]
-    return [str(iri), f"<{iri}>", *prefixed, Vocabulary().label(iri), vocabulary.label(iri)]

@@ -42,6 +42,8 @@ def read_dgr(path: Path, reading: Reading) -> Iterator[Case]:
     _declare(own.values(), path, reading)
     uses = _uses(listed)
     _declare_used(uses, path, reading)
+    if guessed := sorted(uses.keys() - reading.vocabulary.keys()):
+        log.warning("%s: no .vcb declares %s, so their kinds are guessed", path, ", ".join(guessed[:5]))
     for name, counts in uses.items():
         declared = reading.vocabulary.get(name)
         # SME does not count arguments, and its own examples leave some out.

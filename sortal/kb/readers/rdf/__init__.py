@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from pyoxigraph import DefaultGraph, Quad
 
@@ -11,60 +12,58 @@ from sortal.kb.readers.files import placed
 from sortal.kb.readers.rdf.graph import Graph, Terms
 from sortal.kb.readers.rdf.neighbourhoods import MAX_VALUES, Neighbourhoods
 from sortal.kb.readers.rdf.statements import Statements
-from sortal.kb.readers.rdf.terms import OWL, PREFIXES, TYPE, is_bookkeeping, is_builtin
-from sortal.kb.readers.reading import Reading, folded, spellings
+from sortal.kb.readers.rdf.terms import OWL, PREFIXES, TYPE, is_builtin, meant, spellings
+from sortal.kb.readers.reading import Reading
 from sortal.progress import log
 
 
 def read_rdf(reading: Reading, earlier: Iterable[Quad]) -> Iterator[Case]:
     """The cases of `reading.documents`, taken as one graph. `earlier` quads add context but no cases."""
-    documents, terms = reading.documents, Terms()
+    documents = reading.documents
     place = ", ".join(document.name for document in documents)
     prefixes = PREFIXES | {k: v for document in documents for k, v in document.prefixes.items()}
-    graph = Graph((quad for document in documents for quad in document.quads), terms)
-    for imported in sorted(
-        {iri for said in graph.schema.values() for iri in said.get(OWL + "imports", ())}, key=str
-    ):
-        log.warning("%s: the import of %s is not followed; ingest that file with this one", place, imported)
-    instances = list(graph.instances())
-    has_schema = bool(graph.schema) or any(is_builtin(str(kinds[0])) for _, kinds in instances)
-    described = set(graph.data)
-    graph.add(
-        quad
-        for quad in earlier
-        if terms[quad.subject] not in described or is_bookkeeping(quad.predicate.value)
-    )
-    reading.vocabulary.labels.update(graph.labels())
+    graph = Graph((quad for document in documents for quad in document.quads), Terms())
+    imports = {str(iri) for said in graph.schema.values() for iri in said.get(OWL + "imports", ())}
+    for iri in sorted(imports):
+        log.warning("%s: the import of %s is not followed; ingest that file with this one", place, iri)
+    instances, has_data, has_axioms = list(graph.instances()), bool(graph.data), bool(graph.schema)
+    lent = graph.borrow(earlier)
     statements = Statements(graph, reading, prefixes)
+    if reading.exclude:
+        for document in documents:
+            document.quads = list(filter(statements.keeps_quad, document.quads))
 
     if reading.cases_of:
         kind = reading.cases_of = _resolve(reading, statements.classes.known(), prefixes, place)
         kinds = statements.classes.descendants(kind)
-        cases = [node for node, types in graph.instances() if not kinds.isdisjoint(types)]
-        if described.isdisjoint(cases):
+        cases = [node for node, types in instances if not kinds.isdisjoint(types)]
+        if not cases:
             log.warning("%s: there is no instance of %s", place, kind)
-        reading.vocabulary.labels.update(terms.labels)
-        around = Neighbourhoods(graph, statements, cases, kind)
         for node in cases:
-            if node in described:
-                name = str(node)
-                yield Case(name, around.facts(node, reading.depth), reading.vocabulary, name, _iri(name))
-        return
+            # A case that comes again is replaced, not added to.
+            for predicate in lent.get(node, ()):
+                del graph.data[node][predicate]
+        every = (node for node, types in graph.instances() if not kinds.isdisjoint(types))
+        around = Neighbourhoods(graph, statements, every, kind)
+        for node in cases:
+            name = str(node)
+            yield Case(name, around.facts(node, reading.depth), reading.vocabulary, name, _iri(name))
+    elif named := list(_by_graph(reading, graph.terms, statements)):
+        yield from named
+    elif has_data:
+        _ask_for_class([kinds for _, kinds in instances], has_axioms, place)
 
-    named = list(_by_graph(reading, terms, statements))
-    reading.vocabulary.labels.update(terms.labels)
-    if not named and described:
-        sizes = Counter(
-            str(kind) for _, kinds in instances for kind in set(kinds) if not is_builtin(str(kind))
-        )
-        largest = ", ".join(f"{kind} ({size:,})" for kind, size in sizes.most_common(5))
-        advice = f"{place}: name the class whose instances are the cases with --cases-of"
-        advice += f"; the largest are {largest}" if sizes else "; nothing here has a class"
-        if not has_schema:
-            raise InputError(advice)
-        if sizes:
-            log.warning("%s. Read as a schema, without cases.", advice)
-    yield from named
+
+def _ask_for_class(types: list[list[Any]], has_axioms: bool, place: str) -> None:
+    """Without a class there are no cases, which is right only for a schema."""
+    used = Counter(str(kind) for kinds in types for kind in dict.fromkeys(kinds))
+    largest = [f"{kind} ({size:,})" for kind, size in used.most_common() if not is_builtin(kind)][:5]
+    advice = f"{place}: name the class whose instances are the cases with --cases-of; "
+    advice += f"the largest are {', '.join(largest)}" if largest else "nothing here has a class"
+    if not has_axioms and not any(map(is_builtin, used)):
+        raise InputError(advice)
+    if largest:
+        log.warning("%s. Read as a schema, without cases.", advice)
 
 
 def _by_graph(reading: Reading, terms: Terms, statements: Statements) -> Iterator[Case]:
@@ -93,14 +92,13 @@ def _resolve(reading: Reading, classes: set[str], prefixes: dict[str, str], plac
     if wanted in classes:
         return Resource(wanted)
     written = {kind: spellings(kind, prefixes, reading.vocabulary) for kind in sorted(classes)}
-    meant = [kind for kind, names in written.items() if wanted in names]
-    meant = meant or [kind for kind, names in written.items() if folded(wanted) in map(folded, names)]
-    if len(meant) > 1:
-        raise InputError(f"{place}: the class {wanted!r} could be {' or '.join(meant)}; give its full IRI")
-    if not meant:
+    found = meant(wanted, written)
+    if len(found) > 1:
+        raise InputError(f"{place}: the class {wanted!r} could be {' or '.join(found)}; give its full IRI")
+    if not found:
         near = written if "/" in wanted else (name for names in written.values() for name in names[2:])
         raise placed(unknown("class", wanted, near), place)
-    return Resource(meant[0])
+    return Resource(found[0])
 
 
 def _iri(name: str) -> str | None:

@@ -1,13 +1,23 @@
 """Triples indexed for walking, with the schema and the labels set apart from the data."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
 from sortal.cases import Atom, Constant, Resource
-from sortal.kb.readers.rdf.terms import FIRST, LABELS, NIL, RDF, REST, TYPE, is_bookkeeping, value_of
+from sortal.kb.readers.rdf.terms import (
+    FIRST,
+    LABELS,
+    NIL,
+    RDF,
+    REST,
+    TYPE,
+    gives_names,
+    is_bookkeeping,
+    value_of,
+)
 
 # For each node and property, the nodes or values at the other end.
 Edges: TypeAlias = dict[Resource, dict[str, list[Any]]]
@@ -48,18 +58,18 @@ class Graph:
 
     def add(self, quads: Iterable[Quad]) -> None:
         terms: Any = self.terms
-        homes: dict[NamedNode, tuple[str, Edges]] = {}
+        homes: dict[NamedNode, tuple[str, Edges, bool]] = {}
         for quad in quads:
             if (home := homes.get(quad.predicate)) is None:
                 iri = quad.predicate.value
-                home = homes[quad.predicate] = iri, self.schema if is_bookkeeping(iri) else self.data
+                home = iri, self.schema if is_bookkeeping(iri) else self.data, gives_names(iri)
+                homes[quad.predicate] = home
                 self.properties.add(iri)
-            predicate, edges = home
+            predicate, edges, is_name = home
             subject, term = terms[quad.subject], quad.object
-            if predicate in LABELS:
-                if type(term) is Literal and term.value.strip():
-                    self._names[subject].append(_preference(term, predicate))
-            elif (value := terms[term]) is not None:
+            if is_name and type(term) is Literal and term.value.strip():
+                self._names[subject].append(_preference(term, predicate))
+            if predicate not in LABELS and (value := terms[term]) is not None:
                 if (groups := edges.get(subject)) is None:
                     edges[subject] = {predicate: [value]}
                 elif predicate in groups:
@@ -67,8 +77,28 @@ class Graph:
                 else:
                     groups[predicate] = [value]
 
-    def labels(self) -> dict[str, str]:
-        return {str(node): min(names)[-1] for node, names in self._names.items()}
+    def borrow(self, quads: Iterable[Quad]) -> dict[Resource, list[str]]:
+        """Add older quads, unless a node has since been given that property. Returns what nodes gained."""
+        older, gained = Graph(quads, self.terms), defaultdict(list)
+        self.properties |= older.properties
+        self._names = older._names | self._names
+        for node, groups in older.schema.items():
+            for predicate, values in groups.items():
+                self.schema.setdefault(node, {}).setdefault(predicate, []).extend(values)
+        for node, groups in older.data.items():
+            if (own := self.data.setdefault(node, groups)) is not groups:
+                gained[node] = [predicate for predicate in groups if predicate not in own]
+                own.update((predicate, groups[predicate]) for predicate in gained[node])
+        return gained
+
+    def labels(self, is_wanted: Callable[[str], bool] = bool) -> dict[str, str]:
+        """The words to show for each node and tagged literal, from the properties that are wanted."""
+        wanted = set(filter(is_wanted, filter(gives_names, self.properties)))
+        labels = dict(self.terms.labels)
+        for node, names in self._names.items():
+            if best := min((name for name in names if name[-2] in wanted), default=None):
+                labels[str(node)] = best[-1]
+        return labels
 
     def objects(self, node: Any, predicate: str) -> list[Any]:
         edges = self.schema if is_bookkeeping(predicate) else self.data
@@ -80,7 +110,7 @@ class Graph:
 
     def items(self, head: Any, most: int) -> list[Any]:
         """The first members of an RDF list, which may be malformed or a ring."""
-        items, seen = [], set()
+        items, seen = [], set[Any]()
         while head != NIL and head not in seen and len(seen) < most:
             seen.add(head)
             cell = self.data.get(head, {})
@@ -101,7 +131,7 @@ class Graph:
 
 
 def _preference(label: Literal, predicate: str) -> tuple[Any, ...]:
-    """Sorts English first, then no language, then the others, so that every run shows the same label."""
+    """Labels before names; English, then no language, then the others. So every run shows the same."""
     language = label.language or ""
     rank = 0 if language.split("-")[0] == "en" else 2 if language else 1
-    return rank, language, LABELS.index(predicate), " ".join(label.value.split())
+    return predicate not in LABELS, rank, language, predicate, " ".join(label.value.split())

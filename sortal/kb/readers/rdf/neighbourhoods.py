@@ -1,5 +1,6 @@
 """An instance as a case: the facts within some steps of it, with hubs bounded."""
 
+from collections import Counter
 from collections.abc import Iterable
 from heapq import nsmallest
 from typing import Any, TypeAlias
@@ -38,6 +39,13 @@ class Neighbourhoods:
                     for value in groups[predicate]:
                         if type(value) is Resource:
                             self._in.setdefault(value, {}).setdefault(predicate, []).append(node)
+        # A case, a part of just one case, or a list: each is reached from its own side, never backwards.
+        holders = Counter(
+            part
+            for case in self._cases
+            for part in {v for values in self._out[case].values() for v in values if type(v) is Resource}
+        )
+        self._claimed = self._cases | self._lists | {part for part, count in holders.items() if count == 1}
 
     def facts(self, case: Resource, depth: int) -> tuple[Expression, ...]:
         anchor, seen = str(case), {case}
@@ -105,11 +113,10 @@ class Neighbourhoods:
             elif len(values) <= HUB:
                 links += [(Expression((relation(predicate), node, value)), value) for value in values]
         for predicate, nodes in self._in.get(node, {}).items():
-            if len(nodes) <= HUB:
-                others = [other for other in nodes if other not in self._cases]
-                # Whatever else has a value that cases share, such as their colour, says nothing about them.
-                if len(nodes) - len(others) < 2:
-                    links += [(Expression((relation(predicate), other, node)), other) for other in others]
+            # Whatever else has a value that cases share, such as their colour, says nothing about them.
+            if len(nodes) <= HUB and len(self._cases.intersection(nodes)) < 2:
+                others = (other for other in nodes if other not in self._claimed)
+                links += [(Expression((relation(predicate), other, node)), other) for other in others]
         if len(links) > MAX_FACTS:
             links.sort(key=lambda link: str(link[0]))
         self._links[node] = links

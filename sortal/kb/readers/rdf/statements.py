@@ -4,38 +4,42 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from sortal.cases import Atom, Expression, Kind, Predicate, Resource
+from pyoxigraph import NamedNode, Quad
+
+from sortal.cases import Atom, Expression, Kind, Predicate, Resource, Vocabulary
 from sortal.kb.readers.rdf.classes import Classes
 from sortal.kb.readers.rdf.graph import Graph
-from sortal.kb.readers.rdf.terms import RDFS, TYPE
-from sortal.kb.readers.reading import Reading, spellings
+from sortal.kb.readers.rdf.terms import RDFS, TYPE, meant, spellings
+from sortal.kb.readers.reading import Reading
 
 
 class Statements:
     """Makes facts and declares their predicates, leaving out what `--exclude` names."""
 
     def __init__(self, graph: Graph, reading: Reading, prefixes: dict[str, str]):
-        self._graph, self._reading, self._prefixes = graph, reading, prefixes
+        self._graph, self._reading = graph, reading
+        self._excluded = _excluded(graph, reading, prefixes) if reading.exclude else set()
+        self._declared: set[str] = set()
+        reading.vocabulary.labels.update(graph.labels(self.keeps))
         self.classes = Classes(graph, reading.vocabulary)
         self.relation = cache(self._relation)
         self.inherited = cache(self._inherited)
-        self._excluded = cache(self._is_excluded)
-        self._declared: set[str] = set()
-        if reading.exclude:
-            for name in (*graph.properties, *self.classes.known()):
-                self._excluded(name)
 
     def keeps(self, iri: str) -> bool:
-        return not self._reading.exclude or not self._excluded(iri)
+        return iri not in self._excluded
+
+    def keeps_quad(self, quad: Quad) -> bool:
+        predicate, value = quad.predicate.value, quad.object
+        if predicate == TYPE:
+            # Types stay unless named one by one, since they say what the cases are.
+            return type(value) is not NamedNode or self.keeps(value.value)
+        return self.keeps(predicate)
 
     def of_types(
         self, node: str, kinds: Iterable[Any], common: frozenset[Any] = frozenset()
     ) -> list[Expression]:
         """What a node has by its types, beyond what the `common` classes give."""
         return [Expression((head, node, *rest)) for head, *rest in self.inherited(frozenset(kinds), common)]
-
-    def _is_excluded(self, iri: str) -> bool:
-        return self._reading.excludes(*spellings(iri, self._prefixes, self._reading.vocabulary))
 
     def _inherited(self, kinds: frozenset[Any], common: frozenset[Any]) -> list[tuple[Any, ...]]:
         if not self.keeps(TYPE):
@@ -79,3 +83,16 @@ class Statements:
         name = f"{iri}_{'class' if arity == 1 else 'property'}"
         vocabulary.labels.setdefault(name, vocabulary.label(iri))
         return name
+
+
+def _excluded(graph: Graph, reading: Reading, prefixes: dict[str, str]) -> set[str]:
+    words = Vocabulary(labels=graph.labels())
+    iris = graph.properties | Classes(graph, words).known()
+    written = {iri: spellings(iri, prefixes, words) for iri in iris}
+    reading.offered.update(*written.values())
+    excluded: set[str] = set()
+    for name in reading.exclude:
+        found = meant(name, written)
+        # "type" means the user's own property, where there is one.
+        excluded.update([iri for iri in found if iri != TYPE] or found)
+    return excluded

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from pyoxigraph import Literal
 
-from sortal.cases import Atom, Constant
-from sortal.kb.readers.reading import NO, YES, naive
+from sortal.cases import Atom, Constant, Vocabulary
+from sortal.kb.readers.reading import NO, YES, folded, naive
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -36,6 +36,10 @@ def is_bookkeeping(predicate: str) -> bool:
     return predicate.startswith(_BOOKKEEPING) and predicate != RDFS + "member"
 
 
+def gives_names(predicate: str) -> bool:
+    return predicate in LABELS or bool(re.search("[/#](name|title|label)$", predicate, re.IGNORECASE))
+
+
 def is_builtin(kind: str) -> bool:
     return kind.startswith((RDF, RDFS, OWL, XSD))
 
@@ -61,3 +65,15 @@ def value_of(literal: Literal) -> Atom | None:
     except (ValueError, OverflowError):
         pass  # An ill-typed literal is still a value: its text.
     return Constant(_TRUTH.get(text.lower(), text) if datatype == XSD + "boolean" else text)
+
+
+def spellings(iri: str, prefixes: dict[str, str], vocabulary: Vocabulary) -> list[str]:
+    """The ways in which a user may write an IRI: in full, with a prefix, by its last part or by its label."""
+    prefixed = [f"{prefix}:{iri[len(stem) :]}" for prefix, stem in prefixes.items() if iri.startswith(stem)]
+    return [str(iri), f"<{iri}>", *prefixed, Vocabulary().label(iri), vocabulary.label(iri)]
+
+
+def meant(name: str, written: dict[str, list[str]]) -> list[str]:
+    """The IRIs that have this among their spellings; failing that, in another letter case."""
+    exact = [iri for iri, names in written.items() if name in names]
+    return sorted(exact or (iri for iri, names in written.items() if folded(name) in map(folded, names)))

@@ -14,30 +14,26 @@ from sortal.kb.readers.tables.layout import Table, frame_table, load_table
 from sortal.progress import log
 from sortal.scheme import THIS
 
-# Without --id, the first of these that tells the rows apart names them. The last has no name in the file.
-_USUAL_IDS = ("id", "name", "column 1")
-
 
 def read_table(path: Path, reading: Reading) -> Iterator[Case]:
     table = load_table(path, [reading.id or "id"])
     if not table.lines:
         log.warning("%s: there are no rows below the header", path)
     # The file's name keeps one file's rows from replacing another's.
-    numbered = [f"{stem(path)}-{row}" for row in range(1, len(table.lines) + 1)]
+    name = stem(path)
+    numbered = [f"{name}-{row}" for row in range(1, len(table.lines) + 1)]
     yield from _cases(table, _names(table, reading) or numbered, reading)
 
 
 def read_frame(frame: Any, reading: Reading) -> Iterator[Case]:
     """Always one case for each row, in order, as scikit-learn expects."""
-    index = list(map(text_of, frame.index)) if hasattr(frame, "iloc") else []
     table = frame_table(frame)
+    index = list(map(text_of, frame.index)) if hasattr(frame, "iloc") else []
     if index and reading.id and reading.id == frame.index.name:
         table.columns.setdefault(reading.id, index)
     names = _names(table, reading)
-    if names and not _are_names(names):
-        raise InputError(
-            f"the table: the column {reading.id!r} has a value twice, so it cannot name the rows"
-        )
+    if not _are_names(names):
+        raise InputError("the table: an id occurs twice, so that column cannot name the rows")
     numbered = index if index and _are_names(index) else list(map(str, range(len(table.lines))))
     yield from _cases(table, names or numbered, reading)
 
@@ -48,18 +44,26 @@ def _are_names(cells: Sequence[str]) -> bool:
 
 def _names(table: Table, reading: Reading) -> list[str]:
     """Take the column that names the rows out of the table."""
-    if reading.id is not None:
-        column = table.column(str(reading.id))
-    else:
-        found = (name for name in map(table.find, _USUAL_IDS) if name and name not in reading.vocabulary)
-        if not (column := next((name for name in found if _are_names(table.columns[name])), "")):
-            return []
-        log.info("%s: the column %r names the cases", table.place, column)
+    column = _usual_id(table, reading) if reading.id is None else table.column(str(reading.id))
+    if column is None:
+        return []
     reading.offered.add(column)
     names = list(map(str.strip, table.columns.pop(column)))
     if "" in names:
         raise table.error(names.index(""), f"the row has no {column!r}")
     return names
+
+
+def _usual_id(table: Table, reading: Reading) -> str | None:
+    """A column called id; or else a column of names, or an unnamed first one, that tells the rows apart."""
+    for usual in ("id", "name", "column 1"):
+        column = table.find(usual)
+        if not column or column in reading.vocabulary or reading.excludes(column):
+            continue
+        if usual == "id" or _are_names(table.columns[column]):
+            log.info("%s: the column %r names the cases", table.place, column)
+            return column
+    return None
 
 
 def _cases(table: Table, names: Sequence[str], reading: Reading) -> Iterator[Case]:

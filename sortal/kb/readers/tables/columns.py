@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from sortal.cases import Atom, Constant
 from sortal.kb.readers.reading import NO, YES, loosely
@@ -16,24 +17,13 @@ _ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
 _MISSING = {"", "?", "n/a", "nan", "null", "<na>", "\\n", *_ERRORS}
 # Among categories these can be values, as "none" is of a treatment.
 _NO_QUANTITY = {
-    "none",
-    "na",
-    "n.a",
-    "nat",
-    "unknown",
-    "missing",
-    "tbd",
-    "",
-    "-",
-    "--",
-    "–",
-    "—",
-    "inf",
-    "-inf",
-    "infinity",
-    "-infinity",
+    *("none", "na", "n.a", "nat", "unknown", "missing", "tbd"),
+    *("", "-", "--", "–", "—", "inf", "-inf", "infinity", "-infinity"),
 }
-_TRUTH = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), YES) | dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), NO)
+_TRUTH = {
+    **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), YES),
+    **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), NO),
+}
 _LONGEST_QUANTITY = 64
 
 
@@ -92,30 +82,28 @@ def _present(cells: Iterable[str]) -> dict[str, str]:
 
 
 def _typed(table: Table, name: str, datatype: str | None) -> Column:
-    cells = table.columns[name]
-    if datatype in (None, "number") and table.separator != ";":
-        distinct = dict.fromkeys(cells)
-        distinct.pop("", None)
-        if len(distinct) > 2 and all(map(quantities.is_plain_number, distinct)):
-            column = Column(name, "number", {cell: float(cell) + 0.0 for cell in distinct})
-            shows = next((cell for cell in distinct if "." in cell and cell[-4:-3] != "."), None)
-            column.readings = {shows: quantities.number(shows)[0]} if shows else {}
-            return column
-    texts = _present(cells)
+    texts = _present(table.columns[name])
     if not texts:
         return Column(name, datatype)
+    is_open = datatype in (None, "number") and table.separator != ";"
+    if (
+        is_open
+        and all(map(quantities.is_plain_number, texts.values()))
+        and set(texts.values()) - _TRUTH.keys()
+    ):
+        # The usual case, made quick. One cell that shows a decimal point speaks for the column.
+        telling = islice((c for c, text in texts.items() if "." in text and text[-4:-3] != "."), 1)
+        column = Column(name, "number", {cell: float(text) + 0.0 for cell, text in texts.items()})
+        column.readings = {cell: {"decimal point": float(texts[cell])} for cell in telling}
+        return column
     if datatype != "category":
-        # Free text is no quantity, and need not be looked at closely.
-        short = {cell: text for cell, text in texts.items() if len(text) <= _LONGEST_QUANTITY}
-        plain = {cell: unicodedata.normalize("NFKC", text) for cell, text in short.items()}
-        texts = {
-            c: t for c, t in texts.items() if plain.get(c, t).lower().removesuffix(".") not in _NO_QUANTITY
-        }
-        plain = {cell: text for cell, text in plain.items() if cell in texts}
+        plain = {cell: unicodedata.normalize("NFKC", text) for cell, text in texts.items()}
+        plain = {c: text for c, text in plain.items() if text.lower().removesuffix(".") not in _NO_QUANTITY}
+        short = {cell: text for cell, text in plain.items() if len(text) <= _LONGEST_QUANTITY}
         for kind, read in (("yes/no", _truths), ("date", _dates), ("number", _numbers)):
             if datatype in (None, kind):
-                column = read(Column(name, kind), plain, table)
-                stray = [cell for cell in texts if cell not in column.values and cell not in column.readings]
+                column = read(Column(name, kind), short, table)
+                stray = [cell for cell in plain if cell not in column.values and cell not in column.readings]
                 if datatype or _fits(column, stray, table):
                     return _with_strays(column, stray, table)
     return Column(name, "category", categories(table, name))
@@ -127,7 +115,7 @@ def _fits(column: Column, stray: list[str], table: Table) -> bool:
         is_clear = len(set(column.values.values())) == 2 or any(
             len(cell) > 1 and cell.isalpha() for cell in column.values
         )
-        return is_clear and not stray and "unknown" not in map(loosely, set(table.columns[column.name]))
+        return is_clear and not stray
     # Codes with leading zeros make the column's other numbers codes too.
     has_codes = any(cell.strip().isdigit() for cell in stray) and column.datatype == "number"
     return len(column.readings) > 2 * len(stray) and not has_codes

@@ -40,7 +40,7 @@ def text_of(value: Any) -> str:
     ('3', '', '2020-02-29')
     """
     if isinstance(value, float):
-        return "" if value != value else str(value).removesuffix(".0")
+        return "" if value != value else str(value).removesuffix(".0" if abs(value) < 1e15 else "")
     if isinstance(value, date | datetime):
         return "" if value != value else str(value).removesuffix(" 00:00:00")
     return "" if value is None else str(value)
@@ -84,7 +84,8 @@ def _workbook(path: Path) -> Grid:
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height]
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
+        sheets = [sheet for sheet in loaded if sheet.height]
         if not sheets:
             return Grid([], [], "")
         # Notes and covers are smaller than the data that they come with.

@@ -12,15 +12,22 @@ from sortal.kb.readers.reading import naive
 Convention: TypeAlias = Literal["decimal point", "decimal comma", "day first", "month first"]
 Readings: TypeAlias = dict[Convention, float | datetime]
 
-_PLAIN = re.compile(r"[-+]?(?:(?:0|[1-9]\d{0,14})(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?", re.ASCII)
-_MEASURE = re.compile(
-    r"([-+]?) ?([$€£¥₹]?) ?([-+]?[\d.,][\d.,' ]*?(?:[eE][-+]?\d+)?) ?([%$€£¥₹°]?[^\W\d]{0,5}(?:/[^\W\d]{1,3})?)"
+_PLAIN = re.compile(
+    r"[-+]?(?:(?:0|[1-9]\d{0,14}|[1-9]\d{15}(?=\.))(?:\.\d*)?|\.\d+)(?:[eE](?:-\d{1,3}|\+?\d\d?))?", re.ASCII
 )
+_MEASURE = re.compile(
+    r"([-+]?) ?([$€£¥₹]?) ?([-+]?[\d.,][\d.,' ]*?(?:[eE][-+]?\d+)?)"
+    r" ?([%$€£¥₹°]?[^\W\d]{0,5}(?:/[^\W\d]{1,3})?)"
+)
+_DIGITS = r"[-+]?(0?|[1-9]\d{0,14}|[1-9]\d{0,2}([GROUP' ]\d{3})+)([MARK]\d*)?([eE][-+]?\d+)?"
 _GROUPED: dict[Convention, re.Pattern[str]] = {
-    name: re.compile(rf"[-+]?(0?|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}([{group}' ]\d{{3}})+)([{mark}]\d*)?([eE][-+]?\d+)?")
-    for name, group, mark in (("decimal point", ",", "."), ("decimal comma", ".", ","))
-}  # fmt: skip
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+    "decimal point": re.compile(_DIGITS.replace("GROUP", ",").replace("MARK", ".")),
+    "decimal comma": re.compile(_DIGITS.replace("GROUP", ".").replace("MARK", ",")),
+}
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
 _TIME = re.compile(r"[ T,]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?$", re.IGNORECASE)
 _DATE = re.compile(r"(\w+?)(?:st|nd|rd|th)?([-/., ]+)(\w+?)(?:st|nd|rd|th)?(?:[-/., ]+(\d+))?")
 
