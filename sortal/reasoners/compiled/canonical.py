@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sortal.reasoners.compiled.layout import (
     COMMUTATIVE,
+    CONTEXT_SHIFT,
     ENTITY,
     FLEXIBLE,
     IDLE,
@@ -80,7 +81,7 @@ def _sort(notes: Any, count: int) -> None:
 
 @step
 def _describe(nodes: Any, args: Any, notes: Any) -> None:
-    """Fill in each node's mass, skeleton and IDLE flag."""
+    """Fill in each node's mass, skeleton, context and IDLE flag."""
     for n in range(len(nodes)):
         node = nodes[n]
         notes[n].seen = -1
@@ -105,10 +106,14 @@ def _describe(nodes: Any, args: Any, notes: Any) -> None:
         node.mass = 1.0 + TRICKLE * below
         skeleton = mix(mix(node.shape, inside), sharing if ordered else found)
         node.skeleton = 0 if node.flags & ENTITY else (height + 1) << HASH_BITS | skeleton
+        notes[n].down = height + 1
     for n in range(len(nodes) - 1, -1, -1):
-        if not nodes[n].flags & IDLE:
-            for k in range(nodes[n].arity):
-                nodes[args[nodes[n].first + k]].flags &= ~IDLE
+        node = nodes[n]
+        node.flags = node.flags & ((1 << CONTEXT_SHIFT) - 1) | notes[n].down << CONTEXT_SHIFT
+        for k in range(node.arity):
+            x = args[node.first + k]
+            notes[x].down = max(notes[x].down, notes[n].down)
+            nodes[x].flags &= ~IDLE | node.flags
 
 
 @step

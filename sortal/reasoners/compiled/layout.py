@@ -39,6 +39,8 @@ FUNCTION = 16
 IDLE = 32  # ubiquitous and inside nothing that is not, so that no mapping holds it
 ANALOGOUS = 64  # a generalization's function that stands for several; it is shown as NAME + LIKE
 LIKE = "-like"
+# Above this bit, `flags` has the height of the tallest statement that holds the node (*).
+CONTEXT_SHIFT = 8
 
 # Whoever builds a batch by hand leaves the fields marked * to `canonicalize`.
 CASE = np.dtype(

@@ -4,9 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from sortal.reasoners.compiled.layout import COMMUTATIVE, FUNCTION, IDLE, LOCAL, LOCAL_FUNCTIONS, UBIQUITOUS
+from sortal.reasoners.compiled.layout import (
+    COMMUTATIVE,
+    CONTEXT_SHIFT,
+    FUNCTION,
+    IDLE,
+    LOCAL,
+    LOCAL_FUNCTIONS,
+    UBIQUITOUS,
+)
 from sortal.reasoners.compiled.steps import inlined, step
 from sortal.reasoners.sme.workspace import SEED
+
+TIE_BREAK = 1e-3
+TINY = 1e-30
 
 
 @inlined
@@ -38,15 +49,27 @@ def rivals(target: Any, position: int) -> tuple[int, int]:
 
 
 @inlined
+def is_open(part: Any, y: int, items: Any) -> bool:
+    """Whether a base item goes with target item y already, or still can."""
+    return part.partner == y or (part.partner < 0 and items[y].partner < 0 and part.low <= y < part.high)
+
+
+@inlined
 def support(base: Any, target: Any, items: Any, links: Any, table: Any) -> float:
     """The votes under a pair of statements; negative if one of its arguments is mapped elsewhere."""
     total = 0.0
+    if not base.flags & COMMUTATIVE:
+        for k in range(base.last - base.first):
+            part, y = items[links[base.first + k].item], links[target.first + k].item
+            if part.partner != y and max(part.partner, items[y].partner) >= 0:
+                return -1.0
+            total += abs(table[part.row + y])
+        return total
     for link in range(base.first, base.last):
         part, most = items[links[link].item], -1.0
-        low, high = rivals(target, link - base.first)
-        for other in range(low, high):
+        for other in range(target.first, target.last):
             y = links[other].item
-            if part.partner == y or (part.partner < 0 and items[y].partner < 0 and part.low <= y < part.high):
+            if is_open(part, y, items):
                 most = max(most, abs(table[part.row + y]))
         if most < 0:
             return most
@@ -183,6 +206,21 @@ def _share(items: Any, links: Any, start: int, stop: int) -> None:
             items[links[link].item].tally = 0
 
 
+@inlined
+def _hand_down(flow: float, base: Any, target: Any, items: Any, links: Any, table: Any) -> None:
+    """Add to the votes of a pair's arguments. Statements that compete for an argument share one vote."""
+    if not base.flags & COMMUTATIVE:
+        for k in range(base.last - base.first):
+            ours, theirs = links[base.first + k], links[target.first + k]
+            table[items[ours.item].row + theirs.item] += flow * min(ours.share, theirs.share)
+        return
+    for link in range(base.first, base.last):
+        ours, part = links[link], items[links[link].item]
+        for other in range(target.first, target.last):
+            if part.low <= links[other].item < part.high:
+                table[part.row + links[other].item] += flow * min(ours.share, links[other].share)
+
+
 @step
 def vote(items: Any, links: Any, table: Any) -> float:
     """Rank the hypotheses. Gives the scale of the masses.
@@ -214,14 +252,7 @@ def vote(items: Any, links: Any, table: Any) -> float:
             target, flow = items[t], table[base.row + t]
             if flow > 0 or is_seed(base, target):
                 flow += worth(base, target, table)
-                for link in range(base.first, base.last):
-                    part = items[links[link].item]
-                    low, high = rivals(target, link - base.first)
-                    for other in range(low, high):
-                        if part.low <= links[other].item < part.high:
-                            table[part.row + links[other].item] += flow * min(
-                                links[link].share, links[other].share
-                            )
+                _hand_down(flow, base, target, items, links, table)
 
     for b in range(len(items)):
         base = items[b]
@@ -229,19 +260,21 @@ def vote(items: Any, links: Any, table: Any) -> float:
             # Votes count in full only where they are all that both could get, or hubs would draw everything.
             for t in range(base.low, base.high if b < base.low else 0):
                 votes = table[base.row + t]
-                if votes > 0:
-                    fit = min(1.0, 2 * votes / (base.stake + items[t].stake))
-                    table[base.row + t] = votes * fit * fit
+                fit = min(1.0, 2 * votes / (base.stake + items[t].stake + TINY))
+                table[base.row + t] = votes * fit * fit
             continue
         base.stake = base.mass * base.weight * base.weight
         for link in range(base.first, base.last):
             part = items[links[link].item]
             base.stake += part.stake if part.functor else 0
-        base.reach = np.sqrt(np.sqrt(base.stake))
+        # Of statements that tie, the one in the larger system goes first.
+        context = (base.flags & ~SEED) >> CONTEXT_SHIFT
+        base.reach = np.sqrt(np.sqrt(base.stake)) * (1 + TIE_BREAK * context)
     for b in range(len(items)):
         base = items[b]
         for t in range(base.low, base.high if base.functor and b < base.low else 0):
-            votes = table[base.row + t] = max(0.0, support(base, items[t], items, links, table))
-            if is_seed(base, items[t]):
-                base.rank = max(base.rank, votes * base.reach * items[t].reach)
+            seed = is_seed(base, items[t])
+            if seed or table[base.row + t] > 0:
+                votes = table[base.row + t] = max(0.0, support(base, items[t], items, links, table))
+                base.rank = max(base.rank, votes * base.reach * items[t].reach if seed else -1.0)
     return scale

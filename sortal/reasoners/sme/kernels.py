@@ -12,7 +12,7 @@ from sortal.reasoners.sme.hypotheses import hypothesize, vote, worth
 from sortal.reasoners.sme.search import place, search
 from sortal.reasoners.sme.workspace import Workspace, workspace
 
-EFFORT = 6
+EFFORT = 40
 
 
 @inlined

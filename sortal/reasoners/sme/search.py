@@ -6,15 +6,26 @@ import numpy as np
 
 from sortal.reasoners.compiled.layout import COMMUTATIVE
 from sortal.reasoners.compiled.steps import inlined, step
-from sortal.reasoners.sme.hypotheses import evidence, is_seed, rivals, support, worth
+from sortal.reasoners.sme.hypotheses import evidence, is_open, is_seed, rivals, support, worth
 from sortal.reasoners.sme.workspace import RAISES, Workspace
 
 # How often one statement may undo a pairing of commutative arguments before it is given up.
 BACKTRACKS = 2_000
 # What a mapped pair adds to the votes of its neighbours, for each unit of worth that joins them.
 GROWTH = 3.0
+# It adds nothing through a statement that is worth less than this share of its own votes.
+NEGLIGIBLE = 0.05
 # A statement whose rank has fallen below this share of the next one's waits its turn again.
 PATIENCE = 0.9
+WAITS = 3
+# The full effort is spent if a pair outside the first mapping has this share of the top rank,
+STRONG_CHALLENGE = 0.75
+# and there are no more hypotheses than this.
+ORDINARY_SIZE = 3_000
+FEWEST_ATTEMPTS = 4
+# A statement is heavy from this share of the challenger's reach.
+HEAVY = 0.8
+ROUNDING = 1e-12
 
 
 @inlined
@@ -42,7 +53,7 @@ def _choose(goal: Any, items: Any, links: Any, table: Any) -> int:
     chosen, most = -1, -1.0
     for other in range(goal.low, goal.high):
         y = links[other].item
-        if part.partner == y or (part.partner < 0 and items[y].partner < 0 and part.low <= y < part.high):
+        if is_open(part, y, items):
             votes = abs(table[part.row + y])
             untried = votes < ceiling or (votes == ceiling and y > goal.tried)
             if (
@@ -119,10 +130,13 @@ def _pop(heap: Any) -> int:
 def _spread(x: int, y: int, items: Any, links: Any, table: Any, heap: Any, raised: Any) -> None:
     """Raise the votes of the pairs that would map a statement about x to one about y."""
     link, rest = items[x].use, items[y].use
+    negligible = NEGLIGIBLE * table[items[x].row + y]
     while link >= 0:
         use, link = links[link], links[link].next
         base = items[use.owner]
         if base.partner >= 0 or base.rank < 0 or base.last - base.first < 2 or use.share * RAISES < 1:
+            continue
+        if GROWTH * base.mass * base.weight * base.weight < negligible:
             continue
         while rest >= 0 and links[rest].owner >= base.high:
             rest = links[rest].next
@@ -153,92 +167,70 @@ def _spread(x: int, y: int, items: Any, links: Any, table: Any, heap: Any, raise
             _push(heap, best, use.owner)
 
 
+@inlined
+def _favourite(
+    b: int, try_out: bool, items: Any, links: Any, table: Any, trail: Any, goals: Any
+) -> tuple[int, float]:
+    """A base statement's best free partner, and its rank. Only trying a pair out shows a deep clash."""
+    base, chosen, best, mark = items[b], -1, -1.0, np.int64(trail[0])
+    for t in range(base.low, base.high):
+        target = items[t]
+        if target.partner < 0 and is_seed(base, target):
+            votes = support(base, target, items, links, table)
+            rank = votes * base.reach * target.reach
+            if votes >= 0 and rank > best and (not try_out or place(b, t, items, links, table, trail, goals)):
+                chosen, best = t, rank
+                _undo(items, trail, mark)
+    return chosen, best
+
+
 @step
 def _fill(items: Any, links: Any, table: Any, trail: Any, goals: Any, heap: Any, raised: Any) -> None:
-    """Extend the mapping until no statement can join it."""
-    for b in range(len(items)):
-        items[b].tally = 0
+    """Extend the mapping, best first, until no statement can join it."""
+    for b in range(len(items) - 1, -1, -1):
+        items[b].tally = 0  # how often it has waited, or -1 once nothing fits it
         if items[b].rank >= 0 and items[b].partner < 0:
             _push(heap, np.float64(items[b].rank), b)
-    spread = 0
+    grown = 0
     while heap[0].index:
-        for at in range(spread + 1, trail[0] + 1):
-            if not items[trail[at]].functor:
-                _spread(
-                    np.int64(trail[at]), np.int64(items[trail[at]].partner), items, links, table, heap, raised
-                )
-        spread = np.int64(trail[0])
+        for at in range(grown + 1, trail[0] + 1):
+            x = np.int64(trail[at])
+            if not items[x].functor:
+                _spread(x, np.int64(items[x].partner), items, links, table, heap, raised)
+        grown = trail[0]
         b = np.int64(_pop(heap))
-        base = items[b]
-        if base.partner >= 0 or base.tally < 0:
-            continue
-        # The best partner so far is mapped on trial, and stays if none is better.
-        chosen, best, mapped = -1, -1.0, False
-        for t in range(base.low, base.high):
-            target = items[t]
-            if target.partner < 0 and is_seed(base, target):
-                rank = support(base, target, items, links, table)
-                if (
-                    rank >= 0
-                    and rank * base.reach * target.reach > best
-                    and place(b, t, items, links, table, trail, goals)
-                ):
-                    chosen, best, mapped = t, rank * base.reach * target.reach, t == base.high - 1
-                    if not mapped:
-                        _undo(items, trail, spread)
-        if chosen < 0:
-            base.tally = -1
-        elif heap[0].index and best < PATIENCE * heap[1].value and base.tally < 3:
-            base.tally += 1
-            _undo(items, trail, spread)
-            _push(heap, best, b)
-        elif not mapped:
-            place(b, chosen, items, links, table, trail, goals)
+        base, try_out = items[b], False
+        while base.partner < 0 and base.tally >= 0:
+            t, rank = _favourite(b, try_out, items, links, table, trail, goals)
+            if t < 0:
+                base.tally = -1
+            elif heap[0].index and rank < PATIENCE * heap[1].value and base.tally < WAITS:
+                base.tally += 1
+                _push(heap, rank, b)
+                break
+            else:
+                try_out = not place(b, t, items, links, table, trail, goals)
 
 
 @step
-def _next_seed(items: Any, table: Any) -> tuple[int, int]:
-    """The best hypothesis that no mapping has held. Those that one has are marked by their sign."""
-    chosen, best = (-1, -1), 0.0
+def _challenger(items: Any, table: Any) -> tuple[int, int, float]:
+    """The best hypothesis that no mapping has held, and its rank. The others are marked by their sign."""
+    chosen = -1, -1, 0.0
     for b in range(len(items)):
         base = items[b]
-        for t in range(base.low, base.high if base.rank > best else 0):
-            rank = table[base.row + t] * base.reach * items[t].reach
-            if rank > best and is_seed(base, items[t]):
-                chosen, best = (b, t), rank
+        for t in range(base.low, base.high if base.rank > chosen[2] else 0):
+            rank = np.float64(table[base.row + t] * base.reach * items[t].reach)
+            if rank > chosen[2] and is_seed(base, items[t]):
+                chosen = b, t, rank
     return chosen
 
 
-@step
-def attempt(
-    number: int,
-    polish: bool,
-    items: Any,
-    links: Any,
-    table: Any,
-    trail: Any,
-    goals: Any,
-    heap: Any,
-    raised: Any,
-) -> float:
-    """Build one maximal mapping on what the trail holds, and give its worth; -1 if none is left to try."""
-    heap[0].index, raised[0].index = 0, 0
-    if polish:
-        for x in range(len(items)):
-            if x < items[x].best and not items[x].functor:
-                _spread(x, np.int64(items[x].best), items, links, table, heap, raised)
-    elif number:
-        while True:
-            b, t = _next_seed(items, table)
-            if b < 0:
-                return -1.0
-            table[items[b].row + t] *= -1
-            if place(b, t, items, links, table, trail, goals):
-                break
-    _fill(items, links, table, trail, goals, heap, raised)
+@inlined
+def _settle(items: Any, table: Any, raised: Any) -> float:
+    """Take back the raised votes and mark the mapping's pairs as held. Gives its worth."""
     for at in range(raised[0].index, 0, -1):
         table[raised[at].index] = raised[at].value
-    total = 0.0
+    raised[0].index, total = 0, 0.0
     for b in range(len(items)):
         base = items[b]
         if base.functor and base.partner > b:
@@ -247,26 +239,57 @@ def attempt(
     return total
 
 
+@inlined
+def _attempts(effort: int, items: Any, challenge: float) -> int:
+    """Few where the first mapping has no strong challenger, and where each takes long."""
+    top, slots = 0.0, 1
+    for item in items:
+        top = max(top, item.rank)
+        slots += item.high - item.low if item.rank >= 0 else 0
+    affordable = max(FEWEST_ATTEMPTS, effort * ORDINARY_SIZE // slots)
+    return min(effort, affordable, 1 + int(effort * challenge / (top * STRONG_CHALLENGE)))
+
+
 @step
 def search(effort: int, items: Any, work: Workspace, found: Any) -> tuple[float, int]:
-    """The worth of the best of some mappings, which is left in the items' `best`, and how many were tried.
+    """The worth of the best mapping tried, which is left in the items' `best`, and how many were tried.
 
-    Unless it is empty, `found` gets the items' partners in each.
+    Each mapping builds on what the trail holds. Unless it is empty, `found` gets the items' partners in each.
     """
     _, links, table, trail, goals, heap, raised = work
-    if len(items):
-        raised = raised[: RAISES * items[len(items) - 1].last + 1]
-    required, best, polish = np.int64(trail[0]), -1.0, False
-    for number in range(effort):
-        total = attempt(number, polish, items, links, table, trail, goals, heap, raised)
-        if total < 0:
-            return best, number
-        for n in range(len(items) if len(found) else 0):
-            found[number * len(items) + n] = items[n].partner
-        polish = total > best * (1 + 1e-12)
-        if polish:
-            best = total
-            for item in items:
-                item.best = item.partner
+    raised = raised[: 1 + (RAISES * items[len(items) - 1].last if len(items) else 0)]
+    heap[0].index = raised[0].index = 0
+    required, best, tried = np.int64(trail[0]), -1.0, 0
+    while True:
+        _fill(items, links, table, trail, goals, heap, raised)
+        total = _settle(items, table, raised)
+        improved = total > best * (1 + ROUNDING)
+        best = total if improved else best
+        for n in range(len(items)):
+            if len(found):
+                found[tried * len(items) + n] = items[n].partner
+            if improved:
+                items[n].best = items[n].partner
+        tried += 1
+        if tried >= effort:
+            return best, tried
+        b, t, challenge = _challenger(items, table)
+        if tried == 1 and b >= 0:
+            effort = _attempts(effort, items, challenge)
+        if b < 0 or tried >= effort:
+            return best, tried
+
         _undo(items, trail, required)
-    return best, effort
+        if improved:
+            # Start afresh, with votes from the best mapping: its sound parts put right the rest.
+            for x in range(len(items)):
+                if x < items[x].best and not items[x].functor:
+                    _spread(x, np.int64(items[x].best), items, links, table, heap, raised)
+            continue
+        table[items[b].row + t] *= -1
+        if place(b, t, items, links, table, trail, goals) and tried % 2:
+            # Every other time, keep what the challenger leaves of the best mapping's heavy statements.
+            for x in range(len(items) - 1, -1, -1):
+                y = np.int64(items[x].best)
+                if x < y and is_seed(items[x], items[y]) and items[x].reach >= HEAVY * items[b].reach:
+                    place(x, y, items, links, table, trail, goals)

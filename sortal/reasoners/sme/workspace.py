@@ -36,8 +36,8 @@ ITEM = np.dtype(
 )
 LINK = np.dtype(
     [
-        ("item", "i4"),
-        ("owner", "i4"),
+        ("item", "u4"),
+        ("owner", "u4"),
         ("next", "i4"),  # the next link to the same item, by descending owner
         ("share", "f4"),  # 1 / how many statements of the owner's block have this item in this place
     ]
