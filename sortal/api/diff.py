@@ -29,7 +29,7 @@ class Comparing(Base):
                 ]
                 if not earlier:
                     raise InputError(
-                        f"{revision.name!r} has no earlier revision; name a hierarchy or an ontology to compare with"
+                        f"{revision.name!r} has no earlier revision; name a hierarchy or an ontology's file"
                     )
                 old = earlier[-1].number
             if isinstance(old, int) or (
@@ -42,7 +42,7 @@ class Comparing(Base):
         return self.store.hierarchy(revision, evidence=False, generalizations=False, state=False)
 
     def _ontology(self, path: Path, revision: Revision, tree: Hierarchy) -> Hierarchy:
-        """A file's classes over a hierarchy's members. If it has no instances, the ingested types place them."""
+        """A file's classes over a hierarchy's members, which their ingested types may place."""
         from sortal.kb.readers.rdf.documents import read_document
         from sortal.kb.readers.rdf.taxonomy import taxonomy
         from sortal.kb.store.sources import source_quads

@@ -78,7 +78,7 @@ class Explaining(Review):
     def explain(
         self, name: str, *, case: bool = False, hierarchy: str | int | None = None
     ) -> ConceptExplanation | CaseExplanation:
-        """The evidence for a concept, or for a case's or term's place. With `case`, `name` is no concept's."""
+        """The evidence for a concept, or for a case's or term's place. `case` rules out concepts."""
         with self.store.reading():
             revision = self.store.revision(hierarchy)
             if not case:

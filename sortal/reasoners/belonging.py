@@ -63,7 +63,7 @@ def suggestions(hierarchy: Hierarchy, case: Case, home: str) -> list[Suggestion]
         for fact in match(generalization, case).inferences
         if fact.probability >= LIKELY and not (_is_value(fact[-1]) and fact[:-1] in filled)
     }
-    wording, found = Wording(case.vocabulary), {}
+    wording, found = Wording(case.vocabulary), dict[str, float]()
     for fact in sorted(tightest(likely), key=lambda fact: -likely[fact]):
         names = {
             atom: wording.words(atom) if atom else "something"

@@ -103,7 +103,7 @@ def _divisions(flows: Counter[tuple[str, str]]) -> dict[str, list[str]]:
 
 
 def _similarity(overlap: Overlap) -> float:
-    """Each concept's Jaccard index with its best match, averaged by size in each tree and then over the two."""
+    """Each concept's Jaccard index with its best match, averaged by size in each tree, then over both."""
     of_new: dict[str, float] = defaultdict(float)
     of_old: dict[str, float] = defaultdict(float)
     for new, old, jaccard in overlap:

@@ -1,4 +1,4 @@
-"""Changes to a tree's structure that leave it a hierarchy: nothing empty, each case in one natural category."""
+"""Changes to a tree that leave it a hierarchy: nothing empty, each case in one natural category."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class Editor:
             concept.natural = concept.id == id
 
     def gather(self, names: set[str], known: Collection[str] | None = None) -> str:
-        """The concept of just these among the `known` cases, made if need be. Others go with their concepts."""
+        """The concept of just these among the `known` cases, made if need be. Others keep their concepts."""
         tree = self.tree
         inside, total = sizes(tree, names), sizes(tree, tree.members if known is None else known)
         pure = {id for id, count in inside.items() if count and count == total[id]}

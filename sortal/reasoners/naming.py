@@ -33,8 +33,17 @@ _MOST_CANDIDATES = 16
 _MOST_RIVALS = 40
 # What a further term must add to the F-measure.
 _GAIN = 0.04
-# People take in what is there more easily than what is not.
-_COSTS = {"type": 0.0, "value": 0.01, "flag": 0.02, "link": 0.03, "range": 0.05, "denial": 0.12, "vague": 0.2}
+# People take in what is there more easily than what is not. A system of relations says the most.
+_COSTS = {
+    "system": -0.02,
+    "type": 0.0,
+    "value": 0.01,
+    "flag": 0.02,
+    "link": 0.03,
+    "range": 0.05,
+    "denial": 0.12,
+    "vague": 0.2,
+}
 _ABSENCE = 0.15
 _IDENTIFIER = re.compile(r"[^\W\d]\d{2,}|\d{2,}[^\W\d]")
 

@@ -30,7 +30,7 @@ class Standing(NamedTuple):
 
 @dataclass
 class Decision:
-    """`concepts` are the ids that it is about: the one renamed or moved into, a merge's result, a split's parts."""
+    """`concepts` has the ids of the one renamed or moved into, of a merge's result, or of a split's parts."""
 
     action: Literal["rename", "split", "merge", "move"]
     summary: str
@@ -82,7 +82,7 @@ def unname(hierarchy: Hierarchy, decision: Decision, others: Iterable[Decision])
 
 
 def apply_names(hierarchy: Hierarchy, decisions: Iterable[Decision], learned: bool = False) -> None:
-    """Put a person's names on their concepts. If the labels are newly `learned`, undoing will restore those."""
+    """Put a person's names on their concepts. If labels are newly `learned`, undoing will restore those."""
     renames = [decision for decision in decisions if decision.action == "rename"]
     named = {decision.concepts[0] for decision in renames}
     standings = {id: _standing(concept) for id, concept in hierarchy.concepts.items()}
@@ -203,7 +203,7 @@ def undo(hierarchy: Hierarchy, decision: Decision) -> Hierarchy:
             and (after not in hierarchy.concepts or after in _lineage(hierarchy, name))
         ):
             editor.place([name], home)
-    # Where a rebuild has replaced the subordinates of a concept that was merged away, its members return alone.
+    # If a rebuild has replaced the subordinates of a concept that was merged away, its members return alone.
     if decision.action == "merge":
         for id in reversed(lost):
             names = (name for name in decision.members[id] if name in tree.members)

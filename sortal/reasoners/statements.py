@@ -11,9 +11,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from sortal.cases import Case, Constant, Expression, Resource, Vocabulary
 from sortal.scheme import Range
-from sortal.wording import ADJECTIVE, Wording, attributes, denial, is_attribute, tightness
+from sortal.wording import ADJECTIVE, PREPOSITION, Wording, attributes, denial, is_attribute, tightness
 
-Form: TypeAlias = Literal["type", "value", "flag", "denial", "range", "link", "vague", "known"]
+Form: TypeAlias = Literal["type", "value", "flag", "denial", "range", "link", "system", "vague", "known"]
 
 # "3+ cube" says that a case has at least three.
 TALLIES = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
@@ -158,7 +158,8 @@ class Statements(dict[str, Statement]):
         bare = _skeleton(skeleton, self.wording.is_dimension)
         for fact in (bare, skeleton):
             text = self.wording.phrase(fact)
-            yield Statement(text, "link", frozenset((bare, fact, *_functors(fact))), _without(text))
+            form: Form = "system" if len(list(_functors(bare))) > 3 else "link"
+            yield Statement(text, form, frozenset((bare, fact, *_functors(fact))), f"not ({text})")
 
     def _relation(self, functor: str, slots: tuple[Any, ...]) -> Iterator[Statement]:
         """A slot is an entity's attributes, or a constant."""
@@ -174,7 +175,10 @@ class Statements(dict[str, Statement]):
             text = self.wording.phrase(fact, None, things)
             placed = {(i, name) for i, names in enumerate(way) for name in names}
             parts = frozenset((functor, *constants, *placed, *chain(*way)))
-            yield Statement(text, _form(way), parts, denial(text))
+            if PREPOSITION.search(text):
+                yield Statement(text, "vague", parts, f"nothing {text} anything")
+            else:
+                yield Statement(text, _form(way), parts, denial(text))
 
     def _join(self, first: tuple[str, int], second: tuple[str, int]) -> Iterator[Statement]:
         """Two relations that meet in an entity which has no attributes to word it by."""
@@ -202,7 +206,8 @@ def _form(things: Iterable[tuple[str, ...]]) -> Form:
 
 
 def _without(text: str, lead: str = "") -> str:
-    return denial(text) if lead or text.islower() else f"not {text}"
+    is_thing = not PREPOSITION.search(lead.rstrip()) if lead else text.islower()
+    return denial(text) if is_thing else f"not {text}"
 
 
 def _subsets(names: tuple[str, ...], most: int) -> list[tuple[str, ...]]:

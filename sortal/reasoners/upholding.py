@@ -127,7 +127,7 @@ class _Upholder(Editor):
         homes: dict[str, tuple[list[str], list[str], list[str]]] = defaultdict(lambda: ([], [], []))
         for name, member in sorted(self.tree.members.items()):
             homes[member.concept][0 if name in names else 1 if name in self.known else 2].append(name)
-        following, staying = set(), set()
+        following, staying = set[str](), set[str]()
         likeness = self._likeness()
         for inside, outside, new in homes.values():
             for name in new if inside and outside else ():
