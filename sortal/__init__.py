@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sortal.errors import SortalError as SortalError
     from sortal.hierarchy import Hierarchy as Hierarchy
     from sortal.kb.readers import read_cases as read_cases
-    from sortal.reasoners.bcf import BCF as BCF
+    from sortal.reasoners.bcf.estimator import BCF as BCF
     from sortal.reasoners.macfac import CaseLibrary as CaseLibrary
     from sortal.reasoners.sage import Sage as Sage
     from sortal.reasoners.sme import match as match
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `sortal --help` loads neither numba nor scikit-learn.
 _HOMES = {
-    "BCF": "reasoners.bcf",
+    "BCF": "reasoners.bcf.estimator",
     "Case": "cases",
     "CaseLibrary": "reasoners.macfac",
     "Expression": "cases",

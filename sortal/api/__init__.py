@@ -2,6 +2,7 @@
 
 from sortal.api.data import Data
 from sortal.api.diff import Comparing
+from sortal.api.evaluation import Evaluation
 from sortal.api.explain import Explaining
 from sortal.api.exports import Exports
 from sortal.api.hierarchies import Hierarchies
@@ -10,6 +11,7 @@ from sortal.api.hierarchies import Hierarchies
 class KnowledgeBase(
     Data,
     Comparing,
+    Evaluation,
     Explaining,
     Exports,
     Hierarchies,

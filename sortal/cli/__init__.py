@@ -17,6 +17,8 @@ from sortal.errors import SortalError
 TOPICS = [
     "data",
     "hierarchies",
+    "text",
+    "evaluation",
     "explain",
     "review",
 ]

@@ -1,0 +1,143 @@
+"""What a model says of any group of terms: its feature types, its words, a label and examples."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import numpy as np
+
+from sortal.hierarchy import Evidence, FeatureType, Hierarchy, Member
+from sortal.reasoners.bcf.model import Model
+
+TYPE_WORDS, TYPE_LABEL_WORDS = 10, 3
+# A strong tie takes at least this share of a category's stimuli, and this multiple of the corpus's share.
+STRONG_SHARE, STRONG_LIFT, MAX_TIES = 0.05, 1.5, 5
+SHOWN, CANDIDATES, TYPICAL, EXAMPLES, LABEL_WORDS = 8, 30, 5, 3, 3
+
+
+def describe(hierarchy: Hierarchy, model: Model) -> None:
+    """Fill in, in place, all that follows from which terms are where."""
+    names = defaultdict(list)
+    for name, member in hierarchy.members.items():
+        for concept in hierarchy.lineage(member.concept):
+            names[concept.id].append(name)
+    children, natural, taken = hierarchy.children(), hierarchy.categories(), set[str]()
+    hierarchy.feature_types = feature_types(model)
+    for id, concept in reversed(hierarchy.concepts.items()):
+        concept.size = len(names[id])
+        known = [name for name in names[id] if name in model.rows]
+        rows = np.array([model.rows[name] for name in known], int)
+        if not known:
+            continue
+        centre = model.vectors[rows].mean(axis=0)
+        concept.cohesiveness = _rounded(centre @ centre)
+        similarities = dict(zip(known, map(_rounded, _cosines(model.vectors[rows], centre)), strict=True))
+        for name, similarity in similarities.items():
+            if hierarchy.members[name].concept == id:
+                hierarchy.members[name] = Member(id, similarity)
+        concept.typical = tuple(sorted(known, key=lambda name: (-similarities[name], name))[:TYPICAL])
+        concept.examples = tuple(dict.fromkeys(model.examples[model.rows[n]][0] for n in concept.typical))[
+            :EXAMPLES
+        ]
+        words = telling_words(model, np.unique(rows)) if concept.parent else []
+        concept.distinguishing = tuple(words[:SHOWN])
+        concept.label = (
+            _label([word.text for word in words] or concept.typical, taken) if concept.parent else "term"
+        )
+        concept.feature_types = ties(model, rows)
+        if natural[id] is None:
+            # Terms inherit ties, so a superordinate has only those of all its subordinates.
+            below = [hierarchy.concepts[child].feature_types for child in children[id]]
+            concept.feature_types = {
+                t: s for t, s in concept.feature_types.items() if all(t in b for b in below)
+            }
+
+
+def feature_types(model: Model) -> dict[str, FeatureType]:
+    """The types that have any words, each labelled with its first few."""
+    found, taken, totals = {}, set[str](), model.emitted.sum(axis=0)
+    for number, top in enumerate(model.top_words(TYPE_WORDS)):
+        if len(top):
+            words = [model.lemmas[row] for row in top]
+            weights = model.emitted[top][:, [number]].toarray().ravel() / totals[number]
+            label = _label(words, taken, TYPE_LABEL_WORDS, "/")
+            found[model.type_ids[number]] = FeatureType(
+                label, tuple(zip(words, map(_rounded, weights), strict=True))
+            )
+    return found
+
+
+def lifts(model: Model, rows: np.ndarray | list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The terms' mean share of each feature type, and that as a multiple of all terms' share."""
+    shares = model.type_shares[rows].mean(axis=0)
+    return shares, shares / np.maximum(model.mean_type_shares, 1e-12)
+
+
+def ties(model: Model, rows: np.ndarray | list[int]) -> dict[str, float]:
+    """The feature types that some terms are strongly tied to, or else their first one, with their shares."""
+    shares, lift = lifts(model, rows)
+    ranked = [type for type in np.argsort(-shares, kind="stable") if shares[type] > 0]
+    strong = [type for type in ranked if shares[type] >= STRONG_SHARE and lift[type] >= STRONG_LIFT]
+    return {model.type_ids[type]: _rounded(shares[type]) for type in strong[:MAX_TIES] or ranked[:1]}
+
+
+def telling_words(model: Model, rows: np.ndarray) -> list[Evidence]:
+    """The words that set some terms apart, each with the shares of these and of other terms that it is found with.
+
+    A word tells by how many of the terms have it, times how much likelier it is with them than with all.
+    """
+    own, everywhere, holders = model.word_shares
+    part = own[rows].tocoo()
+    lemmas, cells = np.unique(part.col, return_inverse=True)
+    found = np.bincount(cells, minlength=len(lemmas))
+    rate = np.bincount(cells, np.sqrt(part.data), len(lemmas)) ** 2 / len(rows) ** 2
+    scores = np.sqrt(rate) * np.log(np.maximum(rate, 1e-12) / everywhere[lemmas])
+    # The terms themselves are the first lemmas, and say nothing of what they have in common.
+    ranked = [
+        i for i in np.argsort(-scores, kind="stable")[: CANDIDATES + len(rows)] if lemmas[i] not in rows
+    ]
+    others = max(len(model.terms) - len(rows), 1)
+    return [
+        Evidence(
+            model.lemmas[lemmas[i]],
+            _rounded(found[i] / len(rows)),
+            _rounded((holders[lemmas[i]] - found[i]) / others),
+        )
+        for i in ranked[:CANDIDATES]
+    ]
+
+
+def runner_up(hierarchy: Hierarchy, model: Model, name: str) -> Member | None:
+    """The natural category most like a term, other than its own."""
+    natural, rows = hierarchy.categories(), defaultdict(list)
+    for other, member in hierarchy.members.items():
+        if other in model.rows:
+            rows[natural[member.concept]].append(model.rows[other])
+    rows.pop(natural[hierarchy.members[name].concept], None)
+    vector = model.vectors[model.rows[name]]
+    others = [
+        Member(str(id), _rounded(_cosines(vector, model.vectors[found].mean(axis=0))))
+        for id, found in rows.items()
+    ]
+    return max(others, key=lambda member: member.similarity, default=None)
+
+
+def _cosines(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    return vectors @ centre / max(float(np.linalg.norm(centre)), 1e-9)
+
+
+def _label(words: Iterable[str], taken: set[str], least: int = LABEL_WORDS, separator: str = ", ") -> str:
+    """The first few words, and more where another label has those."""
+    label = next(label for label in _labels(list(words), least, separator) if label not in taken)
+    taken.add(label)
+    return label
+
+
+def _labels(words: list[str], least: int, separator: str) -> Iterator[str]:
+    longer = (separator.join(words[:n]) for n in range(least, max(least, len(words)) + 1))
+    return chain(longer, (f"{separator.join(words[:least])} ({n})" for n in range(2, 10**6)))
+
+
+def _rounded(share: float | np.ndarray) -> float:
+    """Few digits, so that exports do not differ by the last bit of a sum."""
+    return round(min(max(float(share), 0.0), 1.0), 4)
