@@ -6,6 +6,8 @@ from sortal.api.evaluation import Evaluation
 from sortal.api.explain import Explaining
 from sortal.api.exports import Exports
 from sortal.api.hierarchies import Hierarchies
+from sortal.api.reproduce import Reproducing
+from sortal.api.matching import Matching
 
 
 class KnowledgeBase(
@@ -15,6 +17,8 @@ class KnowledgeBase(
     Explaining,
     Exports,
     Hierarchies,
+    Reproducing,
+    Matching,
 ):
     """A file of cases and of the hierarchies learned from them, with a method for each command.
 

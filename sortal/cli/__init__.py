@@ -17,10 +17,12 @@ from sortal.errors import SortalError
 TOPICS = [
     "data",
     "hierarchies",
+    "matching",
     "text",
     "evaluation",
     "explain",
     "review",
+    "reproduce",
 ]
 
 

@@ -26,7 +26,7 @@ def statements(arrays: CaseArrays, index: int, symbols: Symbols) -> tuple[list[T
 def to_case(
     arrays: CaseArrays, index: int, symbols: Symbols, vocabulary: Vocabulary, name: str = "", least: float = 0
 ) -> Case:
-    """The counted case of the statements that some member asserts, from the probability `least` up.
+    """The case of the statements that a share `least` or more of the members assert, with those counts.
 
     >>> from sortal.reasoners.compiled import compile_cases
     >>> pond, symbols = Case.of("pond", [["deep", "pond"]]), {}
@@ -35,15 +35,11 @@ def to_case(
     """
     members = int(arrays.cases[index]["members"])
     terms, ground = statements(arrays, index, symbols)
-    counts = [
-        pair
-        for rows in (arrays.nodes_of(index), arrays.ground_of(index))
-        for pair in rows[["count", "asserted"]].tolist()
-    ]
+    counts = [*arrays.nodes_of(index)["asserted"].tolist(), *arrays.ground_of(index)["asserted"].tolist()]
     kept = {
         term: count
-        for term, (count, asserted) in zip([*terms, *ground], counts, strict=True)
-        if isinstance(term, Expression) and asserted and count / members >= least
+        for term, count in zip([*terms, *ground], counts, strict=True)
+        if isinstance(term, Expression) and count and count / members >= least
     }
     anchored = any(type(atom) is str and atom == THIS for fact in kept for atom in fact.atoms())
     return Case(

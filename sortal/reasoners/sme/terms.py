@@ -59,10 +59,10 @@ def resolve(case: Case, item: Any) -> Any:
     """The entity, statement or predicate of a described case that a user means. Labels will do for names."""
     label = case.vocabulary.label
     statements = list(all_statements(case.facts))
-    if isinstance(item, list | tuple):
-        wanted = spelled(item, label)
+    if isinstance(item, list | tuple) or (isinstance(item, str) and item.startswith("(")):
+        wanted = " ".join(spelled(item, str).split())
         for statement in statements:
-            if spelled(statement, label) == wanted:
+            if wanted in (str(statement), spelled(statement, label)):
                 return statement
         raise InputError(f"case {case.name!r} has no statement {wanted}")
     names: dict[str, str] = {statement.functor: Name(statement.functor) for statement in statements}

@@ -1,0 +1,22 @@
+"""Structure mapping between stored cases."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from sortal.api.base import Base
+
+if TYPE_CHECKING:
+    from sortal.reasoners.sme import Mapping
+
+
+class Matching(Base):
+    def match(self, base: str, target: str, *, collection: str | None = None, **options: Any) -> Mapping:
+        """The best mapping of one stored case onto another. The options are those of `sortal.match`."""
+        with self.store.reading():
+            cases = self.store.case(base, collection), self.store.case(target, collection)
+            cases[0].scheme = cases[1].scheme = self._scheme(collection)
+
+        from sortal.reasoners.sme import match
+
+        return match(*cases, **options)
