@@ -6,8 +6,9 @@ from sortal.api.evaluation import Evaluation
 from sortal.api.explain import Explaining
 from sortal.api.exports import Exports
 from sortal.api.hierarchies import Hierarchies
-from sortal.api.reproduce import Reproducing
+from sortal.api.ingesting import Ingesting
 from sortal.api.matching import Matching
+from sortal.api.reproduce import Reproducing
 
 
 class KnowledgeBase(
@@ -17,6 +18,7 @@ class KnowledgeBase(
     Explaining,
     Exports,
     Hierarchies,
+    Ingesting,
     Reproducing,
     Matching,
 ):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from hashlib import blake2b, file_digest
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any, Self
 
@@ -44,7 +44,7 @@ class Base:
             return self.store.hierarchy(self.store.revision(hierarchy))
 
     def _begin(self, learner: Learner, name: str | None = None, collection: str | None = None) -> Run:
-        """Call before reading the input. Learning holds no lock: what arrives meanwhile is left to `update`."""
+        """Call before reading the input. No lock is held: what arrives meanwhile is left to `update`."""
         return self.store.begin(learner, name, collection)
 
     def _publish(
@@ -78,23 +78,16 @@ class Base:
 
     def _protect(self, paths: Iterable[Path]) -> None:
         """Note files that were ingested, so that no export takes their place."""
-        places = [place for path in paths for place in self._places(path)]
-        self.store.put_record("inputs", sorted({*self.store.json("inputs", []), *places}))
+        for path in paths:
+            for mark in _marks(path):
+                self.store.set_meta(mark, 1)
 
     def _check_target(self, path: Path) -> None:
         """Refuse to write over the knowledge base or a file that it was made from."""
         if path.exists() and path.samefile(self.store.path):
             raise InputError(f"{path} is the knowledge base itself; choose another name")
-        if path.exists() and not set(self._places(path)).isdisjoint(self.store.json("inputs", [])):
+        if path.exists() and any(map(self.store.meta, _marks(path))):
             raise InputError(f"{path} was ingested, and is not overwritten; choose another name")
-
-    def _places(self, path: Path) -> list[str]:
-        """Marks for a file's path, and for its content in case it moves. Exports do not give paths away."""
-        marks = [blake2b(os.fsencode(path.resolve()))]
-        if path.is_file():
-            with path.open("rb") as file:
-                marks.append(file_digest(file, blake2b))
-        return [mark.hexdigest()[:20] for mark in marks]
 
     def _concept(self, revision: Revision, name: str) -> str:
         """The id of the concept with this IRI, label or id."""
@@ -125,3 +118,10 @@ class Base:
         with replacing(path) as temporary:
             temporary.write_text(json.dumps(scheme.to_json()), "utf-8")
         return scheme
+
+
+def _marks(path: Path) -> list[str]:
+    """What a file is known by, where it is and if it moves. A shared knowledge base gives no paths away."""
+    status = path.stat()
+    signs = os.fsencode(path.resolve()), f"{status.st_ino} {status.st_size} {status.st_mtime_ns}".encode()
+    return [f"input/{blake2b(sign, digest_size=10).hexdigest()}" for sign in signs]

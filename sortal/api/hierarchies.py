@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from sortal.api.base import Base
+from sortal.cases import Case
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision
@@ -40,6 +42,8 @@ class RevisionRow(NamedTuple):
 
 
 class Hierarchies(Base):
+    _with_feature_types: Callable[..., list[Case]]
+
     def cluster(
         self,
         k: int | None = None,
@@ -50,12 +54,16 @@ class Hierarchies(Base):
         min_size: int = 1,
         lower_bound: float | None = None,
         upper_bound: float | None = None,
+        with_text: bool = False,
         name: str | None = None,
         collection: str | None = None,
         n_jobs: int | None = None,
         scheduler: Any = None,
     ) -> Hierarchy:
-        """Learn a hierarchy with Nearest-Merge and store it. `k` fixes the number of natural categories."""
+        """Learn a hierarchy with Nearest-Merge and store it. `k` fixes the number of natural categories.
+
+        `with_text` adds to a case's facts the feature types that `categorize` found in the text about it.
+        """
         run = self._begin("nearest-merge", name, collection)
         self._require_cases(run.collection)
 
@@ -64,6 +72,8 @@ class Hierarchies(Base):
 
         with open_workers(n_jobs, scheduler) as workers:
             cases = list(self.store.cases(run.collection))
+            if with_text:
+                cases = self._with_feature_types(cases)
             hierarchy = learn(
                 cases,
                 n_clusters=k,
@@ -75,6 +85,8 @@ class Hierarchies(Base):
                 upper_bound=upper_bound,
                 workers=workers,
             )
+        if with_text:
+            hierarchy.parameters["with_text"] = True
         return self._publish(hierarchy, run, cases)
 
     def update(
@@ -134,7 +146,10 @@ class Hierarchies(Base):
             if not any(changes):
                 log.info("The hierarchy is up to date.")
                 return hierarchy
-            cases = self.store.lazy_cases(run.collection)
+            cases, at_hand = self.store.lazy_cases(run.collection), []
+            if hierarchy.parameters.get("with_text"):
+                at_hand = self._with_feature_types(list(cases.values()))
+                cases = {case.name: case for case in at_hand}
 
         from sortal.reasoners.nearest_merge import update
         from sortal.reasoners.workers import open_workers
@@ -142,7 +157,7 @@ class Hierarchies(Base):
         log.info("Taking in {:,} new, {:,} changed and {:,} removed cases.".format(*map(len, changes)))
         with open_workers(n_jobs, scheduler) as workers:
             hierarchy = update(hierarchy, cases, changes, workers=workers)
-        return self._publish(hierarchy, run)
+        return self._publish(hierarchy, run, at_hand)
 
     def _require_cases(self, collection: str) -> None:
         known = self.store.collections()

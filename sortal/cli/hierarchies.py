@@ -46,6 +46,9 @@ def cluster(
     upper_bound: Annotated[
         float | None, typer.Option(metavar="X", help="For --method paper: its upper bound on similarity.")
     ] = None,
+    with_text: Annotated[
+        bool, typer.Option("--with-text", help="Also use the feature types that categorize found.")
+    ] = False,
     name: NameOption = None,
     collection: CollectionOption = None,
     jobs: JobsOption = None,
@@ -62,6 +65,7 @@ def cluster(
             min_size=min_size,
             lower_bound=lower_bound,
             upper_bound=upper_bound,
+            with_text=with_text,
             name=name,
             collection=collection,
             n_jobs=jobs,

@@ -106,7 +106,7 @@ def _restore(store: Store, graphs: dict[str, list[bytes]]) -> None:
         raise InputError(f"it has format {head['format']}, which needs a newer sortal than this one")
     if total != len(entries):
         raise InputError("the catalog is damaged or cut short")
-    store.set_meta("base", Iris(head["base"]).base)
+    store.set_base(Iris(head["base"]).base)
     store.set_meta("clock", int(head["clock"]))
     rows = [Row(*entry[3:]) for entry in entries]
     for row, (_, written, content, *_) in zip(rows, entries, strict=True):

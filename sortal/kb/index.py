@@ -16,7 +16,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import pyoxigraph
 from pyoxigraph import RdfFormat
@@ -52,15 +51,13 @@ class Index:
             self._lease.close()
 
 
-_opened: WeakKeyDictionary[Records, Index] = WeakKeyDictionary()
-
-
 def open_index(store: Records, named: bool = False) -> Index:
     """The index of the present state. The named graphs triple its cost, so they are added when asked for."""
     with store.reading():
-        stamp, index = store.meta("stamp"), _opened.get(store)
+        stamp, index = store.meta("stamp"), store.index
         if index is None or index.stamp != stamp or (named and not index.named):
-            index = _opened[store] = _in_memory(store, stamp) or _on_disk(store, stamp, named)
+            index = store.index = None
+            index = store.index = _in_memory(store, stamp) or _on_disk(store, stamp, named)
         return index
 
 
@@ -73,6 +70,9 @@ def _in_memory(store: Records, stamp: str) -> Index | None:
     graphs = _graphs(store)
     texts = (_quads(graph, _body(store, id), named=True) for graph, id in graphs.items())
     quads.bulk_extend(_parsed("".join(texts)))
+    # Left from when it was larger.
+    for folder in store.cache_path.glob("index-*"):
+        _clear_if_unused(folder)
     return Index(quads, stamp, True, None)
 
 

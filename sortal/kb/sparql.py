@@ -124,7 +124,7 @@ def _disarmed(keyword: str, query: str, known: dict[str, str]) -> tuple[str, dic
 
 
 def _uses(keyword: str, query: str, known: dict[str, str]) -> bool:
-    """Whether a query is not valid without a keyword. The engine's own parser decides, so they cannot differ."""
+    """Whether a query is not valid without a keyword. No other parser is asked, which might disagree."""
     disarmed, renamed = _disarmed(keyword, query, known)
     return disarmed != query and _fault(disarmed, renamed) is not None
 
@@ -138,7 +138,16 @@ def _fault(query: str, known: dict[str, str]) -> str | None:
     except SyntaxError as error:
         if re.search(r"\b(insert|delete|load|clear|drop|create)\s", _TEXT.sub(" ", query), re.IGNORECASE):
             return "a query cannot change the knowledge base; use SELECT, ASK, CONSTRUCT or DESCRIBE"
-        # Without the long lists of characters that could have come next.
-        cause = " ".join(str(error).split()).partition(", [")[0].removeprefix("error ")
-        return f"the query is not valid SPARQL {cause[:200]}"
+        return f"the query is not valid SPARQL{_explained(str(error), query)}"
     return None
+
+
+def _explained(message: str, query: str) -> str:
+    """The parser says where it stopped, and hides any real cause among the characters that it expected."""
+    found = re.match(r"error at (\d+):(\d+): expected (?:one of )?(.*)", message, re.DOTALL)
+    if not found:
+        return f": {message}"
+    line, column = int(found[1]), int(found[2])
+    before = query.split("\n")[line - 1][: column - 1][-30:]
+    causes = [part for part in found[3].split(", ") if re.match(r"[A-Za-z]+ [A-Za-z ]{6}", part)]
+    return f" at line {line}, column {column}, after {before!r}" + "".join(f": {cause}" for cause in causes)

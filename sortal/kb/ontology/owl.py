@@ -55,7 +55,7 @@ def vocabulary_triples() -> list[Triple]:
 
 
 def write_triples(triples: Iterable[Triple], path: Path, base: str) -> None:
-    """In a fixed order, with what is said of each subject together, so that a small change is a small diff."""
+    """In a fixed order, subject by subject, so that a small change is a small diff."""
     ordered = sorted(set(triples), key=lambda t: (t[0], t[1] != RDF.type, t[1] != RDFS.label, t))
     quads = parse(nquads(join(ordered)), RdfFormat.N_TRIPLES, lenient=True)
     with path.open("wb") as file:

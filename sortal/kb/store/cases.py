@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import itertools
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,7 @@ from sortal.kb.graphs import GraphReader, GraphWriter
 from sortal.kb.ontology.predicates import predicate_triples, read_predicates
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.store.records import Records
+from sortal.kb.store.sources import revise_sources
 from sortal.kb.terms import DEFAULT_COLLECTION, Memo, bare, join, resource
 from sortal.progress import task
 
@@ -125,8 +127,10 @@ class Cases(Records):
         """A text that changes whenever cases are written to a collection or removed from it."""
         return self.meta(f"cases/{self.collection(collection)}") or "none"
 
-    def put_cases(self, cases: Iterable[Case], collection: str, from_rdf: bool = False) -> Iterator[Case]:
-        """Store cases as they pass, inside `writing()`. One of the same name is replaced."""
+    def put_cases(
+        self, cases: Iterable[Case], collection: str, from_rdf: bool = False
+    ) -> Iterator[tuple[Case, str | None]]:
+        """Store cases as they pass, inside `writing()`. Each comes back with its term, if it is from RDF."""
         iris = self.iris
         writer = GraphWriter(iris)
         self.touch(collection)
@@ -136,30 +140,39 @@ class Cases(Records):
                 # Its facts may be inherited, so the default graph has the user's own triples instead.
                 row = row._replace(subject=resource(case.iri or case.name), shown=Shown.BY_NAME)
             self.put(row._replace(size=len(case.facts)), writer.case(case, row.subject).encode())
-            yield case
+            yield case, row.subject
 
-    def set_class(self, collection: str, names: Iterable[str], iri: str) -> None:
+    def set_class(self, collection: str, names: Iterable[str], iri: str | None) -> None:
         """Note the user's class that these cases are instances of."""
-        term = resource(iri)
+        statement = "UPDATE rows SET instance_of = ? WHERE (kind, scope, key) = ('case', ?, ?)"
+        term = iri and resource(iri)
         for name in names:
-            self.execute(
-                "UPDATE rows SET instance_of = ? WHERE (kind, scope, key) = ('case', ?, ?)",
-                term,
-                collection,
-                name,
-            )
+            self.execute(statement, term, collection, name)
 
-    def remove_cases(self, collection: str, names: Iterable[str]) -> list[str]:
-        """Returns the terms of those that came from RDF."""
+    def remove_cases(self, collection: str, names: Collection[str]) -> None:
+        """Remove cases, with what the user's RDF said of them."""
         with self.writing():
-            subjects = {name: self._of_case("subject", collection, name) for name in names}
-            for name in subjects:
+            terms = {name: term for name in names if (term := self._of_case("subject", collection, name))}
+            if terms:
+                graphs = [name for name in terms if not self._of_case("instance_of", collection, name)]
+                revise_sources(self, collection, terms, graphs)
+                # Hierarchies go on naming them until they are updated.
+                self.put_record(f"removed/{collection}", self.json(f"removed/{collection}", {}) | terms)
+            for name in names:
                 self.delete("case", collection, name)
             self.touch(collection)
-            # Hierarchies go on naming them until they are updated.
-            terms = {name: term for name, term in subjects.items() if term}
-            self.put_record(f"removed/{collection}", self.json(f"removed/{collection}", {}) | terms)
-        return list(terms.values())
+
+    def remove_collection(self, collection: str) -> int:
+        """Remove a collection's cases, RDF and records. Returns the number of cases."""
+        with self.writing():
+            names, records = self.case_sizes(collection), self.record_names(f"collection/{collection}/")
+            graphs = self.execute("DELETE FROM rows WHERE kind = 'source' AND scope = ?", collection).rowcount
+            if not (names or records or graphs):
+                raise unknown("collection", collection, self.collections())
+            self.remove_cases(collection, names)
+            for record in records:
+                self.delete_record(record)
+        return len(names)
 
     def case_terms(self, collection: str) -> Callable[[str], str]:
         """Gives the term of each of a collection's cases, and of those that were removed."""
@@ -194,7 +207,14 @@ class Cases(Records):
 
 
 def _tracked(cases: Iterator[Case], total: int) -> Iterator[Case]:
-    with task("Reading cases", total) as advance:
-        for case in cases:
-            yield case
-            advance(1)
+    # Facts hold no cycles, and looking for some would take longer than reading them does.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        with task("Reading cases", total) as advance:
+            for case in cases:
+                yield case
+                advance(1)
+    finally:
+        if collecting:
+            gc.enable()

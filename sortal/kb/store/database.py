@@ -66,7 +66,7 @@ class _Session(threading.local):
 
 
 class Database:
-    """Each thread has its own connection. In WAL mode, readers and the one writer never wait for each other."""
+    """Each thread has its own connection. In WAL mode, readers and the writer never wait for each other."""
 
     def __init__(self, path: str | os.PathLike[str]):
         self.path = Path(path)
@@ -229,11 +229,12 @@ class Database:
             connection.execute("PRAGMA busy_timeout = 10000")
 
     def _remove_if_empty(self) -> None:
-        """Leave no file after a first write that failed. Leaving WAL mode fails if another process has it open."""
+        """Leave no file after a first write that failed."""
         with suppress(sqlite3.Error, OSError, StoreError):
             connection = self._connect()
             connection.execute("PRAGMA busy_timeout = 0")
             if not self._is_made(connection):
+                # This fails if another process has the file open.
                 connection.execute("PRAGMA journal_mode = DELETE").fetchall()
                 connection.execute("BEGIN EXCLUSIVE")
                 if not self._is_made(connection):

@@ -18,18 +18,26 @@ from sortal.kb.terms import DEFAULT_BASE, Iris
 class Records(Database):
     def __init__(self, path: str | os.PathLike[str], base: str | None = None):
         super().__init__(path)
-        self._wanted_base = base and Iris(base).base
+        self._wanted_base = None if base is None else Iris(base).base
         self._spare_cache: tempfile.TemporaryDirectory[str] | None = None
+        self.cache_path = Path(f"{self._location}.cache")
+        # The one that answered the last query.
+        self.index: Any = None
+
+    def close(self) -> None:
+        self.index = None
+        super().close()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         with super().writing():
-            base = self.meta("base")
-            if base is None:
-                self.set_meta("base", self._wanted_base or DEFAULT_BASE)
-            elif self._wanted_base not in (None, base):
-                raise InputError(f"{self.path} has the base {base}; only a new knowledge base takes another")
+            self.set_base(self.meta("base") or self._wanted_base or DEFAULT_BASE)
             yield
+
+    def set_base(self, base: str) -> None:
+        if self._wanted_base not in (None, base):
+            raise InputError(f"the knowledge base has the base {base}; only a new one can take another")
+        self.set_meta("base", base)
 
     @property
     def iris(self) -> Iris:
@@ -63,7 +71,7 @@ class Records(Database):
     def cache(self) -> Path:
         """A folder for whatever can be made again: `FILE.cache`, or a temporary one if that is read-only."""
         with self.reading(), suppress(OSError):
-            folder = Path(f"{self._location}.cache")
+            folder = self.cache_path
             # It holds copies of the data, and the file's own permissions may be stricter than its folder's.
             folder.mkdir(mode=0o700, exist_ok=True)
             if not (folder / ".gitignore").exists():

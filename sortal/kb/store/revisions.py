@@ -179,7 +179,7 @@ class Revisions(Cases):
             yield "members", str(number), join(writer.members(hierarchy, names))
 
     def _supersede(self, revision: Revision, by_name: bool) -> None:
-        """Take a revision out of the default graph. If its name is taken too, its graphs move under its run's."""
+        """Take a revision out of the default graph. If it loses its name, its graphs move to its run."""
         scope, current = str(revision.number), f"{_PARTS} AND shown"
         if by_name:
             old, new = self.iris.mint("hierarchy", revision.name), self.iris.mint("run", scope, "result")

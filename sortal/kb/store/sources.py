@@ -9,7 +9,7 @@ from pyoxigraph import DefaultGraph, Quad, RdfFormat, parse
 
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.store.records import Records
-from sortal.kb.terms import DEFAULT_COLLECTION, line, nquads
+from sortal.kb.terms import DEFAULT_COLLECTION, line, nquads, resource
 
 
 def source_quads(store: Records, collection: str) -> Iterator[Quad]:
@@ -25,7 +25,8 @@ def revise_sources(
     graphs: Collection[str],
     quads: Iterable[Quad] = (),
 ) -> None:
-    """Drop what was said of the `cases` and in the `graphs`, then add `quads`."""
+    """Drop what was said of the `cases` and in the `graphs`, which go by their names, then add `quads`."""
+    cases, graphs = set(map(resource, cases)), set(map(resource, graphs))
     added: dict[str, set[str]] = defaultdict(set)
     for quad in quads:
         added["" if type(quad.graph_name) is DefaultGraph else str(quad.graph_name)].add(line(quad))
@@ -33,7 +34,7 @@ def revise_sources(
     kept = {graph: lines for graph, lines in before.items() if graph not in graphs}
     if cases and kept:
         described = {_subject(triple) for lines in added.values() for triple in lines}
-        gone = _with_parts(set(cases), [triple for lines in kept.values() for triple in lines], described)
+        gone = _with_parts(cases, [triple for lines in kept.values() for triple in lines], described)
         kept = {graph: {t for t in lines if _subject(t) not in gone} for graph, lines in kept.items()}
 
     iris = store.iris

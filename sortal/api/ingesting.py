@@ -1,0 +1,148 @@
+"""Files into the knowledge base: cases, text, an export to restore, or an ontology's edited labels."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sortal.api.base import Base, counted
+from sortal.cases import Case
+from sortal.errors import InputError
+from sortal.kb.store.sources import revise_sources, source_quads
+from sortal.kb.terms import DEFAULT_COLLECTION, PREFIXES
+from sortal.progress import log, task
+from sortal.scheme import Scheme
+
+
+class Ingested(NamedTuple):
+    """How many cases were read, how many of them were new, and what was made of each column."""
+
+    cases: int
+    new: int
+    columns: dict[str, str]
+
+
+class Ingesting(Base):
+    _ingest_text: Callable[..., Iterable[Path]]
+    rename_from: Callable[..., Any]
+
+    def ingest(
+        self,
+        *sources: Any,
+        id: str | None = None,
+        cases_of: str | None = None,
+        depth: int = 2,
+        exclude: str | Iterable[str] = (),
+        concepts: Any = None,
+        language: str | None = None,
+        collection: str | None = None,
+    ) -> Ingested:
+        """Add the cases of files, DataFrames or rdflib Graphs. A case of the same name is replaced.
+
+        Text goes with its `concepts`. A `.nq` or `.trig` export restores a whole knowledge base, and an
+        exported ontology brings back the labels that were edited in it. On an error, nothing is kept.
+        """
+        listed = [one for source in sources for one in (source if _is_list_of_paths(source) else [source])]
+        if not listed and concepts is None:
+            raise InputError("there is nothing to ingest")
+        kinds = defaultdict(list)
+        for source in listed:
+            kind = _kind(Path(source), cases_of) if isinstance(source, str | os.PathLike) else "cases"
+            kinds[kind].append(source if kind == "cases" else Path(source))
+        if kinds["dump"] and len(listed) > 1:
+            raise InputError(f"{kinds['dump'][0]} is a whole knowledge base; restore it alone")
+
+        result, collection = Ingested(0, 0, {}), collection or DEFAULT_COLLECTION
+        with self.store.writing():
+            if kinds["dump"]:
+                result = self._restore(kinds["dump"][0])
+            if kinds["cases"]:
+                options = {"id": id, "cases_of": cases_of, "depth": depth, "exclude": exclude}
+                result = self._ingest_cases(kinds["cases"], collection, options)
+            if kinds["text"] or concepts is not None:
+                self._protect(
+                    self._ingest_text(
+                        kinds["text"], concepts=concepts, collection=collection, language=language
+                    )
+                )
+            for path in kinds["ontology"]:
+                self.rename_from(path)
+            self._protect([*kinds["dump"], *kinds["ontology"]])
+        if kinds["cases"] or kinds["dump"]:
+            _report(result)
+        return result
+
+    def _restore(self, path: Path) -> Ingested:
+        from sortal.kb.dump import restore
+
+        restore(self.store, path)
+        total = sum(self.store.collections().values())
+        return Ingested(total, total, {})
+
+    def _ingest_cases(self, sources: list[Any], collection: str, options: dict[str, Any]) -> Ingested:
+        from sortal.kb.readers import read
+
+        store = self.store
+        before = store.case_sizes(collection).keys()
+        reading = read(
+            sources, vocabulary=store.vocabulary(), earlier=source_quads(store, collection), **options
+        )
+        names, from_rdf = set(), set()
+
+        def stored() -> Iterator[Case]:
+            with task("Ingesting") as advance:
+                for case, subject in store.put_cases(reading.cases, collection, bool(reading.documents)):
+                    names.add(case.name)
+                    if subject:
+                        from_rdf.add(case.name)
+                    yield case
+                    advance(1)
+
+        made = Scheme.fit(stored()).summary()
+        store.put_vocabulary(reading.vocabulary)
+        self._protect(reading.files)
+        if documents := reading.documents:
+            replaced, quads = from_rdf & before, (quad for document in documents for quad in document.quads)
+            revise_sources(store, collection, replaced, () if reading.cases_of else replaced, quads)
+            store.set_class(collection, from_rdf, reading.cases_of)
+            prefixes = {prefix: iri for document in documents for prefix, iri in document.prefixes.items()}
+            store.put_record("prefixes", dict(sorted((store.json("prefixes", {}) | prefixes).items())))
+        labels = {name: reading.vocabulary.label(name) for name in made}
+        uses = Counter(labels.values())
+        columns = {label if uses[label] == 1 else name: made[name] for name, label in labels.items()}
+        return Ingested(len(names), len(names - before), columns)
+
+
+def _is_list_of_paths(source: Any) -> bool:
+    return isinstance(source, list | tuple) and all(isinstance(one, str | os.PathLike) for one in source)
+
+
+def _kind(path: Path, cases_of: str | None) -> str:
+    from sortal.kb.dump import is_dump
+    from sortal.kb.readers.text import is_text
+
+    if is_text(path):
+        return "text"
+    if is_dump(path):
+        return "dump"
+    if not cases_of and path.suffix.lower() in (".owl", ".rdf", ".ttl", ".nt", ".xml") and path.is_file():
+        # An editor may have saved it in another syntax, with a prefix for the namespace.
+        content = path.read_bytes()
+        if PREFIXES["sortal"].encode() in content and b"cohesiveness" in content:
+            return "ontology"
+    return "cases"
+
+
+def _report(ingested: Ingested) -> None:
+    replaced = ingested.cases - ingested.new
+    log.info(
+        "Ingested %s%s.", counted(ingested.cases, "case"), f", replacing {replaced:,}" if replaced else ""
+    )
+    by_kind = defaultdict(list)
+    for column, made in ingested.columns.items():
+        by_kind[made].append(column)
+    for made, columns in by_kind.items():
+        log.info("  %s: %s", made, ", ".join(columns))

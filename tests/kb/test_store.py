@@ -1,0 +1,134 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from sortal import Case, KnowledgeBase, read_cases
+from sortal.errors import InputError, StoreError, UnknownNameError
+from sortal.hierarchy import Member
+from tests.stored import ANIMALS, add, animals, categories, contexts, put
+
+
+@pytest.fixture
+def zoo(kb, write):
+    kb.ingest(write("animals.csv", ANIMALS), id="id")
+    return kb
+
+
+def test_cases_and_their_vocabulary_come_back(kb, write):
+    write(
+        "vocabulary.json",
+        '{"and": {"kind": "logical", "arity": null, "commutative": true, "parents": ["op"]}}',
+    )
+    path = write(
+        "c.jsonl",
+        '{"name": "b", "facts": [["and", ["p", "x"], ["q", "x", "y", "z"]]]}\n{"name": "a", "facts": []}',
+    )
+    kb.ingest(path)
+    given = read_cases(path)
+    assert list(kb.store.cases()) == list(given.values())
+    assert dict(kb.store.vocabulary()) == dict(given["a"].vocabulary)
+    assert pickle.loads(pickle.dumps(kb.store.case("b"))) == given["b"]
+    assert dict(kb.store.lazy_cases()) == given
+
+
+@pytest.mark.parametrize("make", [animals, contexts, categories])
+def test_a_hierarchy_read_back_equals_the_one_put_in(zoo, make):
+    back = zoo.store.hierarchy(add(zoo, make()))
+    assert back == make()
+    assert list(back.concepts) == list(make().concepts)
+
+
+def test_a_hierarchy_is_read_in_parts(zoo):
+    revision = add(zoo, animals())
+    bare = zoo.store.tree(revision)
+    assert (bare.members, bare.concepts["b"].generalization, bare.concepts["b"].defining) == ({}, None, ())
+    some = zoo.store.hierarchy(revision, members=False, evidence=["b"], generalizations=["a", "b"])
+    assert some.concepts == animals().concepts
+    assert zoo.store.member(add(zoo, contexts()), "cat") == (Member("x", 0.5), Member("y", 1.0))
+
+
+def test_one_member_is_found_among_many_graphs(zoo):
+    hierarchy = animals()
+    hierarchy.members = {f"case {n}": Member("ab"[n % 2], n / 2000) for n in range(2000)}
+    revision = add(zoo, hierarchy)
+    assert zoo.store.member(revision, "case 1001") == (Member("b", 1001 / 2000),)
+    assert zoo.store.member(revision, "cat") == ()
+    assert zoo.hierarchy() == hierarchy
+
+
+def test_revisions_are_found_by_number_name_and_learner(zoo):
+    add(zoo, animals()), add(zoo, contexts()), add(zoo, animals(), "trial"), add(zoo, categories(), "words")
+    wanted = {None: 4, 1: 1, "2": 2, "trial": 3, "nearest-merge": 1, "bcf": 4}
+    assert {which: zoo.store.revision(which).number for which in wanted} == wanted
+    with pytest.raises(UnknownNameError, match="did you mean 'trial'"):
+        zoo.store.revision("trail")
+    for name in ("7", "sage", "words"):
+        with pytest.raises(InputError, match="name"):
+            zoo.store.begin("nearest-merge", name)
+
+
+def test_changes_are_those_since_the_learner_read_the_cases(zoo, write):
+    run = zoo.store.begin("nearest-merge")
+    zoo.ingest(write("more.csv", "id,legs,coat\ncat,4,fur\ndog,3,fur\nemu,2,feathers\n"), id="id")
+    revision = zoo.store.add_hierarchy(animals(), run)
+    zoo.remove("hen")
+    assert zoo.store.changes(revision) == (["emu"], ["dog"], ["hen"])
+
+
+def test_collections_keep_cases_of_one_name_apart(kb):
+    put(kb.store, [Case.of("1", [["red", "x"]])], "left")
+    assert kb.store.case("1").facts == (("red", "x"),)
+    put(kb.store, [Case.of("1", [["blue", "x"]])], "right")
+    assert kb.store.case_iri("1", "left") != kb.store.case_iri("1", "right")
+    with pytest.raises(InputError, match="left, right"):
+        kb.cases()
+    kb.store.put_record("collection/left/text", b"words")
+    assert kb.remove(collection="left") == 1
+    assert (kb.store.collections(), kb.store.record_names("collection/")) == ({"right": 1}, [])
+
+
+def test_a_removal_with_a_slip_removes_nothing(zoo):
+    with pytest.raises(UnknownNameError, match="did you mean 'sphynx'"):
+        zoo.remove("cat", "sphinx")
+    assert len(zoo.cases()) == 4
+
+
+def test_records_share_the_transaction(zoo):
+    zoo.store.put_record("kept", {"a": [1]})
+    with pytest.raises(KeyboardInterrupt), zoo.store.writing():
+        zoo.store.put_record("kept", b"lost")
+        add(zoo, animals())
+        raise KeyboardInterrupt
+    assert (zoo.store.json("kept"), zoo.revisions()) == ({"a": [1]}, [])
+
+
+def test_readers_see_the_last_state_while_a_write_goes_on(zoo):
+    with zoo.store.writing(), ThreadPoolExecutor(1) as pool:
+        zoo.store.remove_cases("default", ["cat"])
+        assert len(pool.submit(zoo.cases).result(timeout=5)) == 4
+    assert len(zoo.cases()) == 3
+
+
+def test_reading_makes_no_file(kb, tmp_path):
+    for read in (
+        kb.cases,
+        kb.tree,
+        kb.cluster,
+        lambda: kb.query("ASK {}"),
+        lambda: kb.remove("x", collection="c"),
+    ):
+        with pytest.raises(StoreError, match="no knowledge base"):
+            read()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_base_is_set_once(tmp_path, write):
+    path = write("animals.csv", ANIMALS)
+    KnowledgeBase(tmp_path / "a.kb", base="https://example.org/zoo/").ingest(path, id="id")
+    assert KnowledgeBase(tmp_path / "a.kb").store.case_iri("cat") == "https://example.org/zoo/case/cat"
+    with pytest.raises(InputError, match="only a new one"):
+        KnowledgeBase(tmp_path / "a.kb", base="urn:other:").ingest(path)
+    for base in ("not an IRI#", "https://example.org/zoo"):
+        with pytest.raises(InputError, match="IRI"):
+            KnowledgeBase(tmp_path / "b.kb", base=base)
