@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from sortal.api import KnowledgeBase as KnowledgeBase
+    from sortal.api.classifier import Sage as Sage
     from sortal.api.estimators import NearestMerge as NearestMerge
     from sortal.cases import Case as Case
     from sortal.cases import Expression as Expression
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from sortal.kb.readers import read_cases as read_cases
     from sortal.reasoners.bcf.estimator import BCF as BCF
     from sortal.reasoners.macfac import CaseLibrary as CaseLibrary
-    from sortal.reasoners.sage import Sage as Sage
     from sortal.reasoners.sme import match as match
     from sortal.reasoners.sme import similarities as similarities
 
@@ -31,7 +31,7 @@ _HOMES = {
     "KnowledgeBase": "api",
     "NearestMerge": "api.estimators",
     "Predicate": "cases",
-    "Sage": "reasoners.sage",
+    "Sage": "api.classifier",
     "SortalError": "errors",
     "Vocabulary": "cases",
     "match": "reasoners.sme",

@@ -1,5 +1,6 @@
 """`KnowledgeBase` joins the store to the reasoners. Each topic's module adds its commands' methods."""
 
+from sortal.api.analogy import Analogy
 from sortal.api.data import Data
 from sortal.api.diff import Comparing
 from sortal.api.evaluation import Evaluation
@@ -13,6 +14,7 @@ from sortal.api.reproduce import Reproducing
 
 class KnowledgeBase(
     Data,
+    Analogy,
     Comparing,
     Evaluation,
     Explaining,

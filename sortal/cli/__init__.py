@@ -18,6 +18,7 @@ TOPICS = [
     "data",
     "hierarchies",
     "matching",
+    "analogy",
     "text",
     "evaluation",
     "explain",

@@ -1,0 +1,175 @@
+"""Where new cases belong in a hierarchy or among SAGE's contexts, and what follows for them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sortal.cases import Case, Constant, Expression
+from sortal.errors import InputError
+from sortal.hierarchy import Hierarchy, Member
+from sortal.progress import task
+from sortal.reasoners.compiled import CaseArrays
+from sortal.reasoners.encoding import Encoder
+from sortal.reasoners.identity import places
+from sortal.reasoners.macfac import CANDIDATES, Index, nearest
+from sortal.reasoners.sage import triggers
+from sortal.reasoners.sage.contexts import ROUNDING
+from sortal.reasoners.sage.learning import context_ids
+from sortal.reasoners.sme import match
+from sortal.reasoners.sme.inferences import Inference
+from sortal.reasoners.workers import Workers
+from sortal.scheme import Range, Scheme
+from sortal.wording import tightest
+
+# A concept suggests only what more than this share of its members hold.
+LIKELY = 0.5
+
+
+class Placement(NamedTuple):
+    """A case's natural category or context, its NSIM to that, its most specific concept, and the next best."""
+
+    category: str
+    similarity: float
+    concept: str
+    runner_up: Member | None
+
+
+class Exemplars(NamedTuple):
+    """What cases are compared with, and the concept that each stands for."""
+
+    concepts: NDArray[np.str_]
+    arrays: CaseArrays
+    postings: Index
+
+
+class Placer:
+    """Places raw or described cases. `load` gives the generalizations of concepts that came without them.
+
+    In a hierarchy, a case goes to the natural category that it is most like, and on down while a
+    subordinate is nearer still. Among contexts, it goes to the one with the nearest generalization or
+    unassimilated example; those examples are taken from `cases`.
+    """
+
+    def __init__(
+        self,
+        hierarchy: Hierarchy,
+        load: Callable[[list[str]], Mapping[str, Case | None]] | None = None,
+        cases: Mapping[str, Case] | None = None,
+        workers: Workers | None = None,
+    ):
+        if hierarchy.learner == "bcf":
+            raise InputError(
+                "this hierarchy was learned from text and has no cases; `sortal predict` uses it"
+            )
+        self.hierarchy, self.workers = hierarchy, workers
+        self._load, self._cases = load, cases or {}
+        self._loaded = {id: c.generalization for id, c in hierarchy.concepts.items() if c.generalization}
+        self._children = hierarchy.children()
+        self._contexts = set(context_ids(hierarchy)) if hierarchy.learner == "sage" else set()
+        # Only Nearest-Merge's own method weighs statements; the others leave them as SME does.
+        weighted = not self._contexts and hierarchy.parameters.get("method", "default") == "default"
+        self._encoder = Encoder(Scheme.from_json(hierarchy.state["scheme"]), weighted)
+
+    @cached_property
+    def exemplars(self) -> Exemplars:
+        """Making these reads every unassimilated example. A caller who has kept them can set them."""
+        concepts, contexts = self.hierarchy.concepts, self._contexts
+        if not contexts:
+            return self._exemplars([id for id, concept in concepts.items() if concept.natural])
+        alone = [
+            (place.concept, self._cases[name])
+            for name in self.hierarchy.members
+            for place in places(self.hierarchy, name)
+            if place.concept in contexts and name in self._cases
+        ]
+        ids = [id for id, concept in concepts.items() if concept.parent in contexts]
+        # A context whose examples are gone is still known by what they had in common.
+        ids += sorted(contexts - {concepts[id].parent for id in ids} - {id for id, _ in alone})
+        return self._exemplars(ids, alone)
+
+    def place(self, cases: Sequence[Case]) -> list[Placement]:
+        found = []
+        with task("Placing cases", len(cases)) as advance:
+            for probes in self._encoder.chunks(map(self._bare, cases)):
+                found += self._place(probes)
+                advance(len(probes.cases))
+        return found
+
+    def inferences(self, concept: str, case: Case) -> list[Inference]:
+        """What follows for a case from a concept, or from the nearest above it that has several members."""
+        lineage = self.hierarchy.lineage(concept)
+        (generalization,) = self._generalizations([next((c.id for c in lineage if c.size > 1), concept)])
+        return likely_inferences(generalization, self._encoder.scheme.describe(self._bare(case)))
+
+    def _place(self, probes: CaseArrays) -> list[Placement]:
+        owners, arrays, index = self.exemplars
+        rows, nsims = nearest(probes, arrays, index, CANDIDATES, self.workers)
+        found = []
+        for ids, similarities in zip(owners[rows].tolist(), nsims.tolist(), strict=True):
+            rivals = map(Member, map(self._category, ids), similarities)
+            category, similarity = next(rivals)
+            runner_up = next((rival for rival in rivals if rival.concept != category), None)
+            assimilable = similarity >= self.hierarchy.parameters.get("threshold", 0) - ROUNDING
+            found.append(Placement(category, similarity, ids[0] if assimilable else category, runner_up))
+        if not self._contexts:
+            self._descend(probes, found)
+        return found
+
+    def _category(self, id: str) -> str:
+        """With one context for all, it is the generalization that tells cases apart."""
+        if "by" in self.hierarchy.parameters and id not in self._contexts:
+            return str(self.hierarchy.concepts[id].parent)
+        return id
+
+    def _descend(self, probes: CaseArrays, found: list[Placement]) -> None:
+        moving = {probe: placement.similarity for probe, placement in enumerate(found)}
+        while moving:
+            at, similarities, moving = defaultdict(list), moving, {}
+            for probe in similarities:
+                if self._children[found[probe].concept]:
+                    at[found[probe].concept].append(probe)
+            for concept, here in at.items():
+                ids, arrays, index = self._exemplars(self._children[concept])
+                rows, nsims = nearest(probes.take(here), arrays, index, CANDIDATES, self.workers)
+                for probe, id, nsim in zip(here, ids[rows[:, 0]].tolist(), nsims[:, 0].tolist(), strict=True):
+                    if nsim > similarities[probe]:
+                        found[probe], moving[probe] = found[probe]._replace(concept=id), nsim
+
+    def _exemplars(self, ids: list[str], examples: Sequence[tuple[str, Case]] = ()) -> Exemplars:
+        cases = chain(self._generalizations(ids), (self._bare(case) for _, case in examples))
+        arrays = self._encoder.encode(cases)
+        return Exemplars(np.array(ids + [id for id, _ in examples]), arrays, Index.of([arrays]))
+
+    def _generalizations(self, ids: list[str]) -> Iterable[Case]:
+        missing = [id for id in ids if id not in self._loaded]
+        if missing and self._load:
+            self._loaded |= {id: case for id, case in self._load(missing).items() if case}
+        # A concept whose members have nothing in common has no statements to store.
+        return (self._loaded.get(id) or Case.of(id, []) for id in ids)
+
+    def _bare(self, case: Case) -> Case:
+        return triggers.without(case, self.hierarchy.parameters.get("by"))
+
+
+def likely_inferences(generalization: Case, case: Case) -> list[Inference]:
+    """What most members hold, and a described case neither holds nor contradicts; the likeliest first."""
+    filled = {fact[:-1] for fact in case.facts if _is_value(fact)}
+    likely = [
+        fact
+        for fact in match(generalization, case).inferences
+        if fact.probability > LIKELY and not (_is_value(fact) and fact[:-1] in filled)
+    ]
+    kept = set(tightest(likely))
+    return sorted((fact for fact in likely if fact in kept), key=lambda fact: -fact.probability)
+
+
+def _is_value(fact: Expression) -> bool:
+    """Whether it gives a literal, a category or a range, of which a thing is taken to have one."""
+    return type(fact[-1]) in (Constant, Range)

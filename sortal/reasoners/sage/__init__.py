@@ -1,0 +1,1 @@
+"""SAGE, the Sequential Analogical Generalization Engine, as Liang and Forbus (2014) describe it."""
