@@ -2,6 +2,7 @@
 
 from sortal.api.analogy import Analogy
 from sortal.api.data import Data
+from sortal.api.demo import Demo
 from sortal.api.diff import Comparing
 from sortal.api.evaluation import Evaluation
 from sortal.api.explain import Explaining
@@ -13,6 +14,7 @@ from sortal.api.reproduce import Reproducing
 
 
 class KnowledgeBase(
+    Demo,
     Data,
     Analogy,
     Comparing,

@@ -15,6 +15,7 @@ from sortal.errors import SortalError
 
 # In the order of `sortal --help`.
 TOPICS = [
+    "demo",
     "data",
     "hierarchies",
     "matching",

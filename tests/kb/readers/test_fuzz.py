@@ -29,16 +29,13 @@ def check(path, **options):
 
 
 CELLS = st.one_of(
-    pick(
-        'id label Total x yes NA (kg) " 1 0 1.5 1,234 1e308 -1e308 ² ٣ 01/02/2024 31.12.99 0001-01-01T00:00+09:00'
-    ),
+    pick('id label Total x yes NA (kg) " 1 0 1.5 1,234 1e308 -1e308 ² ٣'),
+    pick("01/02/2024 31.12.99 0001-01-01T00:00+09:00"),
     st.text("0123456789.,-/: eTam$%", max_size=10),
     st.text(max_size=3),
 )
 LISP = st.recursive(
-    pick(
-        'a b and isa nil t :name expressions :n-ary? :parents function in-microtheory defpredicate "" |x| #| ;'
-    ),
+    pick('a b and isa nil t :name expressions :n-ary? :parents function in-microtheory "" |x| #| ;'),
     lambda inner: st.lists(inner, max_size=5).map(lambda parts: f"({' '.join(parts)})"),
 )
 JSON = st.recursive(

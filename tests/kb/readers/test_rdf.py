@@ -14,8 +14,10 @@ XML = (
     f'<rdf:RDF xmlns:rdf="{rdflib.RDF}" xmlns:e="{EX}">'
     f'<e:T rdf:about="{EX}a"><e:word>%s</e:word></e:T></rdf:RDF>'
 )
-ZOO = """:Dog rdfs:subClassOf :Mammal, [ owl:onProperty :legs ; owl:hasValue 4 ] ; :sound "bark" ; rdfs:comment "x" .
-    :Mammal owl:equivalentClass [ owl:intersectionOf ( :T [ owl:onProperty :gives ; owl:someValuesFrom :Milk ] ) ] .
+ZOO = """:Dog rdfs:subClassOf :Mammal, [ owl:onProperty :legs ; owl:hasValue 4 ] .
+    :Dog :sound "bark" ; rdfs:comment "x" .
+    :Mammal owl:equivalentClass
+        [ owl:intersectionOf ( :T [ owl:onProperty :gives ; owl:someValuesFrom :Milk ] ) ] .
     :Mammal rdfs:subClassOf [ owl:onProperty :eats ; owl:allValuesFrom :Food ] .
     :T rdfs:subClassOf :Being . :likes rdfs:subPropertyOf :knows ."""
 REX = ":rex a :Dog, owl:NamedIndividual ; :likes :ann ."
@@ -103,6 +105,11 @@ def test_exclude_takes_a_property_out_of_facts_labels_and_source(things, write):
     reading = read(write("a.ttl", turtle), cases_of="T", exclude=["type", "name"])
     assert len(list(reading.cases)) == 1
     assert len(reading.documents[0].quads) == 3
+
+
+def test_an_ontology_with_instances_and_no_class_named_points_to_the_largest(write, caplog):
+    assert read_cases(write("a.ttl", ZOO + REX + " :tom a :Mammal . :ivy a :Being .")) == {}
+    assert "the largest are http://example.org/Being (3)" in caplog.text
 
 
 def test_a_class_that_is_missing_or_unclear_is_asked_for(write):

@@ -146,6 +146,8 @@ def test_unnamed_and_repeated_columns_are_kept_apart(write, said):
         (CLEAN + ",green,2,no\n", {"id": "id"}, "line 5: the row has no 'id'"),
         (CLEAN + "d,dark, red,2,no\n", {}, "line 5: 5 cells under 4 column names"),
         (CLEAN + 'd,"red,2,no\ne,red,2,no\n', {}, "line 5: a quotation mark"),
+        ("id,note\na,dark,red,round\n", {}, "line 2: 4 cells under 2 column names"),
+        ("7,3,5\n2,9,4\n", {}, "line 1: this looks like data"),
         ("5.1,3.5,setosa\n4.9,3.0,setosa\n", {}, "line 1: this looks like data"),
         (CLEAN, {"id": "color"}, "no column 'color'; did you mean 'colour'"),
         (CLEAN, {"exclude": ["sald"]}, "did you mean 'sold'"),
@@ -166,19 +168,12 @@ def workbook(path, cells):
         else f'<c r="{at}" t="{"b" if isinstance(value, bool) else "n"}"><v>{value * 1}</v></c>'
         for at, value in cells.items()
     )
+    link = f'<Relationships><Relationship Id="s" Type="{office}/%s" Target="%s"/></Relationships>'
+    sheets = '<sheets><sheet name="Stock" r:id="s"/></sheets>'
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr(
-            "_rels/.rels",
-            f'<Relationships><Relationship Id="w" Type="{office}/officeDocument" Target="xl/workbook.xml"/></Relationships>',
-        )
-        archive.writestr(
-            "xl/workbook.xml",
-            f'<workbook xmlns:r="{office}"><sheets><sheet name="Stock" r:id="s"/></sheets></workbook>',
-        )
-        archive.writestr(
-            "xl/_rels/workbook.xml.rels",
-            f'<Relationships><Relationship Id="s" Type="{office}/worksheet" Target="worksheets/a.xml"/></Relationships>',
-        )
+        archive.writestr("_rels/.rels", link % ("officeDocument", "xl/workbook.xml"))
+        archive.writestr("xl/workbook.xml", f'<workbook xmlns:r="{office}">{sheets}</workbook>')
+        archive.writestr("xl/_rels/workbook.xml.rels", link % ("worksheet", "worksheets/a.xml"))
         archive.writestr(
             "xl/worksheets/a.xml", f"<worksheet><sheetData><row>{xml}</row></sheetData></worksheet>"
         )

@@ -9,6 +9,7 @@ from pyoxigraph import DefaultGraph, Quad
 from sortal.cases import Case, Expression, Resource
 from sortal.errors import InputError, unknown
 from sortal.kb.readers.files import placed
+from sortal.kb.readers.rdf.classes import Classes
 from sortal.kb.readers.rdf.graph import Graph, Terms
 from sortal.kb.readers.rdf.neighbourhoods import MAX_VALUES, Neighbourhoods
 from sortal.kb.readers.rdf.statements import Statements
@@ -51,16 +52,18 @@ def read_rdf(reading: Reading, earlier: Iterable[Quad]) -> Iterator[Case]:
     elif named := list(_by_graph(reading, graph.terms, statements)):
         yield from named
     elif has_data:
-        _ask_for_class([kinds for _, kinds in instances], has_axioms, place)
+        _ask_for_class([kinds for _, kinds in instances], statements.classes, has_axioms, place)
 
 
-def _ask_for_class(types: list[list[Any]], has_axioms: bool, place: str) -> None:
+def _ask_for_class(types: list[list[Any]], classes: Classes, has_axioms: bool, place: str) -> None:
     """Without a class there are no cases, which is right only for a schema."""
-    used = Counter(str(kind) for kinds in types for kind in dict.fromkeys(kinds))
-    largest = [f"{kind} ({size:,})" for kind, size in used.most_common() if not is_builtin(kind)][:5]
+    used, sizes = Counter(map(frozenset, types)), Counter[str]()
+    for kinds, count in used.items():
+        sizes.update({str(kind): count for predicate, kind in classes.inherited(kinds) if predicate == TYPE})
+    largest = [f"{kind} ({sizes[kind]:,})" for kind in sorted(sizes, key=lambda k: (-sizes[k], k))[:3]]
     advice = f"{place}: name the class whose instances are the cases with --cases-of; "
     advice += f"the largest are {', '.join(largest)}" if largest else "nothing here has a class"
-    if not has_axioms and not any(map(is_builtin, used)):
+    if not has_axioms and not any(is_builtin(str(kind)) for kinds in used for kind in kinds):
         raise InputError(advice)
     if largest:
         log.warning("%s. Read as a schema, without cases.", advice)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import zipfile
 from collections import Counter
 from contextlib import suppress
@@ -43,7 +44,7 @@ def text_of(value: Any) -> str:
         return "" if value != value else str(value).removesuffix(".0" if abs(value) < 1e15 else "")
     if isinstance(value, date | datetime):
         return "" if value != value else str(value).removesuffix(" 00:00:00")
-    return "" if value is None else str(value)
+    return "" if value is None else unicodedata.normalize("NFC", str(value))
 
 
 def _delimited(path: Path) -> Grid:

@@ -47,11 +47,12 @@ def load_table(path: Path, keys: Iterable[str], headless: Sequence[str] = ()) ->
     grid = read_grid(path)
     if not grid.rows:
         raise InputError(f"{path}: the file is empty")
-    start = _header_row(grid, set(map(folded, keys)))
+    keyed = _keyed_row(grid, set(map(folded, keys)))
+    start = _header_row(grid) if keyed is None else keyed
     if start:
         log.info("%s: the header is on line %d, and what is above it is skipped", path, grid.lines[start])
     header = [" ".join(cell.split()) for cell in grid.rows[start]]
-    if not _is_data(header, grid.rows[start + 1 :]):
+    if keyed is not None or not _is_data(header, grid.rows[start + 1 :]):
         start += 1
     elif len(headless) == len(header):
         header = list(headless)
@@ -96,16 +97,21 @@ def _filled(row: list[str]) -> list[str]:
     return list(filter(None, map(str.strip, row)))
 
 
-def _header_row(grid: Grid, keys: set[str]) -> int:
+def _keyed_row(grid: Grid, keys: set[str]) -> int | None:
+    """The row that holds a column's name and is wider than all above it; elsewhere the word is a value."""
+    found, widest = None, 0
+    for index, row in enumerate(grid.rows[:SAMPLE]):
+        width = len(set(_filled(row)))
+        if width > max(widest, 1) and not keys.isdisjoint(map(folded, row)):
+            found = index
+        widest = max(widest, width)
+    return found
+
+
+def _header_row(grid: Grid) -> int:
     """The first row that is no title, note or row of group names."""
     rows = grid.rows[:SAMPLE]
     width = max(len(_filled(row)) for row in rows)
-    for index, row in enumerate(rows):
-        if not keys.isdisjoint(map(folded, row)) and len(row) >= width - 1 and 2 * len(row) > width:
-            # Further down, the word is a cell's value unless all that is above it is narrower.
-            if all(len(set(_filled(above))) < len(_filled(row)) for above in rows[:index]):
-                return index
-            break
     for index, row in enumerate(rows[:-1]):
         filled = len(_filled(row))
         is_full = filled >= width - (not row[0].strip())
@@ -136,8 +142,9 @@ def _is_data(header: list[str], rows: list[list[str]]) -> bool:
         for place, name in enumerate(header)
         if name
     )
-    digits = [name for name in header if name.isdigit()]
-    return 2 * (alike + (len(digits) if len(set(digits)) < len(digits) else 0)) >= len(header)
+    # Whole numbers are names if they count up, as years do.
+    whole = [(len(name), name) for name in header if name.isdigit()]
+    return 2 * (alike + (0 if whole == sorted(set(whole)) else len(whole))) >= len(header)
 
 
 def _body(grid: Grid, start: int, header: list[str], path: Path) -> tuple[list[list[str]], list[int]]:
