@@ -129,9 +129,7 @@ class Scheme:
         for name, cuts in self.cuts.items():
             kind = "date" if name in self.dates else "number"
             made[name] = f"{kind}, {len(cuts) + 1} ordered ranges" if cuts else f"{kind}, one value"
-        return made | dict.fromkeys(
-            sorted(self.ignored), "identifier or free text, not learned from"
-        )
+        return made | dict.fromkeys(sorted(self.ignored), "identifier or free text, not learned from")
 
     def to_json(self) -> dict[str, Any]:
         sets = {name: sorted(getattr(self, name)) for name in ("constants", "dates", "ignored")}
@@ -223,15 +221,18 @@ def _cuts(ordered: list[float], most: int, is_date: bool) -> list[float]:
     if len(distinct) <= most + 1:
         above: Iterable[int] = range(1, len(distinct))
     else:
-        quantiles = (ordered[len(ordered) * step // (most + 1)] for step in range(1, most + 1))
-        above = sorted({min(bisect_right(distinct, value), len(distinct) - 1) for value in quantiles})
+        # Halfway between equal shares, which hide gaps, and equal widths, which a long tail would waste.
+        n, shares = len(ordered), [step / (most + 1) for step in range(1, most + 1)]
+        low, high = ordered[n // 50], ordered[-1 - n // 50]
+        marks = (ordered[int(n * share)] / 2 + (low * (1 - share) + high * share) / 2 for share in shares)
+        above = sorted({min(max(bisect_right(distinct, mark), 1), len(distinct) - 1) for mark in marks})
     return [_roundest(distinct[i - 1], distinct[i], is_date) for i in above]
 
 
 def _roundest(low: float, high: float, is_date: bool) -> float:
     """The number with the fewest digits that is above `low` and at most `high`, near the middle."""
     middle = low / 2 + high / 2
-    for digits in range(0 if is_date else -math.floor(math.log10(high - low)) - 1, 330):
+    for digits in range(0 if is_date else -math.floor(math.log10(min(high - low, 1e307))) - 1, 330):
         if low < (cut := round(middle, digits)) <= high:
             return cut + 0.0
     return high

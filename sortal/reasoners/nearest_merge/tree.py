@@ -20,15 +20,33 @@ class Tree(NamedTuple):
     natural: Flags  # (2n - 1,) one node on each path from a case to the top
     dissolved: Flags  # (2n - 1,) merges that are no concept: their children belong to their parent
 
-    def linkage(self) -> Floats:
-        """The tree as SciPy writes it. Heights never fall on the way up, and rows are in order of height."""
-        n = len(self.merges) + 1
-        heights = rising(self.merges, self.costs)
+    def deep(self, levels: int) -> Flags:
+        """The nodes that lie more than so many concepts below a natural category."""
+        parent = parents(self.merges)
+        below = np.where(self.natural, 0, -1)
+        for node in range(len(parent) - 2, -1, -1):
+            if below[parent[node]] >= 0:
+                below[node] = below[parent[node]] + (not self.dissolved[node])
+        return below > levels
+
+    def linkage(self, leaves: Ints) -> Floats:
+        """The tree as SciPy writes it, for cases at these leaves. Cases that share one merge at height 0."""
+        n = len(leaves)
+        standing, copies = {}, []
+        for case, leaf in enumerate(leaves.tolist()):
+            if leaf in standing:
+                copies.append((standing[leaf], case))
+            standing[leaf] = n + len(copies) - 1 if leaf in standing else case
+        nodes = np.append(
+            [standing[leaf] for leaf in range(len(standing))], np.arange(n + len(copies), 2 * n - 1)
+        )
+        merges = np.vstack([np.array(copies, np.int64).reshape(-1, 2), nodes[self.merges]])
+        heights = rising(merges, np.append(np.zeros(len(copies)), self.costs))
         order = np.argsort(heights, kind="stable")
         renumbered = np.arange(2 * n - 1)
         renumbered[n + order] = np.arange(n, 2 * n - 1)
-        sizes = totals(self.merges, np.ones(n, np.int64))[n:]
-        return np.column_stack([np.sort(renumbered[self.merges], axis=1), heights, sizes])[order]
+        sizes = totals(merges, np.ones(n, np.int64))[n:]
+        return np.column_stack([np.sort(renumbered[merges], axis=1), heights, sizes])[order]
 
 
 def parents(merges: Ints) -> Ints:

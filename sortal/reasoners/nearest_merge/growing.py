@@ -1,0 +1,127 @@
+"""The default method: merge, cut, move misplaced cases, and choose the concepts that are worth browsing."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sortal.reasoners.nearest_merge.rounds import Pairs, agglomerate
+from sortal.reasoners.nearest_merge.settling import mean_sketches, neighbourhoods, settle
+from sortal.reasoners.nearest_merge.splits import Splits
+from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints, Tree, cut, lowest_marked, parents
+from sortal.reasoners.nearest_merge.units import Units
+
+# A merge above the natural categories is no level of its own if it cost nearly as much as the next.
+SAME_LEVEL = 0.7
+FEWEST_TO_SPLIT = 8
+MOST_SUBORDINATES = 6
+
+
+class Grown(NamedTuple):
+    tree: Tree
+    # Merges that cost more than this were undone.
+    threshold: float
+
+
+def grow(units: Units, k: int | None, min_size: int, full: bool, threshold: float | None = None) -> Grown:
+    """A tree with `k` natural categories; or else as many as `threshold` gives, or as the data suggests."""
+    merges, costs, pairs = agglomerate(units)
+    says = neighbourhoods(units, pairs)
+    splits = Splits(merges, costs, units.sizes, says)
+    heights = np.append(np.sort(splits.heights)[::-1], 0)
+    count = k or (splits.natural_count() if threshold is None else 1 + (heights > threshold).sum())
+    count = min(count, len(units))
+    threshold = math.sqrt(
+        heights[max(count - 2, 0)] * max(heights[count - 1], heights[max(count - 2, 0)] / 4)
+    )
+
+    categories = lowest_marked(parents(merges), cut(merges, costs, count))
+    before = np.unique(categories[: len(units)], return_inverse=True)[1]
+    loners = _loners(units, pairs) & (k is None)
+    labels, generalizations = settle(units, before, says, loners, min_size)
+
+    inside = categories[len(units) :] >= 0
+    merges, costs, tops = _regraft(merges, costs, inside, before, labels, says)
+    upper, upper_costs, _ = agglomerate(units, generalizations, mean_sketches(units, labels))
+    first = len(units) + len(merges)
+    nodes = np.append(tops, first + np.arange(len(upper)))
+    merges = np.vstack([merges, nodes[upper]])
+    natural = np.zeros(2 * len(units) - 1, np.bool_)
+    natural[tops] = True
+
+    splits = Splits(merges, np.append(costs, upper_costs), units.sizes, says)
+    kept = splits.sizes > 1 if full else _browsable(splits, tops, first)
+    # So that SciPy, cutting the tree by height, finds the same categories.
+    costs = np.append(costs, np.maximum(upper_costs, np.nextafter(costs.max(initial=0), np.inf)))
+    return Grown(Tree(merges, costs, natural, ~kept & ~natural), threshold)
+
+
+def _loners(units: Units, pairs: Pairs) -> Flags:
+    """The units that have nothing in common with even their nearest."""
+    found = np.full(len(units), len(units) > 1)
+    found[pairs.ones[pairs.nsims > 0]] = found[pairs.others[pairs.nsims > 0]] = False
+    return found
+
+
+def _regraft(
+    merges: Ints, costs: Floats, inside: Flags, before: Ints, labels: Ints, says: csr_array
+) -> tuple[Ints, Floats, Ints]:
+    """The merges within the categories once each moved unit sits by a neighbour, and each category's top."""
+    n = len(labels)
+    made: list[tuple[int, int, float]] = []
+
+    def join(one: int, other: int, cost: float) -> int:
+        if min(one, other) < 0:
+            return max(one, other)
+        made.append((one, other, cost))
+        return n + len(made) - 1
+
+    # Most of a category's first members stay, so it is known by where they are now.
+    shared = csr_array((np.ones(n), (before, labels)))
+    stayed = labels == shared.argmax(axis=1)[before]
+    standing = [*np.where(stayed, np.arange(n), -1).tolist(), *[-1] * (n - 1)]
+    first_costs = np.append(costs, 0)[np.maximum(parents(merges)[:n] - n, -1)]
+    unhosted = []
+    for unit in np.flatnonzero(~stayed).tolist():
+        row = slice(*says.indptr[unit : unit + 2])
+        near = says.indices[row]
+        weights = says.data[row] * (stayed[near] & (labels[near] == labels[unit]))
+        if weights.any():
+            host = near[weights.argmax()]
+            standing[host] = join(standing[host], unit, min(first_costs[unit], first_costs[host]))
+        else:
+            unhosted.append(unit)
+
+    owners = [*labels.tolist(), *[-1] * (n - 1)]
+    for merge in np.flatnonzero(inside).tolist():
+        one, other = merges[merge].tolist()
+        standing[n + merge] = join(standing[one], standing[other], costs[merge])
+        owners[n + merge] = owners[one if standing[one] >= 0 else other]
+        standing[one] = standing[other] = -1
+
+    tops = [-1] * (labels.max() + 1)
+    for node, top in enumerate(standing):
+        if top >= 0:
+            tops[owners[node]] = join(tops[owners[node]], top, costs[inside].max(initial=0))
+    for unit in unhosted:
+        tops[labels[unit]] = join(tops[labels[unit]], unit, first_costs[unit])
+    rows = np.array(made).reshape(-1, 3)
+    return rows[:, :2].astype(np.int64), rows[:, 2], np.array(tops)
+
+
+def _browsable(splits: Splits, categories: Ints, first_upper: int) -> Flags:
+    """The distinct levels above the categories, a level below them, and another where that pays."""
+    kept = np.zeros(len(splits.sizes), np.bool_)
+    above = parents(splits.merges)[first_upper:]
+    kept[first_upper:] = splits.heights[first_upper:] < SAME_LEVEL * splits.heights[above]
+    level = categories.tolist()
+    for least_gain in (-math.inf, 0):
+        found = [
+            splits.best(node, MOST_SUBORDINATES) for node in level if splits.sizes[node] >= FEWEST_TO_SPLIT
+        ]
+        level = [
+            part for parts, gain in found if gain > least_gain for part in parts if splits.sizes[part] > 1
+        ]
+        kept[level] = True
+    return kept

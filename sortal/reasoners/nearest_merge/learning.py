@@ -1,0 +1,138 @@
+"""Learning a hierarchy from cases, by the default method or the paper's."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from sortal.cases import Case, Cases, case_list
+from sortal.errors import InputError, unknown
+from sortal.hierarchy import Hierarchy, Member
+from sortal.progress import log
+from sortal.reasoners.evidence import annotate
+from sortal.reasoners.nearest_merge.concepts import concepts_of
+from sortal.reasoners.nearest_merge.growing import Grown, grow
+from sortal.reasoners.nearest_merge.tree import Ints, Tree
+from sortal.reasoners.nearest_merge.units import Units
+from sortal.reasoners.workers import Threads, Workers
+from sortal.scheme import Scheme
+
+METHODS = ("default", "paper", "average-sme", "average-cv")
+
+
+@dataclass(frozen=True)
+class Settings:
+    n_clusters: int | None = None
+    method: str = "default"
+    full: bool = False
+    max_depth: int | None = None
+    min_size: int = 1
+    lower_bound: float | None = None
+    upper_bound: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise unknown("method", str(self.method), METHODS)
+        limits = {"number of categories": self.n_clusters, "depth": self.max_depth, "size": self.min_size}
+        for what, value in limits.items():
+            if value is not None and not (hasattr(value, "__index__") and value >= 1):
+                raise InputError(f"the {what} must be a whole number from 1 up, not {value!r}")
+        if self.method != "paper" and (self.lower_bound, self.upper_bound) != (None, None):
+            raise InputError("the bounds on cohesiveness belong to the method 'paper'")
+        if self.method != "default" and self.min_size > 1:
+            raise InputError(f"the method {self.method!r} has no smallest size; the default method has")
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain values, also where numpy's were given."""
+        return {
+            name: value.item() if hasattr(value, "item") else value for name, value in asdict(self).items()
+        }
+
+
+class Learned(NamedTuple):
+    hierarchy: Hierarchy
+    tree: Tree  # over distinct cases
+    leaves: Ints  # each case's leaf
+
+
+class Described(Mapping[str, Case]):
+    """Cases that are described when they are asked for."""
+
+    def __init__(self, cases: Mapping[str, Case], scheme: Scheme):
+        self.cases, self.scheme = cases, scheme
+
+    def __getitem__(self, name: str) -> Case:
+        return self.scheme.describe(self.cases[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.cases)
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+
+def learn(
+    cases: Cases, *, scheme: Scheme | None = None, workers: Workers | None = None, **settings: Any
+) -> Hierarchy:
+    """A named and explained hierarchy of the cases. The settings are those of `Settings`.
+
+    >>> chain, fork = [["on", "a", "b"], ["on", "b", "c"]], [["on", "a", "b"], ["on", "c", "b"]]
+    >>> hierarchy = learn(Case.of(str(n), facts) for n, facts in enumerate([chain, fork, chain, fork]))
+    >>> sorted(hierarchy.extension(id) for id, concept in hierarchy.concepts.items() if concept.natural)
+    [['0', '2'], ['1', '3']]
+    """
+    named: dict[str, Case] = {}
+    for case in case_list(cases):
+        if named.setdefault(case.name, case) is not case:
+            raise InputError(f"two cases have the name {case.name!r}")
+    return learn_tree(named, Settings(**settings), scheme, workers).hierarchy
+
+
+def learn_tree(
+    cases: Mapping[str, Case], settings: Settings, scheme: Scheme | None, workers: Workers | None
+) -> Learned:
+    found = list(cases.values())
+    scheme = scheme or Scheme.fit(found)
+    learned = sort(list(cases), found, settings, scheme, workers or Threads())
+    annotate(learned.hierarchy, Described(dict(zip(cases, found, strict=True)), scheme))
+    count = sum(concept.natural for concept in learned.hierarchy.concepts.values())
+    if count < (settings.n_clusters or 0):
+        reason = "are large enough" if count < len(learned.tree.merges) + 1 else "can be told apart"
+        log.warning("Asked for %d categories, but only %d %s.", settings.n_clusters, count, reason)
+    return learned
+
+
+def sort(
+    names: list[str],
+    cases: list[Case],
+    settings: Settings,
+    scheme: Scheme,
+    workers: Workers,
+    threshold: float | None = None,
+) -> Learned:
+    """The concepts and their members, still without labels or evidence."""
+    if not cases:
+        raise InputError("there are no cases to cluster")
+    default = settings.method == "default"
+    units = Units(cases, scheme, workers, collapsed=default, weighed=default)
+    if default:
+        tree, threshold = grow(units, settings.n_clusters, settings.min_size, settings.full, threshold)
+    else:
+        tree, threshold = _as_published(units, settings)
+    concepts, homes, similarities = concepts_of(tree, units, settings.max_depth, settings.min_size)
+    places = [Member(*place) for place in zip(homes, similarities.round(4).tolist(), strict=True)]
+    members = {name: places[unit] for name, unit in zip(names, units.of_case.tolist(), strict=True)}
+    state = {"scheme": scheme.to_json(), "threshold": round(threshold / len(cases), 9)}
+    return Learned(
+        Hierarchy("nearest-merge", concepts, members, settings.to_json(), state=state), tree, units.of_case
+    )
+
+
+def _as_published(units: Units, settings: Settings) -> Grown:
+    from sortal.reasoners.nearest_merge import paper
+
+    k = settings.n_clusters and min(settings.n_clusters, len(units))
+    if settings.method == "paper":
+        tree = paper.nearest_merge(units.arrays, k, settings.lower_bound, settings.upper_bound, units.workers)
+    else:
+        tree = paper.average_linkage(units.arrays, k, settings.method.removeprefix("average-"), units.workers)
+    return Grown(tree if settings.full else tree._replace(dissolved=tree.dissolved | tree.deep(2)), 0.0)

@@ -1,0 +1,70 @@
+"""MAC for clustering: content vectors folded into short dense sketches, and the nearest of each."""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from sortal.reasoners.compiled import CaseArrays
+from sortal.reasoners.content import COLUMNS, content_vectors
+from sortal.reasoners.jit import kernel
+from sortal.reasoners.nearest_merge.tree import Floats, Ints
+
+Sketches: TypeAlias = NDArray[np.float32]
+
+WIDTH = 256
+SEED = 0
+# Up to this many sketches, the index is one list and the search exact.
+MOST_EXACT = 2500
+PROBED_LISTS = 6
+_CHUNK = 10_000
+
+
+def sketch(arrays: CaseArrays) -> Sketches:
+    """A count sketch of each content vector. A generalization's is the mean of its members'."""
+    chunks = np.array_split(np.arange(len(arrays.cases)), len(arrays.cases) // _CHUNK + 1)
+    vectors = [content_vectors(arrays._replace(cases=arrays.cases[chunk])) for chunk in chunks]
+    energy = sum(np.bincount(part.indices, part.data**2, COLUMNS) for part in vectors)
+    used = np.flatnonzero(energy)
+    # Dealing features out by weight keeps the heavy ones apart, and loses nothing where there are few.
+    ranked = used[np.argsort(-np.asarray(energy)[used], kind="stable")]
+    width = min(WIDTH, max(len(used), 1))
+    signs = np.random.default_rng(SEED).choice(np.float32([-1, 1]), len(used))
+    fold = csr_array((signs, (ranked, np.arange(len(used)) % width)), (COLUMNS, width))
+    return np.vstack([(part @ fold).toarray() for part in vectors])
+
+
+def nearest(sketches: Sketches, count: int) -> tuple[Ints, Ints]:
+    """Pairs that join each sketch to about `count` near ones."""
+    import faiss
+
+    n, width = sketches.shape
+    units = sketches / np.maximum(np.linalg.norm(sketches, axis=1, keepdims=True), 1e-20)
+    index: faiss.Index = faiss.IndexFlatL2(width)
+    if n > MOST_EXACT:
+        index = faiss.IndexIVFFlat(index, width, 2 * math.isqrt(n))
+        index.cp.seed, index.cp.niter, index.nprobe = SEED, 4, PROBED_LISTS
+        index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, 32
+        index.train(units)
+    index.add(units)
+    others = index.search(units, min(count + 1, n))[1].ravel()
+    own = np.arange(len(others)) // min(count + 1, n)
+    found = (others >= 0) & (others != own)
+    return own[found], others[found]
+
+
+@kernel
+def estimates(sketches: Sketches, ones: Ints, others: Ints) -> Floats:
+    """MAC's guess at the NSIM of each pair."""
+    guesses = np.ones(len(ones))
+    for pair in range(len(ones)):
+        a, b = sketches[ones[pair]], sketches[others[pair]]
+        shared = total = np.float32(0)
+        for column in range(len(a)):
+            shared += a[column] * b[column]
+            total += a[column] * a[column] + b[column] * b[column]
+        if total > 0:
+            guesses[pair] = 2 * shared / total
+    return guesses

@@ -1,0 +1,105 @@
+"""What is clustered: compiled cases, each of which stands for all its copies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sortal.cases import Case
+from sortal.progress import task
+from sortal.reasoners.batches import nsims
+from sortal.reasoners.compiled import CaseArrays, Symbols, compile_cases, concatenate
+from sortal.reasoners.generalization import recount
+from sortal.reasoners.nearest_merge.sketches import Sketches, sketch
+from sortal.reasoners.nearest_merge.tree import Floats, Ints
+from sortal.reasoners.weighting import weigh
+from sortal.reasoners.workers import Workers
+from sortal.scheme import Scheme
+
+# Statements below this probability take no part in matching.
+CUTOFF = 0.1
+# Mappings tried for each pair. Near cases, which are the ones that matter, align at the first try.
+EFFORT = 1
+# The work that a round of matching may do at the least, in match hypotheses: about a tenth of a second.
+BUDGET = 1_000_000
+_CHUNK = 5000
+
+
+class Units:
+    """Units in the order of their content, so that neither names nor the order of input can break a tie."""
+
+    def __init__(
+        self,
+        cases: Sequence[Case],
+        scheme: Scheme,
+        workers: Workers,
+        *,
+        collapsed: bool = True,
+        weighed: bool = True,
+    ):
+        self.vocabulary = cases[0].vocabulary
+        self.symbols: Symbols = {}
+        self.workers = workers
+        parts = []
+        with task("Compiling cases", len(cases)) as advance:
+            for start in range(0, len(cases), _CHUNK):
+                part = compile_cases(map(scheme.describe, cases[start : start + _CHUNK]), self.symbols)
+                if weighed:
+                    weigh(part, self.symbols, scheme)
+                parts.append(part)
+                advance(len(part.cases))
+        arrays = concatenate(parts) if len(parts) > 1 else parts[0]
+        del parts
+
+        fingerprints = arrays.cases["fingerprint"]
+        self.of_case: Ints
+        if collapsed:
+            _, first, self.of_case, copies = np.unique(fingerprints, True, True, True)
+            _multiply(arrays, copies[self.of_case])
+        else:
+            first = np.argsort(fingerprints, kind="stable")
+            self.of_case = np.argsort(first)
+        self.arrays = arrays._replace(cases=arrays.cases.take(first))
+        self.sizes: Ints = self.arrays.cases["members"].astype(np.int64)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def shared(self) -> Any:
+        """The arrays at the workers, where they go once."""
+        return self.workers.share(self.arrays)
+
+    @cached_property
+    def sketches(self) -> Sketches:
+        return sketch(self.arrays)
+
+    @cached_property
+    def affordable(self) -> int:
+        """How many matches fit in the budget."""
+        cases = self.arrays.cases
+        return int(BUDGET / (cases["hypotheses"].mean() + cases["ground_count"].mean() / 10 + 20))
+
+    def generalize(self, groups: Sequence[Ints], seeds: CaseArrays | None = None) -> CaseArrays:
+        return recount(self.arrays, groups, seeds, CUTOFF, EFFORT, self.workers, self.shared)
+
+    def nsims(self, units: Ints, others: CaseArrays, indices: Ints) -> Floats:
+        return nsims(self.arrays, units, others, indices, EFFORT, workers=self.workers, shared=self.shared)
+
+
+def _multiply(arrays: CaseArrays, copies: Ints) -> None:
+    """Let each case of a packed batch count for so many."""
+    if copies.max() > 1:
+        arrays.cases["members"] *= copies.astype(np.int32)
+        for rows, part in ((arrays.nodes, "node_count"), (arrays.ground, "ground_count")):
+            factors = np.repeat(copies.astype(np.int32), arrays.cases[part])
+            rows["count"] *= factors
+            rows["asserted"] *= factors
+
+
+def grouped(labels: Ints) -> list[Ints]:
+    """The indices that have each label, for labels from 0 up."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
