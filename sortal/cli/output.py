@@ -7,6 +7,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -31,7 +32,8 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], format: Fo
     if format is Format.json:
         print_json([dict(zip(columns, row, strict=True)) for row in rows])
     elif format is Format.csv:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
+        # The writer quotes a carriage return only if its own lines end in one.
+        writer = csv.writer(SimpleNamespace(write=lambda line: sys.stdout.write(line[:-2] + "\n")))
         writer.writerow(map(_csv_cell, columns))
         writer.writerows(map(_csv_cell, row) for row in rows)
     else:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 import shutil
 import sqlite3
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -68,7 +67,7 @@ def _in_memory(store: Records, stamp: str) -> Index | None:
             return None
     quads = pyoxigraph.Store()
     graphs = _graphs(store)
-    texts = (_quads(graph, _body(store, id), named=True) for graph, id in graphs.items())
+    texts = (_quads(graph, store.unpack(_body(store, id)), named=True) for graph, id in graphs.items())
     quads.bulk_extend(_parsed("".join(texts)))
     # Left from when it was larger.
     for folder in store.cache_path.glob("index-*"):
@@ -146,7 +145,7 @@ def _build(store: Records, cache: Path, folder: Path, named: bool) -> None:
         try:
             if _Builder(store, building, named).build(last):
                 break
-        except (OSError, RuntimeError, sqlite3.Error, zlib.error):
+        except (OSError, RuntimeError, sqlite3.Error, StoreError):
             # The last index may be damaged, but a fresh one owes nothing to it.
             if last is None:
                 shutil.rmtree(building, ignore_errors=True)
@@ -177,7 +176,7 @@ class _Builder:
             old: set[str] = set()
             for graph in gone:
                 [(body,)] = copies.execute("DELETE FROM graphs WHERE rowid = ? RETURNING body", [held[graph]])
-                old.update(_lines(_quads(graph, body, self.named)))
+                old.update(_lines(_quads(graph, self.store.unpack(body), self.named)))
             rows = ((*graph, _body(self.store, self.wanted[graph])) for graph in new)
             copies.executemany("INSERT INTO graphs VALUES (?, ?, ?, ?, ?)", rows)
             copies.commit()
@@ -214,7 +213,7 @@ class _Builder:
                 yield from (line for line in _lines(self._quads(graph)) if _topic(line) in topics)
 
     def _quads(self, graph: _Graph) -> str:
-        return _quads(graph, _body(self.store, self.wanted[graph]), self.named)
+        return _quads(graph, self.store.unpack(_body(self.store, self.wanted[graph])), self.named)
 
 
 @contextmanager
@@ -260,7 +259,7 @@ def _body(store: Records, id: int) -> bytes:
 
 def _quads(graph: _Graph, body: bytes, named: bool) -> str:
     """The default graph gets its own copy of a triple: a union of graphs would match it once in each."""
-    text = absolute(zlib.decompress(body).decode(), graph.term)
+    text = absolute(body.decode(), graph.term)
     return (nquads(text) if graph.shown == Shown.BY_DEFAULT else "") + (
         nquads(text, graph.term) if named else ""
     )

@@ -18,6 +18,7 @@ from sortal.errors import InputError, LimitError
 from sortal.kb.index import open_index
 from sortal.kb.store.records import Records
 from sortal.kb.terms import PREFIXES
+from sortal.progress import task
 
 Results: TypeAlias = QuerySolutions | QueryBoolean | QueryTriples
 Functions: TypeAlias = Mapping[str, Callable[..., Any]]
@@ -61,7 +62,8 @@ def evaluate(store: Records, query: str, functions: Functions | None = None) -> 
         index = open_index(store, named=any(_uses(keyword, query, known) for keyword in ("graph", "from")))
     extra = {NamedNode(iri): function for iri, function in (functions or {}).items()}
     try:
-        yield index.quads.query(query, prefixes=known, custom_functions=extra)
+        with task("Answering the query"):
+            yield index.quads.query(query, prefixes=known, custom_functions=extra)
     except RuntimeError as error:
         raise InputError(f"the query failed: {error}") from None
 

@@ -127,7 +127,8 @@ def test_nothing_else_is_fetched(zoo, listener):
 
 
 def test_the_word_service_is_free_to_use(kb, write):
-    text = "@prefix service: <http://example.org/service#> . service:a a service:Service ; service:is 'SERVICE' ."
+    text = "@prefix service: <http://example.org/service#> . service:a a service:Service ."
+    text += "service:a service:is 'SERVICE' ."
     kb.ingest(write("s.ttl", text), cases_of="http://example.org/service#Service")
     query = (
         "SELECT ?service { ?service <http://example.org/service#is> 'SERVICE'; a service:Service } #service"

@@ -120,6 +120,12 @@ class Cases(Records):
             self.select(f"SELECT key, size {_OF_COLLECTION} ORDER BY id", self.collection(collection))
         )
 
+    def case_digests(self, collection: str | None = None) -> dict[str, bytes]:
+        """A hash of each case's facts."""
+        return dict(
+            self.select(f"SELECT key, digest {_OF_COLLECTION} ORDER BY id", self.collection(collection))
+        )
+
     def case_iri(self, name: str, collection: str | None = None) -> str:
         return bare(self._of_case("coalesce(subject, graph)", self.collection(collection), name))
 

@@ -14,7 +14,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sortal.errors import StoreError
+from sortal.errors import InputError, StoreError
 from sortal.progress import log
 
 APPLICATION_ID = int.from_bytes(b"SRTL")
@@ -200,6 +200,9 @@ class Database:
         application, format, tables = connection.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
+        # SQLite takes any file of one byte for an empty database.
+        if not tables and self._location.stat().st_size == 1:
+            raise StoreError(f"cannot use {self.path}: it is not a sortal knowledge base")
         if application != APPLICATION_ID and (application or tables):
             raise StoreError(f"{self.path} is another program's database, not a sortal knowledge base")
         if format > FORMAT:
@@ -245,6 +248,9 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except UnicodeEncodeError as error:
+            around = error.object[max(0, error.start - 30) : error.end + 30]
+            raise InputError(f"{around!a} is not valid Unicode text") from None
         except sqlite3.DatabaseError as error:
             cause = {
                 sqlite3.SQLITE_NOTADB: "it is not a sortal knowledge base",

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple, get_args
 from zlib import crc32
 
+from sortal.cases import Case
 from sortal.errors import InputError, UnknownNameError, unknown
 from sortal.hierarchy import Hierarchy, Learner, Member
 from sortal.kb.graphs import GraphReader, GraphWriter
@@ -93,9 +94,8 @@ class Revisions(Cases):
             for id, text in self._some("evidence", scope, evidence):
                 reader.add_evidence(hierarchy.concepts[id], text)
             if generalizations:
-                graphs = GraphReader(self.iris, self.vocabulary())
-                for id, text in self._some("generalization", scope, generalizations):
-                    hierarchy.concepts[id].generalization = graphs.read(text)
+                for id, general in self.generalizations(revision, generalizations).items():
+                    hierarchy.concepts[id].generalization = general
             places = {}
             for _, text in self._some("members", scope, members):
                 places.update(reader.members(text))
@@ -106,6 +106,14 @@ class Revisions(Cases):
             if state:
                 hierarchy.state = json.loads(self._text("state", scope))
         return hierarchy
+
+    def generalizations(self, revision: Revision, ids: bool | Collection[str] = True) -> dict[str, Case]:
+        """Those of some concepts, or of all that have one."""
+        with self.reading():
+            graphs = GraphReader(self.iris, self.vocabulary())
+            return {
+                id: graphs.read(text) for id, text in self._some("generalization", str(revision.number), ids)
+            }
 
     def member(self, revision: Revision, name: str) -> tuple[Member, ...]:
         """One member's places, the main one first; none if it is not a member."""

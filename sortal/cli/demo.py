@@ -1,0 +1,31 @@
+"""demo."""
+
+from pathlib import Path
+
+import typer
+
+from sortal.api import KnowledgeBase
+from sortal.api.hierarchies import ConceptRow
+from sortal.cli.common import FormatOption, KbOption
+from sortal.cli.output import Format, print_rows, print_tree
+
+commands = typer.Typer()
+
+
+@commands.command()
+def demo(kb: KbOption = Path("demo.kb"), format: FormatOption = Format.table) -> None:
+    """Learn a hierarchy from built-in stories, query it, and write it as OWL."""
+    with KnowledgeBase(kb) as knowledge:
+        shown = knowledge.demo()
+    if format is not Format.table:
+        print_rows(ConceptRow._fields, shown.tree, format)
+        return
+    print(f"\nsortal grouped {shown.tree[0].size} small stories by how their parts are related:\n")
+    print_tree(shown.tree)
+    print(f"\nBy counting predicates, as k-means would, {shown.story} is nearest to {shown.lookalike}.")
+    print(f"By structure, it goes with {', '.join(shown.analogues)}.")
+    print(f"\nThe concepts are OWL classes in {kb}, which answers SPARQL:\n\n{shown.query}\n")
+    print_rows(shown.answer.columns, shown.answer, format)
+    print(f"\nOpen {shown.ontology} in Protégé, or try:\n")
+    print(f"  sortal explain {shown.story} --kb {kb}")
+    print(f"  sortal match {shown.story} {(shown.analogues or [shown.lookalike])[0]} --kb {kb}")

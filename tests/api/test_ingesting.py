@@ -1,0 +1,90 @@
+import pandas as pd
+import pytest
+
+from sortal import KnowledgeBase
+from sortal.errors import InputError
+
+THING = "http://example.org/Thing"
+
+
+@pytest.fixture
+def kb(tmp_path):
+    with KnowledgeBase(tmp_path / "test.kb") as knowledge:
+        yield knowledge
+
+
+@pytest.fixture
+def rdf(kb, tmp_path):
+    def ingest(text, cases_of=THING):
+        (tmp_path / "data.trig").write_text(f"@prefix : <http://example.org/> .\n{text}")
+        kb.ingest(tmp_path / "data.trig", cases_of=cases_of)
+
+    return ingest
+
+
+def values(kb, predicate):
+    return sorted(value for (value,) in kb.query(f"SELECT ?o {{ ?s :{predicate} ?o }}"))
+
+
+def test_a_fact_that_breaks_a_stored_arity_undoes_the_whole_ingest(kb, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"name": "a", "facts": [["on", "x", "y"]]}')
+    (tmp_path / "b.jsonl").write_text(
+        '{"name": "b", "facts": [["new", "x"]]}\n{"name": "c", "facts": [["on", "x"]]}'
+    )
+    kb.ingest(tmp_path / "a.jsonl")
+    with pytest.raises(InputError, match=r"b\.jsonl.*2.*'on'"):
+        kb.ingest(tmp_path / "b.jsonl")
+    assert (kb.cases(), list(kb.store.vocabulary())) == ([("a", 1)], ["on"])
+
+
+def test_a_first_ingest_that_fails_leaves_no_file(kb, tmp_path):
+    with pytest.raises(InputError, match="no such file"):
+        kb.ingest(tmp_path / "missing.csv")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_it_says_what_it_made_of_each_column(kb):
+    frame = pd.DataFrame({"id": ["a", "b"], "kg": [1.5, 30], "coat": ["fur", "scales"]})
+    assert kb.ingest(frame, id="id") == (
+        2,
+        2,
+        {"kg": "number, 2 ordered ranges", "coat": "category, 2 values"},
+    )
+    assert kb.ingest(frame[:1], id="id")[:2] == (1, 0)
+
+
+def test_the_default_graph_has_the_users_triples_and_not_what_cases_inherit(kb, rdf):
+    rdf(":Gear <http://www.w3.org/2000/01/rdf-schema#subClassOf> :Thing, :Round . :t a :Gear .")
+    assert kb.query("SELECT ?class { :t a ?class }") == [("http://example.org/Gear",)]
+    assert kb.query("ASK { GRAPH ?g { ?g sortal:describes :t . :t a :Round } }")
+
+
+def test_a_replaced_case_takes_its_old_triples_and_parts_along(kb, rdf):
+    rdf(""":a a :Thing ; :size 1 ; :part [ :size 2 ], :wheel ; :from :france . :wheel :size 3 .
+           :b a :Thing ; :size 4 ; :from :france . :france :size 5 .""")
+    rdf(
+        ":a a :Thing ; :size 10 ; :part [ :size 20 ], :wheel ; :from :france . :wheel :size 30 . :france a :Land ."
+    )
+    assert values(kb, "size") == [4, 5, 10, 20, 30]
+    kb.remove("http://example.org/a")
+    assert values(kb, "size") == [4, 5, 30]
+
+
+def test_a_case_that_is_a_graph_is_replaced_and_removed_whole(kb, rdf):
+    rdf(":g { :table :size 1 } :h { :table :size 2 }", cases_of=None)
+    rdf(":g { :chair :size 3 }", cases_of=None)
+    assert values(kb, "size") == [2, 3]
+    kb.remove("http://example.org/h")
+    assert values(kb, "size") == [3]
+    kb.remove(collection="default")
+    assert values(kb, "size") == []
+
+
+def test_the_same_file_again_changes_nothing(kb, rdf):
+    def rows():
+        return kb.store.select("SELECT * FROM rows")
+
+    rdf(":a a :Thing ; :part [ :size 2 ] . [] a :Thing .")
+    before = rows()
+    rdf(":a a :Thing ; :part [ :size 2 ] . [] a :Thing .")
+    assert rows() == before

@@ -1,0 +1,113 @@
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from sortal import KnowledgeBase
+from sortal.errors import StoreError
+from tests.stored import ANIMALS, animals, categories, contexts
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")
+
+
+@pytest.fixture
+def zoo(kb, write):
+    kb.ingest(write("animals.csv", ANIMALS), id="id")
+    kb.close()
+    return kb.store.path
+
+
+def table(path, prefix, rows):
+    path.write_text("id,legs\n" + "".join(f"{prefix}{n},{n % 7}\n" for n in range(rows)))
+    return path
+
+
+def ingest(file, path, **options):
+    command = [sys.executable, "-m", "sortal", "ingest", file, "--id", "id", "--kb", path]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
+
+
+def alter(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        connection.execute(statement)
+
+
+@posix
+def test_a_kill_leaves_the_state_before_or_after():
+    command = [sys.executable, "-m", "benchmarks.kills", "20"]
+    run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
+    before, after = map(int, re.search(r"all \| (\d+) \| (\d+) \| 0", run.stdout).groups())
+    assert before + after == 20
+    assert before > 0
+
+
+@posix
+def test_a_full_disk_changes_nothing(zoo, tmp_path):
+    import resource
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    _, error = ingest(table(tmp_path / "big.csv", "r", 5000), zoo, preexec_fn=limit).communicate()
+    assert "full, and nothing was changed" in error
+    assert len(KnowledgeBase(zoo).cases()) == 4
+
+
+def test_writers_at_once_all_get_their_turn(kb, tmp_path):
+    writers = [ingest(table(tmp_path / f"{name}.csv", name, 1500), kb.store.path) for name in "abc"]
+    errors = [writer.communicate()[1] for writer in writers]
+    assert [writer.returncode for writer in writers] == [0, 0, 0], errors
+    assert len(kb.cases()) == 4500
+
+
+def test_a_read_only_knowledge_base_is_read_and_not_written(zoo, tmp_path, monkeypatch):
+    # Permissions do not bind root, so the answer to the question is faked.
+    monkeypatch.setattr(os, "access", lambda path, mode: False)
+    before, kb = set(tmp_path.iterdir()), KnowledgeBase(zoo)
+    assert kb.query("ASK { ?c a sortal:Case }")
+    assert set(tmp_path.iterdir()) == before
+    assert kb.case("hen").name == "hen"
+    with pytest.raises(StoreError, match="read-only"):
+        kb.remove("hen")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged or cut short"),
+        (lambda path: path.write_text("id,legs\n" * 100), "not a sortal knowledge base"),
+        (lambda path: path.write_text("x"), "not a sortal knowledge base"),
+        (lambda path: alter(path, "PRAGMA application_id = 0"), "another program's"),
+        (lambda path: alter(path, "PRAGMA user_version = 2"), "newer sortal"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_left_alone(zoo, tmp_path, spoil, message):
+    spoil(zoo)
+    before = zoo.read_bytes()
+    for use in (KnowledgeBase.cases, lambda kb: kb.ingest(tmp_path / "animals.csv")):
+        with pytest.raises(StoreError, match=message), KnowledgeBase(zoo) as kb:
+            use(kb)
+    assert zoo.read_bytes() == before
+
+
+def test_a_damaged_graph_is_reported(zoo):
+    alter(zoo, "UPDATE rows SET body = substr(body, 1, 20) WHERE key = 'hen'")
+    for read in (lambda kb: kb.case("hen"), lambda kb: kb.query("ASK {}")):
+        with pytest.raises(StoreError, match="damaged"):
+            read(KnowledgeBase(zoo))
+
+
+def test_the_first_format_still_opens(tmp_path):
+    """format-1.kb is never made again: it stands for users' files."""
+    kb = KnowledgeBase(shutil.copy(Path(__file__).with_name("format-1.kb"), tmp_path))
+    assert [kb.hierarchy(number) for number in (1, 2, 3)] == [animals(), contexts(), categories()]
+    assert set(map(str, kb.case("hen").facts)) == {"(legs this 2.0)", "(coat this feathers)"}
+    assert list(map(str, kb.case("c", "nested").facts)) == ["(not (eats a b))"]
+    assert kb.query("SELECT ?size { ex:t ex:size ?size }") == [(1,)]
