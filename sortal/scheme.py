@@ -60,14 +60,19 @@ class Scheme:
         quantities: dict[str, array[float]] = defaultdict(lambda: array("d"))
         values: dict[str, Counter[str]] = defaultdict(Counter)
         dates, of_parts = set(), set()
+        of_neighbours: set[Expression] = set()
         for case in cases:
             resources: set[Any] = {case.iri} if case.iri else set()
             for fact in case.facts:
                 last = fact[-1]
-                kind = type(last)
+                kind: type | None = type(last)
+                if len(fact) == 3 and type(fact[1]) is Resource and kind is not Resource:
+                    # A neighbour's value counts once, however many cases reach it.
+                    kind = None if fact in of_neighbours else kind
+                    of_neighbours.add(fact)
                 if kind is Constant:
                     values[fact[0]][last] += 1
-                elif isinstance(last, float | datetime):
+                elif kind and isinstance(last, float | datetime):
                     quantities[fact[0]].append(_magnitude(last))
                     if kind is not float and isinstance(last, datetime):
                         dates.add(fact[0])

@@ -6,5 +6,6 @@ moving misplaced cases (`settling`) and in how it finds the natural categories (
 
 from sortal.reasoners.nearest_merge.learning import learn
 from sortal.reasoners.nearest_merge.refreshing import refresh
+from sortal.reasoners.nearest_merge.updating import update
 
-__all__ = ["learn", "refresh"]
+__all__ = ["learn", "refresh", "update"]

@@ -109,7 +109,7 @@ def generalize(
                 parts[above[index]].append((found, at))
                 concept, fingerprints[index] = concepts[index], int(found.cases[at]["fingerprint"])
                 concept.generalization = to_case(
-                    found, at, units.symbols, units.vocabulary, concept.id, RAREST_KEPT
+                    found, at, units.encoder.symbols, units.vocabulary, concept.id, RAREST_KEPT
                 )
                 concept.size = concept.generalization.size
                 both = bulk[index] / concept.size + score

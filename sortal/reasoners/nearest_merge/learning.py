@@ -9,6 +9,7 @@ from sortal.errors import InputError, unknown
 from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import log
 from sortal.reasoners.evidence import annotate
+from sortal.reasoners.nearest_merge import paper
 from sortal.reasoners.nearest_merge.concepts import concepts_of
 from sortal.reasoners.nearest_merge.growing import Grown, grow
 from sortal.reasoners.nearest_merge.tree import Ints, Tree
@@ -113,6 +114,8 @@ def sort(
     if not cases:
         raise InputError("there are no cases to cluster")
     default = settings.method == "default"
+    if not default:
+        paper.check_size(len(cases))
     units = Units(cases, scheme, workers, collapsed=default, weighed=default)
     if default:
         tree, threshold = grow(units, settings.n_clusters, settings.min_size, settings.full, threshold)
@@ -128,8 +131,6 @@ def sort(
 
 
 def _as_published(units: Units, settings: Settings) -> Grown:
-    from sortal.reasoners.nearest_merge import paper
-
     k = settings.n_clusters and min(settings.n_clusters, len(units))
     if settings.method == "paper":
         tree = paper.nearest_merge(units.arrays, k, settings.lower_bound, settings.upper_bound, units.workers)

@@ -11,11 +11,12 @@ import numpy as np
 from sortal.cases import Case
 from sortal.progress import task
 from sortal.reasoners.batches import nsims
-from sortal.reasoners.compiled import CaseArrays, Symbols, compile_cases, concatenate
+from sortal.reasoners.compiled import CaseArrays, concatenate
+from sortal.reasoners.compiled.compiler import declarations
+from sortal.reasoners.encoding import Encoder
 from sortal.reasoners.generalization import recount
 from sortal.reasoners.nearest_merge.sketches import Sketches, sketch
 from sortal.reasoners.nearest_merge.tree import Floats, Ints
-from sortal.reasoners.weighting import weigh
 from sortal.reasoners.workers import Workers
 from sortal.scheme import Scheme
 
@@ -25,7 +26,6 @@ CUTOFF = 0.1
 EFFORT = 1
 # The work that a round of matching may do at the least, in match hypotheses: about a tenth of a second.
 BUDGET = 1_000_000
-_CHUNK = 5000
 
 
 class Units:
@@ -40,15 +40,11 @@ class Units:
         collapsed: bool = True,
         weighed: bool = True,
     ):
-        self.vocabulary = cases[0].vocabulary
-        self.symbols: Symbols = {}
-        self.workers = workers
+        self.encoder, self.vocabulary, self.workers = Encoder(scheme, weighed), cases[0].vocabulary, workers
+        self.encoder.predicates |= declarations(cases)
         parts = []
         with task("Compiling cases", len(cases)) as advance:
-            for start in range(0, len(cases), _CHUNK):
-                part = compile_cases(map(scheme.describe, cases[start : start + _CHUNK]), self.symbols)
-                if weighed:
-                    weigh(part, self.symbols, scheme)
+            for part in self.encoder.chunks(cases):
                 parts.append(part)
                 advance(len(part.cases))
         arrays = concatenate(parts) if len(parts) > 1 else parts[0]

@@ -1,0 +1,94 @@
+"""Nearest-Merge as a scikit-learn clusterer."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from sortal.cases import Case, Vocabulary, case_list
+from sortal.kb.readers import read_cases
+from sortal.reasoners.nearest_merge.learning import Settings, learn_tree
+from sortal.reasoners.placement import Placer
+from sortal.reasoners.workers import open_workers
+
+
+class NearestMerge(ClusterMixin, BaseEstimator):
+    """Learns a hierarchy of concepts from cases, a DataFrame, an array or an rdflib Graph.
+
+    The parameters are those of `sortal cluster`; `cases_of` is the class of a Graph's cases, and
+    `scheduler` a Dask address or `Client`. After `fit`:
+
+    - `labels_` has each case's natural category, as an index into `categories_`;
+    - `hierarchy_` has all the concepts, with labels, generalizations and evidence;
+    - `linkage_` is the whole tree of merges as a SciPy linkage matrix;
+    - `names_` are the cases' names, in the order of `labels_`.
+
+    >>> model = NearestMerge().fit([[1.0, 5.5], [1.5, 5.0], [9.0, 0.5], [9.5, 0.0]])
+    >>> len(model.categories_), bool(model.predict([[9.2, 0.2]])[0] == model.labels_[3])
+    (2, True)
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        method: str = "default",
+        full: bool = False,
+        max_depth: int | None = None,
+        min_size: int = 1,
+        lower_bound: float | None = None,
+        upper_bound: float | None = None,
+        cases_of: str | None = None,
+        n_jobs: int | None = None,
+        scheduler: Any = None,
+    ):
+        self.n_clusters, self.method, self.full = n_clusters, method, full
+        self.max_depth, self.min_size = max_depth, min_size
+        self.lower_bound, self.upper_bound = lower_bound, upper_bound
+        self.cases_of, self.n_jobs, self.scheduler = cases_of, n_jobs, scheduler
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """`y` is ignored."""
+        settings = Settings(**{name: getattr(self, name) for name in Settings.__dataclass_fields__})
+        cases = as_cases(X, None, self.cases_of)
+        self.names_ = [case.name for case in cases]
+        if len(set(self.names_)) < len(cases):
+            self.names_ = [f"{name} ({position})" for position, name in enumerate(self.names_)]
+        with open_workers(self.n_jobs, self.scheduler) as workers:
+            named = dict(zip(self.names_, cases, strict=True))
+            self.hierarchy_, tree, leaves = learn_tree(named, settings, None, workers)
+        self.categories_ = [concept for concept in self.hierarchy_.concepts.values() if concept.natural]
+        self.n_clusters_ = len(self.categories_)
+        self.labels_ = self._labels([self.hierarchy_.members[name].concept for name in self.names_])
+        self.linkage_ = tree.linkage(leaves)
+        self._vocabulary = cases[0].vocabulary
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """The natural category whose generalization each case is most like."""
+        check_is_fitted(self)
+        cases = as_cases(X, self._vocabulary, self.cases_of)
+        with open_workers(self.n_jobs, self.scheduler) as workers:
+            return self._labels([p.category for p in Placer(self.hierarchy_, workers=workers).place(cases)])
+
+    def _labels(self, concepts: list[str]) -> NDArray[np.int64]:
+        numbers = {category.id: number for number, category in enumerate(self.categories_)}
+        categories = self.hierarchy_.categories()
+        return np.array([numbers[str(categories[id])] for id in concepts], np.int64)
+
+
+def as_cases(source: Any, vocabulary: Vocabulary | None, cases_of: str | None = None) -> list[Case]:
+    """Cases as they are, or those of a table, a Graph or a file, read like the vocabulary's earlier ones."""
+    is_table = getattr(source, "ndim", 1) == 2 or hasattr(source, "namespace_manager")
+    if not is_table and not isinstance(source, str | os.PathLike):
+        listed = source.values() if isinstance(source, Mapping) else source
+        source = [source] if isinstance(source, Case) else list(listed)
+        if not source or isinstance(source[0], Case):
+            return case_list(source)
+    return list(read_cases(source, cases_of=cases_of, vocabulary=vocabulary).values())
