@@ -20,7 +20,7 @@ from sortal.reasoners.compiled.layout import (
     UBIQUITOUS,
     CaseArrays,
 )
-from sortal.reasoners.compiled.steps import HASH_BITS, HASH_MASK, mix, step
+from sortal.reasoners.compiled.steps import HASH_BITS, HASH_MASK, mix, step, wide
 from sortal.reasoners.jit import kernel
 
 # In visits to nodes: what to spend on trying each of some alike entities, and on a whole case.
@@ -123,7 +123,7 @@ def _paint(nodes: Any, args: Any, notes: Any) -> None:
         node = nodes[n]
         notes[n].down = 0
         if not node.flags & ENTITY:
-            colour = mix(node.key, np.int64(node.count) << 31 | node.asserted)
+            colour = mix(node.key, wide(node.count) << 31 | node.asserted)
             for k in range(node.arity):
                 place = -1 if node.flags & COMMUTATIVE else k
                 colour = (colour + mix(notes[args[node.first + k]].major, place)) & HASH_MASK
@@ -158,7 +158,7 @@ def _refine(nodes: Any, args: Any, notes: Any, entities: int, rounds: int) -> in
 @step
 def _colour(nodes: Any, args: Any, notes: Any) -> None:
     """Give every node a colour of its own."""
-    entities = np.int64(0)
+    entities = wide(0)
     for n in range(len(nodes)):
         if nodes[n].flags & ENTITY:
             notes[n].major, notes[n].minor, notes[n].last, notes[entities].order = 0, nodes[n].functor, n, n
@@ -224,7 +224,7 @@ def _renumber(nodes: Any, args: Any, notes: Any, before: Any, old_nodes: Any, ol
 @step
 def _summarize(case: Any, nodes: Any, args: Any, notes: Any) -> None:
     """Fill in the case's record, and number its flexible predicates."""
-    fingerprint, block, flexible = np.int64(case.members), 0, np.int64(0)
+    fingerprint, block, flexible = wide(case.members), 0, wide(0)
     case.entities, case.hypotheses, case.functors = 0, 0, 0
     for n in range(len(nodes)):
         node = nodes[n]
@@ -237,9 +237,9 @@ def _summarize(case: Any, nodes: Any, args: Any, notes: Any) -> None:
         if node.flags & FLEXIBLE:
             notes[n].major, notes[n].minor, notes[n].last, notes[flexible].order = node.functor, 0, 0, n
             flexible += 1
-        fingerprint = mix(mix(fingerprint, node.key), np.int64(node.count) << 31 | node.asserted)
+        fingerprint = mix(mix(fingerprint, node.key), wide(node.count) << 31 | node.asserted)
         for k in range(node.arity):
-            fingerprint = mix(fingerprint, np.int64(args[node.first + k]))
+            fingerprint = mix(fingerprint, wide(args[node.first + k]))
     case.fingerprint = mix(fingerprint, len(nodes))
     _sort(notes, flexible)
     for at in range(flexible):
@@ -255,5 +255,5 @@ def _sort_ground(case: Any, ground: Any, notes: Any, old: Any) -> None:
     _sort(notes, len(ground))
     for n in range(len(ground)):
         ground[n] = old[notes[n].order]
-        counts = np.int64(ground[n].count) << 31 | ground[n].asserted
+        counts = wide(ground[n].count) << 31 | ground[n].asserted
         case.fingerprint = mix(mix(case.fingerprint, ground[n].key), counts)

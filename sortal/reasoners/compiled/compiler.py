@@ -136,7 +136,7 @@ class Compiler:
         anchor = case.anchor
         flat = self._flat.setdefault(anchor, {})
         if flat and case.counts is None and met is None:
-            known = dict.fromkeys(map(flat.get, map(id, case.facts)))
+            known: dict[Any, None] = dict.fromkeys(map(flat.get, map(id, case.facts)))
             if None not in known:
                 full = array("i", [case.size]) * len(known)
                 _extend(self._ground, list(known), full, full)

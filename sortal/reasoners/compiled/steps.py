@@ -10,6 +10,9 @@ from sortal.reasoners.jit import F
 HASH_BITS = 56
 HASH_MASK = (1 << HASH_BITS) - 1
 
+# numba compiles a function again for each width of integer, and for each literal. This spares it.
+wide: Any = np.int64
+
 _BARE: dict[str, Any] = {
     "cache": True,
     "error_model": "numpy",
@@ -20,7 +23,7 @@ _BARE: dict[str, Any] = {
 
 
 def step(function: F) -> F:
-    """Compile a part of a kernel. Only kernels may call it, and it may not allocate, nor return an array to one.
+    """Compile a part of a kernel, for kernels alone to call. It may not allocate, or give one an array.
 
     It counts no references, which would cost more than its work and make threads wait for each other.
     """

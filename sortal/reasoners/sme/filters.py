@@ -78,6 +78,8 @@ class Rules:
                 both = np.ix_(rows, columns)
                 kept = evidence[both] * (pairs is self.required)
                 if pairs is self.required:
+                    if not kept.any():
+                        raise _forbidden(b, t)
                     evidence[rows] = evidence[:, columns] = 0
                     if not isinstance(b, Name):
                         rules[base.numbers[b], 1] = target.numbers[t]
@@ -88,10 +90,10 @@ class Rules:
     def check(self, base: Side, target: Side, partners: NDArray[np.int32]) -> None:
         for b, t in self.required:
             if not isinstance(b, Name) and partners[base.numbers[b]] != target.numbers[t]:
-                raise InputError(f"{b} cannot go with {t}: their structure or another filter forbids it")
+                raise _forbidden(b, t)
 
     def _classes(self, side: Side, which: int) -> tuple[NDArray[np.int64], list[Any]]:
-        """Nodes that the filters treat alike share a class. Its traits are a predicate, attributes and a node."""
+        """Each node's class of those that the filters treat alike, and each class's traits."""
         named = {
             side.numbers[pair[which]]
             for pair in self.required + self.excluded
@@ -126,9 +128,15 @@ class Rules:
             return 1.0
         up, other = self.ancestors.get(ours, {}), self.ancestors.get(theirs, {})
         ascended = max((ASCENSION ** max(up[name], other[name]) for name in up.keys() & other), default=0.0)
-        if ours not in self.predicates or self.predicates[ours].kind == "function":
+        if all(
+            name not in self.predicates or self.predicates[name].kind == "function" for name in (ours, theirs)
+        ):
             return 0.0 if self.filters.identical_functions else max(ascended, LOCAL_FUNCTIONS / LOCAL)
         return ascended
+
+
+def _forbidden(base: Any, target: Any) -> InputError:
+    return InputError(f"{base} cannot go with {target}: their structure or another filter forbids it")
 
 
 def _pairs(pairs: Pairs, base: Case, target: Case) -> list[tuple[Any, Any]]:

@@ -13,7 +13,7 @@ from sortal.reasoners.compiled.layout import (
     LOCAL_FUNCTIONS,
     UBIQUITOUS,
 )
-from sortal.reasoners.compiled.steps import inlined, step
+from sortal.reasoners.compiled.steps import inlined, step, wide
 from sortal.reasoners.sme.workspace import SEED
 
 TIE_BREAK = 1e-3
@@ -44,7 +44,7 @@ def is_seed(base: Any, target: Any) -> bool:
 def rivals(target: Any, position: int) -> tuple[int, int]:
     """The links of a target statement that can go with the base's link at a position."""
     if target.flags & COMMUTATIVE:
-        return np.int64(target.first), np.int64(target.last)
+        return wide(target.first), wide(target.last)
     return target.first + position, target.first + position + 1
 
 
@@ -169,7 +169,7 @@ def hypothesize(
     for n in range(count):
         _item(items[n], -1, 0)
     slots = _close(items, 0, base_functors, count, 0)
-    b = t = np.int64(0)
+    b = t = wide(0)
     while b < len(base) and t < len(target):
         if base[b].skeleton < target[t].skeleton:
             b += 1
@@ -179,7 +179,7 @@ def hypothesize(
             base_stop, base_kept = _block(base, base_places, b)
             target_stop, target_kept = _block(target, target_places, t)
             if base_kept and target_kept:
-                zero = np.int64(0)
+                zero = wide(0)
                 middle = _add(base, base_args, base_places, b, base_stop, zero, items, links, count)
                 stop = _add(
                     target, target_args, target_places, t, target_stop, base_functors, items, links, middle
@@ -215,10 +215,14 @@ def _hand_down(flow: float, base: Any, target: Any, items: Any, links: Any, tabl
             table[items[ours.item].row + theirs.item] += flow * min(ours.share, theirs.share)
         return
     for link in range(base.first, base.last):
-        ours, part = links[link], items[links[link].item]
+        ours, part, choices = links[link], items[links[link].item], 0
+        for other in range(target.first, target.last):
+            choices += part.low <= links[other].item < part.high
+        # A statement that could go with any of several splits its vote, or it would drown their own.
+        each = flow / choices if part.functor else flow
         for other in range(target.first, target.last):
             if part.low <= links[other].item < part.high:
-                table[part.row + links[other].item] += flow * min(ours.share, links[other].share)
+                table[part.row + links[other].item] += each * min(ours.share, links[other].share)
 
 
 @step
@@ -268,7 +272,7 @@ def vote(items: Any, links: Any, table: Any) -> float:
             part = items[links[link].item]
             base.stake += part.stake if part.functor else 0
         # Of statements that tie, the one in the larger system goes first.
-        context = (base.flags & ~SEED) >> CONTEXT_SHIFT
+        context = (base.flags & (SEED - 1)) >> CONTEXT_SHIFT
         base.reach = np.sqrt(np.sqrt(base.stake)) * (1 + TIE_BREAK * context)
     for b in range(len(items)):
         base = items[b]

@@ -34,13 +34,15 @@ def infer(side: Side, other: Side, partners: dict[Term, Term]) -> list[Inference
         if isinstance(b, Expression) and isinstance(t, Expression)
     }
     probabilities = side.case.probabilities()
+    valued = {fact[:-1] for fact in other.case.facts if isinstance(fact[-1], Constant)}
     found = []
     for root in side.roots():
         if root in partners or (root.functor in side.predicates and side.predicates[root.functor].ubiquitous):
             continue
         projection = _Projection(partners, predicates)
         fact = projection.carry(root)
-        if not projection.is_attached:
+        # Where the other case has its own value for a property, there is nothing to guess.
+        if not projection.is_attached or (isinstance(fact[-1], Constant) and fact[:-1] in valued):
             continue
         inference = Inference(other.shown(fact))
         inference.source, inference.probability = side.shown(root), probabilities[root]

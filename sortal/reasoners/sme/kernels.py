@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sortal.reasoners.compiled.layout import ENTITY, IDLE, LOCAL, CaseArrays, starts
-from sortal.reasoners.compiled.steps import inlined, step
+from sortal.reasoners.compiled.steps import inlined, step, wide
 from sortal.reasoners.jit import kernel
 from sortal.reasoners.sme.hypotheses import hypothesize, vote, worth
 from sortal.reasoners.sme.search import place, search
@@ -83,7 +83,7 @@ def _lay_out(a: CaseArrays, i: int, b: CaseArrays, j: int, work: Workspace) -> t
         a, i, b, j = b, j, a, i
     base, base_args, _ = _parts(a, i)
     target, target_args, _ = _parts(b, j)
-    functors = np.int64(a.cases[i].functors), np.int64(b.cases[j].functors)
+    functors = wide(a.cases[i].functors), wide(b.cases[j].functors)
     items, links, table, trail = work[:4]
     count = hypothesize(
         base, base_args, functors[0], target, target_args, functors[1], items, links, table, trail
@@ -101,7 +101,7 @@ def explore(
     `rules` has an item's rule and its required partner for each node of the batch, or is empty.
     Mapping k gets scores[k] and the row partners[k]; the caller fills both with -1. `found` is scratch.
     """
-    first, second = np.int64(0), np.int64(1)
+    first, second = wide(0), wide(1)
     count, swapped = _lay_out(pair, first, pair, second, work)
     items, nodes = work.items[:count], pair.cases[0].node_count
     for n in range(count if len(rules) else 0):

@@ -42,9 +42,9 @@ class Comparison:
         """The mappings that the search tries, best first."""
         pair = concatenate([self.base.arrays, self.target.arrays])
         room = Room.of(pair)
-        rules, evidence = (
-            self.rules.table(self.base, self.target) if self.rules else (np.empty((0, 2), np.int32), [])
-        )
+        rules, evidence = np.empty((0, 2), np.int32), np.empty(0, np.float32)
+        if self.rules:
+            rules, evidence = self.rules.table(self.base, self.target)
         rules[: len(self.base.terms), 0] += room.hypotheses
         work = room.allocate(len(evidence))
         work.table[room.hypotheses :] = evidence
@@ -152,7 +152,10 @@ class Mapping:
         return sorted(outer, key=lambda pair: (-str(pair[0]).count("("), str(pair[0])))
 
     def __repr__(self) -> str:
-        return f"<Mapping of {self.base.name!r} to {self.target.name!r}: score {self.score:.4g}, NSIM {self.nsim:.4f}>"
+        return f"<Mapping of {self.base.name!r} to {self.target.name!r}: {self._scores()}>"
+
+    def _scores(self) -> str:
+        return f"score {self.score:.4g}, NSIM {self.nsim:.4f}"
 
     def _repr_html_(self) -> str:
         def table(header: tuple[str, ...], rows: list[tuple[Any, ...]]) -> str:
@@ -165,7 +168,7 @@ class Mapping:
         names = self.spell(self.base.name), self.spell(self.target.name)
         inferences = [(fact, f"{fact.support:.4g}", f"{fact.extrapolation:.2f}") for fact in self.inferences]
         return (
-            f"<p><b>{escape(names[0])} → {escape(names[1])}</b>: score {self.score:.4g}, NSIM {self.nsim:.4f}</p>"
+            f"<p><b>{escape(names[0])} → {escape(names[1])}</b>: {self._scores()}</p>"
             + table(names, [*self.entities.items(), *self.predicates.items(), *self.outline()])
             + table(("inference", "support", "extrapolation"), inferences)
         )

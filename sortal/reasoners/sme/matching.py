@@ -11,7 +11,7 @@ from sortal.errors import InputError
 from sortal.reasoners.sme.filters import Filters
 from sortal.reasoners.sme.kernels import EFFORT, align_batch, normalized
 from sortal.reasoners.sme.mapping import Comparison, Mapping
-from sortal.reasoners.sme.prepared import Batch, prepare, thread_workspace
+from sortal.reasoners.sme.prepared import Batch, prepare, prepare_pair, thread_workspace
 from sortal.reasoners.sme.workspace import Room
 from sortal.reasoners.workers import Threads
 
@@ -47,14 +47,7 @@ def match(base: Case, target: Case, *, effort: int = EFFORT, **filters: Any) -> 
         effort = _checked(effort)
     if filters and (chosen := Filters(**filters)) != Filters():
         return Comparison(base, target, chosen).mappings(effort)[0]
-    try:
-        (a, i), (b, j) = base.compiled, target.compiled
-        ready = a.agrees(b)
-    except (AttributeError, TypeError):
-        ready = False
-    if not ready:
-        a, indices = prepare([base, target])
-        b, (i, j) = a, indices.tolist()
+    (a, i), (b, j) = prepare_pair(base, target)
     score, partners = np.empty(1), np.empty(a.node_counts[i], np.int32)
     work = thread_workspace(a.room if a is b else Room(*map(max, a.room, b.room)))
     align_batch(a.arrays, a.indices[i : i + 1], b.arrays, b.indices[j : j + 1], work, effort, score, partners)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
-from operator import attrgetter, is_
+from operator import is_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,58 +22,92 @@ from sortal.scheme import described
 _LARGEST_KEPT = 4_000_000
 
 _threads = threading.local()
-_compiled = attrgetter("compiled")
 
 
 class Batch:
-    """Compiled cases with what every match of them needs. `case.compiled` is a batch and an index."""
+    """Compiled cases with what every match of them needs. `case.compiled` is a batch and an index.
 
-    def __init__(self, arrays: CaseArrays, sample: Case):
-        self.arrays = arrays
+    They are `plain` if they have no quantities, resources or anchors, so that no scheme changes them.
+    """
+
+    def __init__(self, arrays: CaseArrays, sample: Case, plain: bool):
+        self.arrays, self.plain = arrays, plain
         self.self_scores = self_scores(arrays)
         self.room = Room.of(arrays)
         self.indices = np.arange(len(arrays.cases))
         self.node_counts: list[int] = arrays.cases["node_count"].tolist()
-        self.vocabulary, self.version, self.scheme = (
-            sample.vocabulary,
-            sample.vocabulary.version,
-            sample.scheme,
-        )
+        self.vocabulary, self.scheme = sample.vocabulary, sample.scheme
+        self.version = sample.vocabulary.version
 
     def is_current(self) -> bool:
         return self.version == self.vocabulary.version
 
     def agrees(self, other: Batch) -> bool:
-        """Whether the two were compiled alike, and would be so again."""
-        alike = self.vocabulary is other.vocabulary and self.scheme is other.scheme
-        return alike and self.version == other.version == self.vocabulary.version
+        """Whether their cases would come out the same if they were compiled together now."""
+        if not (self.is_current() and other.is_current()):
+            return False
+        if self.scheme is not other.scheme and not (self.plain and other.plain):
+            return False
+        if self.vocabulary is other.vocabulary:
+            return True
+        (names, claims), (other_names, other_claims) = self._declared, other._declared
+        return len(names & other_names) == len(claims & other_claims)
+
+    @cached_property
+    def _declared(self) -> tuple[set[str], set[tuple[str, bool, bool, bool]]]:
+        predicates = self.vocabulary.values()
+        return set(self.vocabulary), {
+            (p.name, p.kind == "function", p.commutative, p.ubiquitous) for p in predicates
+        }
+
+
+def prepare_pair(base: Case, target: Case) -> tuple[tuple[Batch, int], tuple[Batch, int]]:
+    """The batch and index of each of two cases."""
+    if _is_ready(base, target):
+        return base.compiled, target.compiled
+    case_list([base, target])
+    if base.vocabulary is not target.vocabulary or base.scheme is not target.scheme:
+        # Cases from different sources can often be compiled apart, and then they keep their arrays.
+        prepare([base]), prepare([target])
+        if _is_ready(base, target):
+            return base.compiled, target.compiled
+    batch, indices = prepare([base, target])
+    return (batch, indices.item(0)), (batch, indices.item(1))
+
+
+def _is_ready(base: Case, target: Case) -> bool:
+    try:
+        return base.compiled[0].agrees(target.compiled[0])
+    except (AttributeError, TypeError):
+        return False
 
 
 def prepare(cases: Sequence[Case]) -> tuple[Batch, NDArray[np.int64]]:
     """One batch that holds the cases, and each one's index in it."""
     try:
-        batches, indices = zip(*map(_compiled, cases), strict=True)
+        batches = [case.compiled[0] for case in cases]
         if batches.count(batches[0]) == len(cases) and batches[0].is_current():
-            return batches[0], np.fromiter(indices, np.int64, len(cases))
+            return batches[0], np.fromiter([case.compiled[1] for case in cases], np.int64, len(cases))
     except (AttributeError, TypeError):
         pass  # some are not compiled yet, or are no cases
 
     distinct = case_list({id(case): case for case in cases}.values())
     sample = distinct[0]
     alike = all(case.vocabulary is sample.vocabulary and case.scheme is sample.scheme for case in distinct)
-    homes: dict[Batch | None, list[Case]] = defaultdict(list)
+    homes: dict[Any, list[Case]] = defaultdict(list)
     for case in distinct:
         homes[case.compiled[0] if alike and case.compiled and case.compiled[0].is_current() else None].append(
             case
         )
     new = homes.pop(None, [])
     ready = described(new)
+    plain = all(map(is_, new, ready)) and all(home.plain for home in homes)
     # Without a scheme, how a quantity or a resource is read depends on the other cases.
-    lasting = alike and (sample.scheme is not None or all(map(is_, new, ready)))
+    lasting = alike and (sample.scheme is not None or plain)
     parts = [home.arrays.take([case.compiled[1] for case in held]) for home, held in homes.items()]
     if new:
         parts.append(compile_cases(ready))
-    batch = Batch(concatenate(parts) if len(parts) > 1 else parts[0], sample)
+    batch = Batch(concatenate(parts) if len(parts) > 1 else parts[0], sample, plain)
     places = {}
     for index, case in enumerate(chain(*homes.values(), new)):
         places[id(case)] = index

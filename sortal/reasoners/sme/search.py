@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from sortal.reasoners.compiled.layout import COMMUTATIVE
-from sortal.reasoners.compiled.steps import inlined, step
+from sortal.reasoners.compiled.steps import inlined, step, wide
 from sortal.reasoners.sme.hypotheses import evidence, is_open, is_seed, rivals, support, worth
-from sortal.reasoners.sme.workspace import RAISES, Workspace
+from sortal.reasoners.sme.workspace import GIVEN_UP, RAISES, Workspace
 
 # How often one statement may undo a pairing of commutative arguments before it is given up.
 BACKTRACKS = 2_000
@@ -68,7 +68,8 @@ def _choose(goal: Any, items: Any, links: Any, table: Any) -> int:
 @step
 def place(b: int, t: int, items: Any, links: Any, table: Any, trail: Any, goals: Any) -> bool:
     """Add a pair to the mapping with everything below it, or change nothing."""
-    start, top, waiting, choice, backtracks = np.int64(trail[0]), 0, -1, -1, 0
+    start, top, waiting, choice, backtracks = wide(trail[0]), 0, -1, -1, 0
+    whole = items[b]
     while True:
         base = items[b]
         fits = t >= 0 and base.partner == t
@@ -90,12 +91,13 @@ def place(b: int, t: int, items: Any, links: Any, table: Any, trail: Any, goals:
         else:
             backtracks += 1
             if choice < 0 or backtracks > BACKTRACKS:
+                whole.flags |= GIVEN_UP if choice >= 0 else 0
                 _undo(items, trail, start)
                 return False
             at = choice
             goal = goals[at]
             top, choice = goal.top, goal.choice
-            _undo(items, trail, np.int64(goal.mark))
+            _undo(items, trail, wide(goal.mark))
         b, t, waiting = links[goal.link].item, links[goal.low].item, goal.next
         if goal.high - goal.low > 1:
             t = goal.tried = _choose(goal, items, links, table)
@@ -134,7 +136,9 @@ def _spread(x: int, y: int, items: Any, links: Any, table: Any, heap: Any, raise
     while link >= 0:
         use, link = links[link], links[link].next
         base = items[use.owner]
-        if base.partner >= 0 or base.rank < 0 or base.last - base.first < 2 or use.share * RAISES < 1:
+        # A hub, or a long list of arguments, says little about any one neighbour.
+        telling = 2 <= base.last - base.first <= RAISES and use.share * RAISES >= 1
+        if base.partner >= 0 or base.rank < 0 or not telling:
             continue
         if GROWTH * base.mass * base.weight * base.weight < negligible:
             continue
@@ -172,7 +176,7 @@ def _favourite(
     b: int, try_out: bool, items: Any, links: Any, table: Any, trail: Any, goals: Any
 ) -> tuple[int, float]:
     """A base statement's best free partner, and its rank. Only trying a pair out shows a deep clash."""
-    base, chosen, best, mark = items[b], -1, -1.0, np.int64(trail[0])
+    base, chosen, best, mark = items[b], -1, -1.0, wide(trail[0])
     for t in range(base.low, base.high):
         target = items[t]
         if target.partner < 0 and is_seed(base, target):
@@ -194,14 +198,19 @@ def _fill(items: Any, links: Any, table: Any, trail: Any, goals: Any, heap: Any,
     grown = 0
     while heap[0].index:
         for at in range(grown + 1, trail[0] + 1):
-            x = np.int64(trail[at])
+            x = wide(trail[at])
             if not items[x].functor:
-                _spread(x, np.int64(items[x].partner), items, links, table, heap, raised)
+                _spread(x, wide(items[x].partner), items, links, table, heap, raised)
         grown = trail[0]
-        b = np.int64(_pop(heap))
+        b = wide(_pop(heap))
         base, try_out = items[b], False
         while base.partner < 0 and base.tally >= 0:
             t, rank = _favourite(b, try_out, items, links, table, trail, goals)
+            if t < 0 and base.flags & GIVEN_UP and base.tally <= WAITS:
+                # It is easy once its arguments have found their partners by themselves.
+                base.tally = WAITS + 1
+                _push(heap, -1.0, b)
+                break
             if t < 0:
                 base.tally = -1
             elif heap[0].index and rank < PATIENCE * heap[1].value and base.tally < WAITS:
@@ -259,7 +268,7 @@ def search(effort: int, items: Any, work: Workspace, found: Any) -> tuple[float,
     _, links, table, trail, goals, heap, raised = work
     raised = raised[: 1 + (RAISES * items[len(items) - 1].last if len(items) else 0)]
     heap[0].index = raised[0].index = 0
-    required, best, tried = np.int64(trail[0]), -1.0, 0
+    required, best, tried = wide(trail[0]), -1.0, 0
     while True:
         _fill(items, links, table, trail, goals, heap, raised)
         total = _settle(items, table, raised)
@@ -284,12 +293,12 @@ def search(effort: int, items: Any, work: Workspace, found: Any) -> tuple[float,
             # Start afresh, with votes from the best mapping: its sound parts put right the rest.
             for x in range(len(items)):
                 if x < items[x].best and not items[x].functor:
-                    _spread(x, np.int64(items[x].best), items, links, table, heap, raised)
+                    _spread(x, wide(items[x].best), items, links, table, heap, raised)
             continue
         table[items[b].row + t] *= -1
         if place(b, t, items, links, table, trail, goals) and tried % 2:
             # Every other time, keep what the challenger leaves of the best mapping's heavy statements.
             for x in range(len(items) - 1, -1, -1):
-                y = np.int64(items[x].best)
+                y = wide(items[x].best)
                 if x < y and is_seed(items[x], items[y]) and items[x].reach >= HEAVY * items[b].reach:
                     place(x, y, items, links, table, trail, goals)

@@ -47,6 +47,7 @@ GOAL = np.dtype([(name, "i4") for name in ("link", "low", "high", "next", "tried
 ENTRY = np.dtype([("value", "f4"), ("index", "i4")])
 
 SEED = 1 << 16  # a flag beside those of nodes: it may be paired with nothing above it
+GIVEN_UP = 1 << 17  # another: its commutative arguments took too long to pair
 RAISES = 16  # a search raises the votes of at most this many pairs a link
 
 
