@@ -83,7 +83,7 @@ class Wording:
         if len(terms) == 2 and _same(fact[2], subject):
             return _inverse(functor, terms[0], lead)
         if not any(terms):
-            return lead + functor
+            return lead.replace(SOMETHING, functor, 1).strip() if lead.endswith(" it ") else lead + functor
         if len(terms) == 1:
             return f"{functor} {terms[0]}"
         terms = [term or SOMETHING for term in terms]
@@ -205,17 +205,27 @@ def _onward(link: str, lead: str) -> str:
     """A further step: "publication is about", "publication with author"."""
     if not lead:
         return link
-    if link.startswith("has ") or not _VERB.search(link):
-        return f"{lead}with {link.removeprefix('has ')}"
-    return f"{lead}what {link}" if PREPOSITION.search(lead.rstrip()) else lead + link
+    is_noun, noun = _is_noun(link), link.removeprefix("has ")
+    if lead.endswith(" it "):
+        return f"{lead}and has {noun}" if is_noun else f"{lead}and {link}"
+    if PREPOSITION.search(lead.rstrip()):
+        return f"{lead}{SOMETHING} with {noun}" if is_noun else f"{lead}what {link}"
+    return f"{lead}with {noun}" if is_noun else lead + link
 
 
 def _inverse(link: str, source: str, lead: str) -> str:
     """A link seen from its far end: "part of car", "author of paper", "virus affects it"."""
-    clause = lead and lead + ("what " if PREPOSITION.search(lead.rstrip()) else "that ")
-    if link.startswith("has ") or not _VERB.search(link):
+    joint = (
+        "and that " if lead.endswith(" it ") else "what " if PREPOSITION.search(lead.rstrip()) else "that "
+    )
+    clause = lead and lead + joint
+    if _is_noun(link):
         return f"{clause and clause + 'is '}{link.removeprefix('has ')} of {source}".strip()
     return f"{clause}{source or SOMETHING} {link}{'' if lead else ' it'}"
+
+
+def _is_noun(link: str) -> bool:
+    return link.startswith("has ") or not _VERB.search(link)
 
 
 def _is_node(term: Any) -> bool:

@@ -12,8 +12,6 @@ from sortal.api.review import Review
 from sortal.errors import UnknownNameError
 from sortal.hierarchy import Evidence, Hierarchy, Member, Outlier
 from sortal.kb.store import Revision
-from sortal.reasoners import belonging
-from sortal.reasoners.belonging import Suggestion
 from sortal.scheme import Scheme
 
 
@@ -31,6 +29,13 @@ class Place(NamedTuple):
     concept: str
     label: str
     similarity: float
+
+
+class Suggestion(NamedTuple):
+    """A fact that a case lacks, and its probability among the members of its concept."""
+
+    fact: str
+    probability: float
 
 
 @dataclass
@@ -126,20 +131,32 @@ class Explaining(Review):
             [str(decision) for decision in self._decisions(revision.name) if name in decision.cases],
         )
         if revision.learner == "bcf":
-            runner_up, shares, examples = self._explain_term(revision, name)  # type: ignore[attr-defined]
+            runner_up, shares, examples = self._topic("_explain_term")(revision, name)
             found.feature_types, found.examples = _ties(tree, shares), tuple(examples)
         else:
-            ids = belonging.concepts_needed(tree, home)
-            loaded = self.store.hierarchy(
-                revision, members=False, evidence=[category or home, home], generalizations=ids
-            )
-            raw = self.store.case(name, revision.collection)
-            case = Scheme.from_json(loaded.state["scheme"]).describe(raw)
-            found.because, found.against = belonging.agreement(loaded, case, category or home)
-            runner_up = belonging.runner_up(loaded, case, places)
-            found.suggestions = belonging.suggestions(loaded, case, home)
+            runner_up = self._compare(found, revision, category or home, places)
         found.runner_up = runner_up and place(runner_up)
         return found
+
+    def _compare(
+        self, found: CaseExplanation, revision: Revision, category: str, places: tuple[Member, ...]
+    ) -> Member | None:
+        """Fill in how a case agrees with its category. Gives the nearest category that it is not in."""
+        from sortal.reasoners import belonging
+
+        placer = self._topic("_placer")(revision)
+        tree = self.store.hierarchy(
+            revision, members=False, evidence=[category], generalizations=False, state=False
+        )
+        scheme = Scheme.from_json(placer.hierarchy.state["scheme"])
+        case = scheme.describe(self.store.case(found.case, revision.collection))
+        found.because, found.against = belonging.agreement(tree.concepts[category], case)
+        inferences = placer.inferences(places[0].concept, case)
+        found.suggestions = [Suggestion(*item) for item in belonging.suggestions(inferences, case)]
+        own = {concept.id for place in places for concept in tree.lineage(place.concept)}
+        [best] = placer.place([case])
+        rivals = Member(best.category, best.similarity), best.runner_up
+        return next((rival for rival in rivals if rival and rival.concept not in own), None)
 
     def _export_svg(self, path: Path, revision: Revision) -> None:
         from sortal.kb.picture import draw

@@ -212,6 +212,8 @@ class Review(Base):
             raise InputError(f"{name!r} could be {' or '.join(map(repr, found[:3]))}; give the full name")
         if name in self.store.case_sizes(revision.collection):
             raise InputError(f"{name!r} is not in the hierarchy yet; `sortal update` takes it in")
+        if revision.learner == "bcf" and name in self.store.hierarchy(revision).state.get("unplaced", ()):
+            raise InputError(f"{name!r} is in no category, as no sentence describes it")
         labels = [concept.label for concept in tree.concepts.values()]
         raise unknown("concept or member", name, [*labels, *tree.members])
 
@@ -243,7 +245,7 @@ class Review(Base):
         self, edited: Hierarchy, before: Hierarchy, run: Run, cases: Mapping[str, Case]
     ) -> Hierarchy:
         if run.learner == "bcf":
-            self._refresh_bcf(edited, run)  # type: ignore[attr-defined]
+            self._topic("_refresh_bcf")(edited, run)
         else:
             from sortal.reasoners.nearest_merge import refresh
 
@@ -258,7 +260,7 @@ class Review(Base):
         if not 2 <= k <= len(names):
             raise InputError(f"cannot split {label!r}, of size {len(names):,}, into {k} parts")
         if run.learner == "bcf":
-            return self._split_terms(tree, run, names, k)  # type: ignore[attr-defined]
+            return self._topic("_split_terms")(tree, run, names, k)
         from sortal.reasoners.nearest_merge import learn
 
         cases = list(self.store.cases(run.collection, names))

@@ -1,7 +1,7 @@
 """A short, unique label for each concept, from what sets it apart.
 
 A label is a conjunction of up to three terms, chosen greedily for how well it picks out the concept's
-members (the F-measure, taking terms as independent within a concept). The first term tells the concept
+members (the F-measure, taking terms as independent within a concept). One term tells the concept
 from its siblings, and the others from all the rest, so that a label is clear without the tree around it.
 """
 
@@ -11,12 +11,12 @@ import heapq
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, combinations, islice
 from operator import mul
 from typing import NamedTuple
 
 from sortal.hierarchy import Concept, Evidence
-from sortal.reasoners.census import Census
+from sortal.reasoners.census import Census, spread
 from sortal.reasoners.identity import make_unique
 from sortal.reasoners.statements import Statement
 from sortal.wording import PREPOSITION, SOMETHING
@@ -24,7 +24,7 @@ from sortal.wording import PREPOSITION, SOMETHING
 TOP = "all cases"
 MOST_TERMS = 3
 # A term is cut short at this many characters, and none is added to a label that would pass the second.
-LONGEST_TERM = 48
+LONGEST_TERM = 90
 LONGEST_LABEL = 64
 # An existing class or label names a concept that it fits at least this well.
 FIT = 0.8
@@ -33,6 +33,8 @@ _MOST_CANDIDATES = 16
 _MOST_RIVALS = 40
 # What a further term must add to the F-measure.
 _GAIN = 0.04
+# "A or B" must beat a conjunction by this much, or come this close to one that only says what is not there.
+_MARGIN = 0.15
 # People take in what is there more easily than what is not. A system of relations says the most.
 _COSTS = {
     "system": -0.02,
@@ -40,11 +42,11 @@ _COSTS = {
     "value": 0.01,
     "flag": 0.02,
     "link": 0.03,
-    "range": 0.05,
-    "denial": 0.12,
+    "range": 0.15,
+    "denial": 0.2,
     "vague": 0.2,
 }
-_ABSENCE = 0.15
+_ABSENCE = 0.2
 _IDENTIFIER = re.compile(r"[^\W\d]\d{2,}|\d{2,}[^\W\d]")
 
 
@@ -58,38 +60,35 @@ class _Term(NamedTuple):
     # Its probability in each rival concept.
     outside: list[float]
 
+    @property
+    def is_negative(self) -> bool:
+        return not self.present or self.statement.form == "denial"
+
 
 class _Choice(NamedTuple):
+    """A label's terms, and others to add if it is taken."""
+
     terms: list[str]
-    fit: float
     spare: list[str]
 
 
 def name(census: Census, contrasts: Mapping[str, list[Evidence]]) -> None:
     """Label the census's concepts. `contrasts` has each one's statements beside its siblings'."""
-    hierarchy = census.hierarchy
-    largest = {
-        id: heapq.nlargest(_MOST_RIVALS, below, key=census.sizes.__getitem__)
-        for id, below in census.children.items()
-    }
+    hierarchy, children, sizes = census.hierarchy, census.children, census.sizes
+    largest = {id: heapq.nlargest(_MOST_RIVALS, children[id], key=sizes.__getitem__) for id in children}
     names = _existing_names(census, contrasts)
-    choices: dict[str, _Choice] = {}
-    for id, concept in reversed(hierarchy.concepts.items()):
+    choices = {hierarchy.root.id: _Choice([TOP], [])}
+    for id, concept in islice(hierarchy.concepts.items(), 1, None):
         lineage = islice(hierarchy.lineage(id), _MOST_RIVALS)
         others = (other for c in lineage for other in largest.get(c.parent or "", ()) if other != c.id)
         choice = _choose(census, concept, contrasts[id], list(islice(others, _MOST_RIVALS)))
-        if id in names:
-            choice = _Choice([names[id]], 1.0, choice.terms + choice.spare)
-        elif concept.parent is None:
-            choice = _Choice([TOP], 1.0, [])
-        else:
-            choice = _either(census, id, choices, names, choice)
-        choices[id] = choice
+        choices[id] = _Choice([names[id]], choice.terms + choice.spare) if id in names else choice
+
+    def priority(concept: Concept) -> tuple[bool, bool]:
+        return concept.id not in names, not concept.natural
 
     taken: set[frozenset[str]] = set()
-    for concept in sorted(
-        hierarchy.concepts.values(), key=lambda c: (c.id not in names, c.parent is not None, not c.natural)
-    ):
+    for concept in sorted(hierarchy.concepts.values(), key=priority):
         wordings = list(_wordings(choices[concept.id], choices.get(concept.parent or "")))
         terms = next((terms for terms in wordings if frozenset(terms) not in taken), wordings[0])
         taken.add(frozenset(terms))
@@ -98,25 +97,24 @@ def name(census: Census, contrasts: Mapping[str, list[Evidence]]) -> None:
 
 
 def cost(statement: Statement, absent: bool = False) -> float:
-    """How much harder than a class's name a statement is to take in, from 0 to 1."""
+    """How much harder than a class's name a statement is to take in, up to 1."""
     form = _ABSENCE if absent else _COSTS[statement.form]
     return form + _reading_cost(statement.text) + 0.03 * (statement.tally > 1)
 
 
 def overlap(first: Statement, first_present: bool, second: Statement, second_present: bool) -> bool:
-    """Whether one of two terms says all that the other does, or names a value that the other rules out."""
+    """Whether two terms are about one thing, so that the second would add little."""
     if first_present == second_present:
-        return first.implies(second) or second.implies(first) or first.end == second.end != ""
-    present, absent = (first, second) if first_present else (second, first)
-    return present.form == absent.form == "value" and present.parts - {present.text} == absent.parts - {
-        absent.text
-    }
+        return first.implies(second) or second.implies(first) or first.end.lower() == second.end.lower() != ""
+    if first.form == second.form == "value":
+        return first.parts - {first.text} == second.parts - {second.text}
+    return first.parts == second.parts
 
 
 @lru_cache(maxsize=1 << 14)
 def _reading_cost(text: str) -> float:
     unclear = 0.15 * bool(_IDENTIFIER.search(text)) + 0.12 * bool(PREPOSITION.search(text))
-    return min(len(text), 100) / 500 + unclear + 0.06 * (SOMETHING in text)
+    return min(len(text), 150) / 500 + unclear + 0.06 * (SOMETHING in text)
 
 
 def _f_measure(found: float, size: float, wrong: float) -> float:
@@ -126,20 +124,26 @@ def _f_measure(found: float, size: float, wrong: float) -> float:
 
 def _existing_names(census: Census, contrasts: Mapping[str, list[Evidence]]) -> dict[str, str]:
     """Each class or label that fits a concept goes to the one that it fits best, at whatever level."""
-    root = census.hierarchy.root.id
+    root, sizes = census.hierarchy.root.id, census.sizes
     fits = []
     for id, items in contrasts.items():
         for text in (item.text for item in items if census.statements[item.text].name):
-            found, total = census.counts[id].get(text, 0), census.counts[root][text]
-            fit = 2 * found / (census.sizes[id] + total)
-            if fit >= FIT and fit > 2 * total / (census.sizes[root] + total):
-                fits.append((-round(fit, 6), -census.sizes[id], len(text), census.statements[text].name, id))
+            found, total = census.counts[id].get(text, 0), census.counts[root].get(text, 0)
+            fit = 2 * found / (sizes[id] + total or 1)
+            if fit >= FIT and fit > 2 * total / (sizes[root] + total):
+                fits.append((-round(fit, 6), -sizes[id], len(text), census.statements[text].name, id))
     names: dict[str, str] = {}
     used = set()
     for *_, words, id in sorted(fits):
         if id not in names and words not in used:
             names[id] = _shorten(words)
         used.add(words)
+    for id, children in reversed(census.children.items()):
+        named = [child for child in children if child in names]
+        either = " or ".join(sorted(names[child] for child in named))
+        is_union = len(named) > 1 and sum(sizes[child] for child in named) == sizes[id]
+        if is_union and id != root and either.count(" or ") < MOST_TERMS and len(either) <= LONGEST_LABEL:
+            names.setdefault(id, either)
     return names
 
 
@@ -150,16 +154,15 @@ def _choose(census: Census, concept: Concept, contrasts: list[Evidence], rivals:
     chosen: list[_Term] = []
     fit = 0.0
     while terms and len(chosen) < MOST_TERMS:
-        room = LONGEST_LABEL - sum(len(term.words) + 2 for term in chosen)
         fits = [_f_measure(found * t.inside, size, sum(map(mul, wrong, t.outside))) for t in terms]
         if not chosen:
             scores = [(f + t.contrast) * t.worth for f, t in zip(fits, terms, strict=True)]
         else:
+            room = LONGEST_LABEL - sum(len(term.words) + 2 for term in chosen)
             scores = [
                 (f - fit) * t.worth**3 * (len(t.words) <= room) for f, t in zip(fits, terms, strict=True)
             ]
             if max(scores) < _GAIN:
-                # One short word is easily misread; a second that marks the concept as well gives it a sense.
                 scores = [t.contrast * t.worth * _is_companion(t, chosen) for t in terms]
                 if max(scores) <= 0:
                     break
@@ -168,64 +171,81 @@ def _choose(census: Census, concept: Concept, contrasts: list[Evidence], rivals:
         chosen.append(term)
         found, wrong = found * term.inside, list(map(mul, wrong, term.outside))
         terms = [t for t in terms if not overlap(t.statement, t.present, term.statement, term.present)]
-    return _Choice([term.words for term in chosen], fit, [term.words for term in terms[:MOST_TERMS]])
+
+    words = [term.words for term in sorted(chosen, key=lambda term: term.is_negative)]
+    spare = [term.words for term in terms[:MOST_TERMS]]
+    needed = max(fit + (-_MARGIN if all(term.is_negative for term in chosen) else _MARGIN), 0.6)
+    either = _either(census, concept.id, needed) if needed < 1 else None
+    return _Choice([either], words + spare) if either else _Choice(words, spare)
 
 
 def _is_companion(term: _Term, chosen: list[_Term]) -> bool:
+    """One short word is easily misread; a second that marks the concept as well gives it a sense."""
     short = len(chosen) == 1 and len(chosen[0].words) + len(term.words) <= LONGEST_LABEL // 2
-    return short and term.present and term.inside >= 0.85 and term.contrast >= 0.5 * chosen[0].contrast > 0
+    marks = term.inside >= 0.85 and term.contrast >= 0.6 * chosen[0].contrast > 0
+    return short and marks and term.worth > 0.9
 
 
 def _candidates(
     census: Census, concept: Concept, contrasts: list[Evidence], rivals: list[str]
 ) -> list[_Term]:
     """The terms that best tell the concept from its siblings, and those that best tell it from all."""
-    root = census.hierarchy.root.id
+    id, root = concept.id, census.hierarchy.root.id
     near, far = [], []
     for text, probability, elsewhere in contrasts:
         sign = 1 if probability >= 0.5 else -1
         worth = 1 - cost(census.statements[text], sign < 0)
         entry = text, probability, elsewhere, worth
         near.append((-round(sign * (probability - elsewhere) * worth, 6), entry))
-        far.append(
-            (-round(sign * (probability - census.elsewhere(concept.id, text, root)) * worth, 6), entry)
-        )
+        far.append((-round(sign * (probability - census.elsewhere(id, text, root)) * worth, 6), entry))
     best = heapq.nsmallest(_MOST_CANDIDATES, near) + heapq.nsmallest(_MOST_CANDIDATES, far)
     columns = [(census.counts[rival], census.sizes[rival] or 1) for rival in rivals]
     terms = []
-    for text, probability, elsewhere, worth in dict.fromkeys(entry for rank, entry in best if rank < 0):
-        statement = census.statements[text]
-        outside = [counts.get(text, 0) / size for counts, size in columns]
-        if probability >= 0.5:
-            words = _shorten(statement.name or text)
-            terms.append(_Term(words, statement, True, worth, probability, probability - elsewhere, outside))
-        else:
-            words, outside = _shorten(statement.absence), [1 - p for p in outside]
-            terms.append(
-                _Term(words, statement, False, worth, 1 - probability, elsewhere - probability, outside)
-            )
+    for text, inside, elsewhere, worth in dict.fromkeys(entry for rank, entry in best if rank < 0):
+        statement, present = census.statements[text], inside >= 0.5
+        words, outside = statement.name or text, [counts.get(text, 0) / size for counts, size in columns]
+        if not present:
+            words, outside = _absence(census, id, statement), [1 - p for p in outside]
+            inside, elsewhere = 1 - inside, 1 - elsewhere
+        terms.append(_Term(_shorten(words), statement, present, worth, inside, inside - elsewhere, outside))
     return terms
 
 
-def _either(
-    census: Census, id: str, choices: Mapping[str, _Choice], names: Mapping[str, str], own: _Choice
-) -> _Choice:
-    """A concept that is little more than its two or three subordinates is named after them."""
-    children = census.children[id]
-    if (
-        not 2 <= len(children) <= MOST_TERMS
-        or sum(census.sizes[child] for child in children) < census.sizes[id]
-    ):
-        return own
-    parts = [choices[child] for child in sorted(children, key=lambda child: -census.sizes[child])]
-    words = " or ".join(dict.fromkeys(part.terms[0] for part in parts if part.terms))
-    if words.count(" or ") != len(parts) - 1 or len(words) > LONGEST_LABEL:
-        return own
-    if all(child in names for child in children) or (
-        own.fit < 0.6 and min(part.fit for part in parts) > own.fit
-    ):
-        return _Choice([words], min(part.fit for part in parts), own.terms + own.spare)
-    return own
+def _absence(census: Census, id: str, statement: Statement) -> str:
+    """Members that have fewer than three, but do have two, have "just 2"."""
+    if statement.tally > 1:
+        single, fewer = statement.text.partition(" ")[2], statement.tally - 1
+        if census.probability(id, single if fewer == 1 else f"{fewer}+ {single}") > 0.9:
+            return f"just {fewer} {single}"
+    return statement.absence
+
+
+def _either(census: Census, id: str, needed: float) -> str | None:
+    """Two statements that between them pick out a concept, as "hooves or flippers" may, if any do so well."""
+    size, totals = census.sizes[id], census.counts[census.hierarchy.root.id]
+    ranked = [
+        (-round(count * (1 - cost(statement)), 6), text, max(totals.get(text, 0) - count, 0))
+        for text, count in census.counts[id].items()
+        if count >= max(size / 5, 2, 0.7 * totals.get(text, 0))
+        and (statement := census.statements[text]).form not in ("denial", "known", "vague")
+        and len(text) <= LONGEST_LABEL // 2
+    ]
+    members = [census.said[name] for name in spread(census.read[id], 100)]
+    options = [
+        (text, wrong, {i for i, said in enumerate(members) if text in said})
+        for _, text, wrong in heapq.nsmallest(_MOST_CANDIDATES, ranked)
+    ]
+    best = None
+    for (first, wrong, having), (second, also_wrong, also_having) in combinations(options, 2):
+        # Each has to bring members that the other does not.
+        if min(len(having - also_having), len(also_having - having)) >= len(members) / 5:
+            fit = _f_measure(size * len(having | also_having) / len(members), size, wrong + also_wrong)
+            if fit > needed + 1e-9:
+                needed, best = (
+                    fit,
+                    " or ".join(census.statements[text].name or text for text in (first, second)),
+                )
+    return best
 
 
 def _wordings(choice: _Choice, parent: _Choice | None) -> Iterator[list[str]]:
