@@ -131,7 +131,7 @@ class Explaining(Review):
             [str(decision) for decision in self._decisions(revision.name) if name in decision.cases],
         )
         if revision.learner == "bcf":
-            runner_up, shares, examples = self._topic("_explain_term")(revision, name)
+            runner_up, shares, examples = self._explain_term(revision, name)  # type: ignore[attr-defined]
             found.feature_types, found.examples = _ties(tree, shares), tuple(examples)
         else:
             runner_up = self._compare(found, revision, category or home, places)
@@ -144,7 +144,7 @@ class Explaining(Review):
         """Fill in how a case agrees with its category. Gives the nearest category that it is not in."""
         from sortal.reasoners import belonging
 
-        placer = self._topic("_placer")(revision)
+        placer = self._placer(revision)  # type: ignore[attr-defined]
         tree = self.store.hierarchy(
             revision, members=False, evidence=[category], generalizations=False, state=False
         )

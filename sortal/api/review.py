@@ -245,7 +245,7 @@ class Review(Base):
         self, edited: Hierarchy, before: Hierarchy, run: Run, cases: Mapping[str, Case]
     ) -> Hierarchy:
         if run.learner == "bcf":
-            self._topic("_refresh_bcf")(edited, run)
+            self._refresh_bcf(edited, run)  # type: ignore[attr-defined]
         else:
             from sortal.reasoners.nearest_merge import refresh
 
@@ -260,7 +260,7 @@ class Review(Base):
         if not 2 <= k <= len(names):
             raise InputError(f"cannot split {label!r}, of size {len(names):,}, into {k} parts")
         if run.learner == "bcf":
-            return self._topic("_split_terms")(tree, run, names, k)
+            return self._split_terms(tree, run, names, k)  # type: ignore[attr-defined]
         from sortal.reasoners.nearest_merge import learn
 
         cases = list(self.store.cases(run.collection, names))
