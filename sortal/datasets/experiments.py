@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from sortal.datasets import nearest_merge_experiments
+from sortal.datasets import bcf_experiments, nearest_merge_experiments
 from sortal.datasets.findings import Finding
 from sortal.errors import SortalError, unknown
 from sortal.kb.readers.files import PathLike
@@ -14,6 +14,7 @@ EXPERIMENTS: dict[str, Callable[[Path | None], list[Finding]]] = {
     "nations": nearest_merge_experiments.nations,
     "sketches": nearest_merge_experiments.sketches,
     "towers": nearest_merge_experiments.towers,
+    "text": bcf_experiments.evaluations,
 }
 
 

@@ -25,9 +25,10 @@ _SKETCH_SCORES = {
 
 def animals(folder: Path | None) -> list[Finding]:
     data = load_animals(folder)
-    count = len(set(_categories(data, method="paper", upper_bound=NOVICE)))
+    count, finer = (len(set(_categories(data, method="paper", upper_bound=b))) for b in (NOVICE, EXPERT))
+    note = f"upper bound {NOVICE}; a bound of {EXPERT} gives {finer}"
     return [
-        Finding("animals", "clusters, paper", 11, count, f"upper bound {NOVICE}"),
+        Finding("animals", "clusters, paper", 11, count, note),
         *(
             Finding(
                 "animals", f"ARI with raters, {method}", score, None, "the raters' sortings are not public"

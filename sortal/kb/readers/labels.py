@@ -24,7 +24,9 @@ def read_labels(path: PathLike, column: str | None = None, id: str | None = None
     if labels is None:
         others = [name for name in table.columns if name != names]
         if len(others) > 1:
-            raise InputError(f"{path}: which of {', '.join(others[:9])} holds the labels? Call it 'label'")
+            raise InputError(
+                f"{path}: which of {', '.join(others[:9])} holds the labels? Name it with --column"
+            )
         labels = others[0]
 
     values, found = categories(table, labels), dict[str, str]()

@@ -62,7 +62,8 @@ def test_the_list_is_complete(data):
 
 
 @pytest.mark.parametrize("names", SIZES)
-def test_each_file_clusters_into_a_clean_ontology(ingest, names, tmp_path, owl_check):
+def test_each_file_clusters_into_a_clean_ontology(ingest, names, tmp_path, owl_check, monkeypatch):
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")  # Starts sooner.
     kb = ingest(names)
     kb.cluster()
     assert len(kb.cases()) == len(kb.members()) == SIZES[names]

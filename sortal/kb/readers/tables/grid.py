@@ -54,11 +54,13 @@ def _delimited(path: Path) -> Grid:
     else:
         separator = max("\t;,|", key=lambda candidate: _regularity(text[: 2**20], candidate))
     grid, line = Grid([], [], separator), 1
+    # Most cells recur, and one copy of each keeps a large table small and quick to go through.
+    shared = dict[str, str]().setdefault
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for row in reader:
             if any(map(str.strip, row)):
-                grid.rows.append(row)
+                grid.rows.append(list(map(shared, row, row)))
                 grid.lines.append(line)
             line = reader.line_num + 1
     except csv.Error as error:
