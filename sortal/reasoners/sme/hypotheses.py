@@ -235,6 +235,14 @@ def vote(items: Any, links: Any, table: Any) -> float:
     scale = 1.0
     for item in items:
         scale = max(scale, item.mass if item.flags & SEED else 1.0)
+    _collect_votes(items, links, table, scale)
+    _weigh_items(items, links, table)
+    _rank_pairs(items, links, table)
+    return scale
+
+
+@inlined
+def _collect_votes(items: Any, links: Any, table: Any, scale: float) -> None:
     start = 0
     while start < len(items):
         middle, stop = items[start].low, items[start].high
@@ -246,7 +254,7 @@ def vote(items: Any, links: Any, table: Any) -> float:
 
     for b in range(len(items) - 1, -1, -1):
         base = items[b]
-        if base.node < 0 or not base.functor:
+        if not base.functor:  # the rest are entities and predicates
             break
         base.mass /= scale
         base.stake += base.mass * base.weight * base.weight
@@ -258,6 +266,10 @@ def vote(items: Any, links: Any, table: Any) -> float:
                 flow += worth(base, target, table)
                 _hand_down(flow, base, target, items, links, table)
 
+
+@inlined
+def _weigh_items(items: Any, links: Any, table: Any) -> None:
+    """Discount the votes of entities that fit badly, and give each statement its reach."""
     for b in range(len(items)):
         base = items[b]
         if not base.functor:
@@ -274,6 +286,10 @@ def vote(items: Any, links: Any, table: Any) -> float:
         # Of statements that tie, the one in the larger system goes first.
         context = (base.flags & (SEED - 1)) >> CONTEXT_SHIFT
         base.reach = np.sqrt(np.sqrt(base.stake)) * (1 + TIE_BREAK * context)
+
+
+@inlined
+def _rank_pairs(items: Any, links: Any, table: Any) -> None:
     for b in range(len(items)):
         base = items[b]
         for t in range(base.low, base.high if base.functor and b < base.low else 0):
@@ -281,4 +297,3 @@ def vote(items: Any, links: Any, table: Any) -> float:
             if seed or table[base.row + t] > 0:
                 votes = table[base.row + t] = max(0.0, support(base, items[t], items, links, table))
                 base.rank = max(base.rank, votes * base.reach * items[t].reach if seed else -1.0)
-    return scale

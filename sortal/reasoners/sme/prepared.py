@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
 from operator import is_
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray

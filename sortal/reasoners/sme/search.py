@@ -18,9 +18,10 @@ NEGLIGIBLE = 0.05
 # A statement whose rank has fallen below this share of the next one's waits its turn again.
 PATIENCE = 0.9
 WAITS = 3
-# The full effort is spent if a pair outside the first mapping has this share of the top rank,
+# Effort grows with the best pair outside the first mapping, as a share of the top rank: from none to all.
+WEAK_CHALLENGE = 0.03
 STRONG_CHALLENGE = 0.75
-# and there are no more hypotheses than this.
+# Past this many hypotheses, effort shrinks in proportion.
 ORDINARY_SIZE = 3_000
 FEWEST_ATTEMPTS = 4
 # A statement is heavy from this share of the challenger's reach.
@@ -256,7 +257,8 @@ def _attempts(effort: int, items: Any, challenge: float) -> int:
         top = max(top, item.rank)
         slots += item.high - item.low if item.rank >= 0 else 0
     affordable = max(FEWEST_ATTEMPTS, effort * ORDINARY_SIZE // slots)
-    return min(effort, affordable, 1 + int(effort * challenge / (top * STRONG_CHALLENGE)))
+    need = max(0.0, challenge / top - WEAK_CHALLENGE) / (STRONG_CHALLENGE - WEAK_CHALLENGE)
+    return min(effort, affordable, 1 + int(effort * need))
 
 
 @step

@@ -13,7 +13,7 @@ from sortal.reasoners.compiled.layout import MAX_HYPOTHESES, CaseArrays
 # match hypothesis, with a slot in `table`. A statement's flexible predicate is one more of its links.
 ITEM = np.dtype(
     [
-        ("functor", "i8"),
+        ("functor", "i8"),  # 0 for an entity or a predicate
         ("mass", "f8"),  # scaled, as `table` has only 32 bits
         ("weight", "f8"),
         ("stake", "f4"),  # the votes that it would get from a copy of its case

@@ -49,7 +49,7 @@ def test_mappings_are_consistent_maximal_and_rightly_scored(pair):
 
 
 def test_search_is_close_to_exhaustive_search():
-    """Half the pairs have constants, so this also holds the shortcut for ground statements to full matching."""
+    """Half the pairs have constants, which holds the shortcut for ground statements to full matching."""
     ratios = []
 
     @settings(max_examples=250)
