@@ -63,9 +63,8 @@ class Evaluation(Text):
         found = self._matched(tree, given)
         if not found:
             example = f", such as {next(iter(given))!r}," if given else ""
-            raise InputError(
-                f"no labelled name{example} is a member of the hierarchy, like {next(iter(tree.members), '')!r}"
-            )
+            member = next(iter(tree.members), "")
+            raise InputError(f"no labelled name{example} is a member of the hierarchy, like {member!r}")
         if len(found) < len(given):
             log.warning(
                 "%d of %d labelled names are not in the hierarchy, and are not scored.",
@@ -81,7 +80,7 @@ class Evaluation(Text):
         return metrics.score(tree, found) | {"scored": len(found)}
 
     def _matched(self, tree: Hierarchy, labels: dict[str, Hashable]) -> dict[str, Hashable]:
-        """Each member's label. Failing its name, another letter case or its short name serves, if unambiguous."""
+        """Each member's label, by its name or, if unambiguous, its short name in any letter case."""
         found = {name: labels[name] for name in tree.members if name in labels}
         if len(found) == min(len(labels), len(tree.members)):
             return found

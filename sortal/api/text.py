@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from sortal.reasoners.bcf.model import Model
 
 SENTENCES_IN_A_RECORD = 20_000
+# A tie becomes one fact for each strength that it reaches, so that a strong one counts for more.
+TIES = {"described by": 0.0, "often described by": 0.2, "mostly described by": 0.5}
 
 
 class Prediction(NamedTuple):
@@ -177,23 +179,25 @@ class Text(Base):
         return runner_up(tree, model, name), shares, model.examples[row]
 
     def _with_feature_types(self, cases: Sequence[Case]) -> list[Case]:
-        """The cases, with a fact for each feature type of those whose labels are terms of BCF's latest result."""
+        """The cases, with a fact for each feature type of those whose labels BCF has categorized."""
         from sortal.reasoners.bcf.description import feature_types, ties
         from sortal.reasoners.bcf.words import key
 
         model = self._model(self._text_revision(None).name)
         types, rows = feature_types(model), {term: row for row, term in enumerate(model.terms)}
         known = self.store.vocabulary()
-        added = Predicate("has feature type", arity=2), Predicate("feature type", "attribute", 1)
-        vocabulary = Vocabulary([*known.values(), *added], known.labels)
+        vocabulary = Vocabulary([*known.values(), *(Predicate(name, arity=2) for name in TIES)], known.labels)
         joined, described = [], 0
         for case in cases:
             row = rows.get(key(known.label(case.name)))
-            head = (added[1].name,) if case.anchor is None else (added[0].name, case.anchor)
-            found = [] if row is None else [type for type in ties(model, [row]) if type in types]
-            facts = (Expression((*head, Constant(types[type].label))) for type in found)
+            facts = [
+                Expression((relation, case.anchor or "text", Constant(types[type].label)))
+                for type, strength in ({} if row is None else ties(model, [row])).items()
+                for relation, least in TIES.items()
+                if type in types and strength >= least
+            ]
             joined.append(replace(case, facts=(*case.facts, *facts), vocabulary=vocabulary))
-            described += bool(found)
+            described += bool(facts)
         if not described:
             raise InputError("no case has a label that is one of the terms of `sortal categorize`")
         log.info("Feature types join the facts of %s.", counted(described, "case"))
@@ -246,7 +250,7 @@ class Text(Base):
         content = repr((self._text_records(collection), terms, self._language(collection)))
         return hashlib.sha256(content.encode()).hexdigest()
 
-    def _with_text(self) -> list[str]:
+    def _text_collections(self) -> list[str]:
         parts = (
             name.removeprefix("collection/").rsplit("/", 2) for name in self.store.record_names("collection/")
         )
@@ -254,11 +258,11 @@ class Text(Base):
 
     def _only_text(self) -> str:
         """The default collection, unless just one other has text."""
-        known = self._with_text()
+        known = self._text_collections()
         return known[0] if len(known) == 1 else DEFAULT_COLLECTION
 
     def _require_text(self, collection: str) -> None:
-        if collection not in (known := self._with_text()):
+        if collection not in (known := self._text_collections()):
             hint = (
                 f"choose --collection {' or '.join(known)}"
                 if known

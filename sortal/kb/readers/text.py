@@ -13,8 +13,12 @@ from sortal.progress import log
 
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst")
 MAX_TERMS, MAX_TERM_LENGTH = 100_000, 200
+# How many characters are looked at to tell wrapped prose from lines.
+SAMPLE = 200_000
 
 _ENDED = re.compile(r"""[.!?…。।؟]["'”’»)\]]*$""")
+_SENTENCE_END = re.compile(r"[.!?…。।؟]\S{0,2}(\s+[^\sa-z]|\s*$)")
+_ENTRY = re.compile(r"\S+( \S+)?(: |\t| [-–—] )")
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\ufeff\ufffe\uffff\xad]")
 _BROKEN_WORD = re.compile(r"(?<=[^\W\d])-\n(?=[a-zß-ÿ])")
 _BULLET = re.compile(r"^([-*•–]|\(?\d+[.)])\s+")
@@ -27,7 +31,7 @@ def is_text(path: PathLike) -> bool:
 
 
 def text_files(paths: Iterable[PathLike]) -> list[Path]:
-    """The files named, and the text files in the folders named. Hidden files and links out of a folder are skipped."""
+    """Named files are text, as are such files in named folders. Hidden files and links out are not."""
     files = []
     for path in map(Path, paths):
         if not path.is_dir():
@@ -77,17 +81,24 @@ def _sentences(paragraph: str, language: str) -> list[str]:
 
 
 def _is_wrapped(text: str) -> bool:
-    """Whether lines break in mid-sentence, most of them where the next word would not have fitted."""
-    lines = [line.rstrip() for line in text[:200_000].split("\n")]
-    pairs = [(line, after) for line, after in pairwise(lines) if line and after]
+    """Whether this is punctuated prose whose lines mostly break where the next word would not have fitted."""
+    sample = text[:SAMPLE]
+    pairs = [(line, after) for line, after in pairwise(map(str.rstrip, sample.split("\n"))) if line and after]
     if not pairs:
         return False
     width = sorted(len(line) for line, _ in pairs)[len(pairs) * 9 // 10]
     broken = sum(
-        not _ENDED.search(line) and len(line) + len(after.split()[0]) >= 0.85 * width for line, after in pairs
+        not _ENDED.search(line[-9:])
+        and not _ENTRY.match(after)
+        and len(line) + len(after.split()[0]) >= 0.85 * width
+        for line, after in pairs
     )
-    ends = len(re.findall(r"[.!?…。।؟]\W*(\s|$)", text[:200_000]))
-    return 2 * broken > len(pairs) and 10 * ends >= len(pairs)
+    ends = len(_SENTENCE_END.findall(sample))
+    return (
+        2 * broken > len(pairs)
+        and 10 * ends >= len(pairs)
+        and not all(after[0].isupper() for _, after in pairs)
+    )
 
 
 def read_terms(source: PathLike | Iterable[str]) -> list[str]:
@@ -129,6 +140,8 @@ def _cells(path: Path) -> list[tuple[int, str]]:
     if len(rows) == 1:
         return [(rows[0][0], cell) for cell in rows[0][1]]
     if is_table:
+        # pandas heads unnamed columns with nothing and a number.
+        rows = rows[rows[0][1] == ["", "0"] :]
         return _column(rows, _only_column([row for _, row in rows], path))
     wholes = ((line, f"{grid.separator} ".join(filter(None, row))) for line, row in rows)
     return [(line, _BULLET.sub("", whole)) for line, whole in wholes]

@@ -154,7 +154,7 @@ def read(sentences: Iterable[str], terms: Sequence[str], language: str = "en") -
 def _tokenize(
     sentences: Iterable[str], keys: set[str], lexicon: Lexicon
 ) -> tuple[list[str], list[str], np.ndarray, np.ndarray]:
-    """The sentences that mention a term and their lemmas, both sorted, and each token's lemma and sentence."""
+    """The sentences with a term and their lemmas, both sorted, and each token's lemma and sentence."""
     ids: dict[str, int] = defaultdict(count().__next__)
     found: dict[tuple[str, int], array[int]] = {}
     with progress.task("Reading sentences"):

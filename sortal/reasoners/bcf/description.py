@@ -42,7 +42,7 @@ def describe(hierarchy: Hierarchy, model: Model) -> None:
         words = telling_words(model, np.unique(rows)) if concept.parent else []
         concept.distinguishing = tuple(words[:SHOWN])
         concept.label = (
-            _label([word.text for word in words] or concept.typical, taken) if concept.parent else "term"
+            _label([word.text for word in words] or concept.typical, taken) if concept.parent else "all terms"
         )
         concept.feature_types = ties(model, rows)
         if natural[id] is None:
@@ -82,16 +82,16 @@ def ties(model: Model, rows: np.ndarray | list[int]) -> dict[str, float]:
 
 
 def telling_words(model: Model, rows: np.ndarray) -> list[Evidence]:
-    """The words that set some terms apart, each with the shares of these and of other terms that it is found with.
+    """The words that set some terms apart, with the shares of these and of other terms that have each.
 
-    A word tells by how many of the terms have it, times how much likelier it is with them than with all.
+    Square roots of the terms' rates are averaged, so a word of all of them beats one term's favourite.
     """
     own, everywhere, holders = model.word_shares
     part = own[rows].tocoo()
     lemmas, cells = np.unique(part.col, return_inverse=True)
     found = np.bincount(cells, minlength=len(lemmas))
-    rate = np.bincount(cells, np.sqrt(part.data), len(lemmas)) ** 2 / len(rows) ** 2
-    scores = np.sqrt(rate) * np.log(np.maximum(rate, 1e-12) / everywhere[lemmas])
+    rate = np.bincount(cells, part.data, len(lemmas)) / len(rows)
+    scores = rate * np.log(rate / everywhere[lemmas])
     # The terms themselves are the first lemmas, and say nothing of what they have in common.
     ranked = [
         i for i in np.argsort(-scores, kind="stable")[: CANDIDATES + len(rows)] if lemmas[i] not in rows

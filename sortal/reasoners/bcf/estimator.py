@@ -76,7 +76,7 @@ class BCF(ClusterMixin, BaseEstimator):
         )
         self.n_clusters_ = len(numbers)
         self.feature_types_: dict[str, FeatureType] = feature_types(self.model_)
-        vars(self).pop("hierarchy_", None)
+        self.__dict__.pop("hierarchy_", None)
         return self
 
     @cached_property

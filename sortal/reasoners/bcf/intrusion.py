@@ -24,12 +24,12 @@ class Question(NamedTuple):
 
     @property
     def id(self) -> str:
-        """Made of what the judge sees, so it gives nothing away. The letter keeps spreadsheets from making it a number."""
+        """Made only of what the judge sees. The letter keeps a spreadsheet from taking it for a number."""
         return "q" + hashlib.sha256(repr((self.text, self.options)).encode()).hexdigest()[:8]
 
 
 def questions(hierarchy: Hierarchy, model: Model) -> list[Question]:
-    """One question for each feature type and each natural category. The same result gives the same questions."""
+    """A question for each feature type and natural category, always the same for the same result."""
     tops = {type: top for type, top in enumerate(model.top_words(SHOWN)) if len(top) == SHOWN}
     chance = random.Random(0)
     found = [*_word_intrusion(model, tops, chance), *_type_intrusion(hierarchy, model, tops, chance)]
@@ -73,7 +73,7 @@ def _word_intrusion(model: Model, tops: dict[int, np.ndarray], chance: random.Ra
 def _type_intrusion(
     hierarchy: Hierarchy, model: Model, tops: dict[int, np.ndarray], chance: random.Random
 ) -> Iterator[Question]:
-    """A category's likeliest types, and one that is unlikely for it but among another category's likeliest."""
+    """A category's likeliest types, and one that is unlikely for it but likely for another."""
     ranked, members = {}, {}
     for id, concept in sorted(hierarchy.concepts.items()):
         if concept.natural and (names := sorted(set(hierarchy.extension(id)) & model.rows.keys())):

@@ -150,7 +150,7 @@ def _pooled(corpus: Corpus, settings: Settings, workers: Workers, previous: Mode
 
 
 def _extended(corpus: Corpus, settings: Settings, workers: Workers, previous: Model) -> _Fit:
-    """The default, after a little more text: terms stay where they were unless they clearly belong elsewhere."""
+    """The default, after a little more text: terms stay put unless they clearly belong elsewhere."""
     rows, before = _earlier_categories(corpus, previous)
     start = _resumed(corpus, settings, previous)
     (chain,) = chains.run(corpus.stimuli, [start], -(-settings.n_sweeps // 3), workers)

@@ -67,10 +67,10 @@ class Model:
 
     @cached_property
     def word_shares(self) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
-        """Terms by lemmas: each context word's share of a term's. Then its mean, and the terms that have it."""
+        """Terms by lemmas: the root of each word's share of a term's. Its mean, and how many terms have it."""
         counts = sparse.csr_array(self.company.T.multiply(np.diff(self.emitted.indptr) > 0))
         counts.eliminate_zeros()
-        shares = sparse.csr_array(counts.multiply(1 / np.maximum(counts.sum(axis=1), 1e-9)[:, None]))
+        shares = sparse.csr_array(counts.multiply(1 / np.maximum(counts.sum(axis=1), 1e-9)[:, None])).sqrt()
         return shares, shares.mean(axis=0), shares.sign().sum(axis=0)
 
     def top_words(self, n: int) -> list[np.ndarray]:
@@ -128,7 +128,7 @@ class Model:
 
     @cached_property
     def _backoff(self) -> tuple[np.ndarray, np.ndarray, sparse.csr_array, np.ndarray]:
-        """Each term's count of words and the probability that they leave; categories' members and likeness to it."""
+        """Each term's words and the probability that they leave; categories' members, and likeness to it."""
         totals = self.company.sum(axis=0, dtype=float)
         rest = 1 - OWN * (1 - DISCOUNT * self.company.sign().sum(axis=0) / totals)
         sizes = np.bincount(self.categories)
@@ -153,7 +153,7 @@ class Model:
 
     def to_bytes(self) -> bytes:
         """A NumPy archive with no pickles in it."""
-        plain, arrays, archive = {}, {}, io.BytesIO()
+        plain, arrays, archive = {}, dict[str, Any](), io.BytesIO()
         for name, value in ((field.name, getattr(self, field.name)) for field in fields(self)):
             if sparse.issparse(value):
                 arrays |= {

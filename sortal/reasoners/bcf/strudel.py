@@ -11,24 +11,19 @@ from scipy.special import xlogy
 from sortal.reasoners.bcf.corpus import Corpus, tally
 
 REACH = 6
-# The log-likelihood ratio that is significant at the 5% level.
-STRONG = 3.84
 
 
 def features(corpus: Corpus) -> sparse.csr_array:
-    """Terms by words: the strength of each strong, positive association."""
+    """Terms by words: the strength of each positive association, from its log-likelihood ratio."""
     cells = _connections(corpus).tocoo()
     total, of_term, of_word = cells.sum(), cells.sum(axis=1)[cells.row], cells.sum(axis=0)[cells.col]
     both = cells.data
     inner = both, of_term - both, of_word - both, total - of_term - of_word + both, total
     margins = of_term, total - of_term, of_word, total - of_word
     ratio = 2 * (sum(xlogy(n, n) for n in inner) - sum(xlogy(n, n) for n in margins))
-    positive = both * total > of_term * of_word
-    strong = positive & (ratio >= STRONG)
-    # A term with no strong feature keeps what it has.
-    kept = strong | ~np.isin(cells.row, cells.row[strong])
-    weights = np.log1p(np.where(positive, ratio, 0)) + 1e-6
-    return sparse.csr_array((weights[kept], (cells.row[kept], cells.col[kept])), cells.shape)
+    # The trace of every pair leaves something to a term that has no association above chance.
+    weights = np.log1p(np.where(both * total > of_term * of_word, ratio, 0)) + 1e-6
+    return sparse.csr_array((weights, (cells.row, cells.col)), cells.shape)
 
 
 def _connections(corpus: Corpus) -> sparse.csr_array:

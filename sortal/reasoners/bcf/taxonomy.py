@@ -1,6 +1,7 @@
-"""A model's categories as a hierarchy, which Nearest-Merge arranges by their feature types and words."""
+"""A model's categories as a hierarchy, in which Nearest-Merge arranges them under superordinates."""
 
 import hashlib
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -9,13 +10,14 @@ import numpy as np
 from sortal.cases import Case, Constant, Vocabulary
 from sortal.hierarchy import Concept, Hierarchy, Member
 from sortal.reasoners import nearest_merge
-from sortal.reasoners.bcf.description import describe, lifts, telling_words
+from sortal.reasoners.bcf.description import describe
 from sortal.reasoners.bcf.model import Model
+from sortal.reasoners.bcf.profiles import landmarks
 from sortal.reasoners.workers import Workers
 
-# A category has one fact for each of these multiples of the corpus's use of a feature type that it reaches.
-LIFTS = (1, 1.5, 2, 3, 5)
-WORDS = 20
+# A category is compared with this many terms, and has each relation to that share of them.
+WITNESSES = 500
+RESEMBLANCES = {"resembles": 1 / 4, "closely resembles": 1 / 10}
 
 
 def hierarchy(model: Model, workers: Workers | None = None) -> Hierarchy:
@@ -46,8 +48,8 @@ def _superordinates(
     """The ids above each category, from the top down."""
     if len(categories) < 3:
         return {id: [] for id in categories}
-    vocabulary = Vocabulary()
-    cases = [_case(model, id, names, vocabulary) for id, names in sorted(categories.items())]
+    vocabulary, witnesses = Vocabulary(), landmarks(model.evidence, WITNESSES)
+    cases = [_case(model, id, names, witnesses, vocabulary) for id, names in sorted(categories.items())]
     tree = nearest_merge.learn(cases, workers=workers)
     paths = {id: [c.id for c in tree.lineage(tree.members[id].concept)][::-1] for id in categories}
     spans = Counter(step for path in paths.values() for step in path)
@@ -57,15 +59,15 @@ def _superordinates(
     }
 
 
-def _case(model: Model, name: str, members: list[str], vocabulary: Vocabulary) -> Case:
-    rows = np.unique([model.rows[member] for member in members])
+def _case(model: Model, name: str, members: list[str], witnesses: np.ndarray, vocabulary: Vocabulary) -> Case:
+    """A category, described by the terms that it resembles. Feature types alone are too few to link most."""
+    centre = model.vectors[[model.rows[member] for member in members]].mean(axis=0)
+    ranked = witnesses[np.argsort(-model.vectors[witnesses] @ centre, kind="stable")]
     facts = [
-        (f"{least} times", "this", Constant(type))
-        for type, lift in enumerate(lifts(model, rows)[1])
-        for least in LIFTS
-        if lift >= least
+        (relation, "this", Constant(model.terms[row]))
+        for relation, share in RESEMBLANCES.items()
+        for row in ranked[: math.ceil(share * len(ranked))]
     ]
-    facts += [("word", "this", Constant(found.text)) for found in telling_words(model, rows)[:WORDS]]
     return Case(name, tuple(map(vocabulary.expression, facts)), vocabulary, anchor="this")
 
 

@@ -9,8 +9,9 @@ import simplemma
 
 from sortal.errors import InputError
 
-# Anything but spaces and punctuation, as `\w` would cut words at their combining marks. C++ and C# stay whole.
+# Anything but spaces and punctuation, as `\w` cuts words at combining marks. C++ and C# stay whole.
 _WORD = re.compile(r"[^\x00-/:-@\[-`{-\xbf\u0964\u060c\u2000-\u206f\u3000-\u303f\ufeff]+[+#]*")
+_ENGLISH_PLURALS = (r"(?<=\w\w)s$", ""), ("(?<=[sxzho])es$", ""), ("ies$", "y"), ("ves$", "f")
 
 
 def split(text: str) -> list[str]:
@@ -59,25 +60,33 @@ class Lexicon(dict[str, str]):
         check_language(language)
         self.language = language
         phrases = sorted({tuple(words) for words in map(split, terms) if words})
-        self._single = {phrase[0] for phrase in phrases if len(phrase) == 1}
-        self._by_lemma = {self._lemma(word): word for word in sorted(self._single)}
-        super().__init__({word: word for word in self._single})
+        single = [phrase[0] for phrase in phrases if len(phrase) == 1]
+        self._spelt = {word for phrase in phrases for word in phrase}
+        self._by_lemma = {self._lemma(word): word for word in single} | {word: word for word in single}
+        super().__init__({word: word for word in single})
         self._phrases = {tuple(self[word] for word in p): " ".join(p) for p in phrases if len(p) > 1}
         self._longest: dict[str, int] = {}
         for phrase in self._phrases:
             self._longest[phrase[0]] = max(len(phrase), self._longest.get(phrase[0], 0))
 
     def _lemma(self, word: str) -> str:
-        return simplemma.lemmatize(word, self.language).lower()
+        # Without its capital, a German noun is often a form of some verb.
+        return simplemma.lemmatize(
+            word.capitalize() if self.language == "de" else word, self.language
+        ).lower()
 
     def __missing__(self, word: str) -> str:
         lemma = self._lemma(word)
-        if self.language == "en" and word.endswith("s"):
-            # The dictionary gives one lemma for a form, and for "leaves" it is the verb.
-            singulars = (word[:-1], re.sub("ves$", "f", word), re.sub("(?<=[sxzho])es$", "", word))
-            if lemma not in self._single and lemma != word:
-                lemma = next((singular for singular in singulars if singular in self._single), lemma)
-        found = self[word] = lemma if lemma in self._single else self._by_lemma.get(lemma, lemma)
+        # The dictionary lacks the user's jargon, and takes "leaves" for a verb. But "news" is no plural.
+        is_plural = (
+            self.language == "en"
+            and word.endswith("s")
+            and (lemma != word or not simplemma.is_known(word, "en"))
+        )
+        if is_plural and lemma not in self._spelt:
+            singulars = (re.sub(*ending, word) for ending in _ENGLISH_PLURALS)
+            lemma = next((one for one in singulars if one != word and one in self._spelt), lemma)
+        found = self[word] = self._by_lemma.get(lemma, lemma)
         return found
 
     def tokens(self, sentence: str) -> list[str]:
