@@ -6,12 +6,13 @@ import math
 from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from operator import itemgetter
 from typing import Any
 
-from sortal.cases import Case, Cases, Constant, Expression, Resource, Term, case_list
+from sortal.cases import Case, Cases, Constant, Expression, Resource, case_list
 
 # Every described case calls its anchor this, so that a million rows share a few hundred statements.
 THIS = "this"
@@ -59,31 +60,31 @@ class Scheme:
         mentions: Counter[str] = Counter()
         quantities: dict[str, array[float]] = defaultdict(lambda: array("d"))
         values: dict[str, Counter[str]] = defaultdict(Counter)
-        dates, of_parts = set(), set()
-        of_neighbours: set[Expression] = set()
+        dates, of_parts, of_neighbours = set(), set(), set()
         for case in cases:
+            anchor = case.anchor
+            if anchor is None and _are_plain(case.facts):
+                continue
             resources: set[Any] = {case.iri} if case.iri else set()
             for fact in case.facts:
-                last = fact[-1]
-                kind: type | None = type(last)
-                if len(fact) == 3 and type(fact[1]) is Resource and kind is not Resource:
-                    # A neighbour's value counts once, however many cases reach it.
-                    kind = None if fact in of_neighbours else kind
-                    of_neighbours.add(fact)
+                kind = type(value := fact[-1])
+                if len(fact) != 3 or fact[1] != anchor or kind is Resource or kind is Expression:
+                    resources.update([atom for atom in fact.atoms() if type(atom) is Resource])
+                    if kind in (Resource, str, Expression) or fact in of_neighbours:
+                        continue
+                    if type(fact[1]) is Resource:
+                        # A neighbour's value counts once, however many cases reach it.
+                        of_neighbours.add(fact)
+                    of_parts.add(fact[0])
                 if kind is Constant:
-                    values[fact[0]][last] += 1
-                elif kind and isinstance(last, float | datetime):
-                    quantities[fact[0]].append(_magnitude(last))
-                    if kind is not float and isinstance(last, datetime):
-                        dates.add(fact[0])
-                    if fact[1] != case.anchor:
-                        of_parts.add(fact[0])
-                for term in fact:
-                    if type(term) is Resource:
-                        resources.add(term)
-                    elif type(term) is Expression:
-                        resources.update(atom for atom in term.atoms() if type(atom) is Resource)
-            mentions.update(resources)
+                    values[fact[0]][value] += 1
+                elif isinstance(value, float):
+                    quantities[fact[0]].append(value)
+                elif isinstance(value, datetime):
+                    quantities[fact[0]].append(_magnitude(value))
+                    dates.add(fact[0])
+            if resources:
+                mentions.update(resources)
 
         ordered = {name: sorted(filter(math.isfinite, found)) for name, found in quantities.items()}
         serial = {name for name, found in ordered.items() if name not in dates and _is_serial(found)}
@@ -112,19 +113,33 @@ class Scheme:
     def describe(self, case: Case) -> Case:
         """The case with ranges for its quantities, and entities for resources that it alone mentions."""
         anchor = case.anchor
-        if case.counts is not None or (anchor == THIS and case.scheme is _DESCRIBED):
-            return case
-        if anchor is None and all(map(_is_plain, case.facts)):
+        if (
+            case.counts is not None
+            or case.scheme is _DESCRIBED
+            or (anchor is None and _are_plain(case.facts))
+        ):
             return case
         facts: list[Expression] = []
+        known, cuts, ignored = self._statements, self.cuts, self.ignored
         for fact in case.facts:
-            if fact[0] in self.ignored and isinstance(fact[-1], Constant | float):
+            functor, value = fact[0], fact[-1]
+            kind = type(value)
+            if kind is datetime and functor in self.dates:
+                kind, value = float, _magnitude(value)
+            if functor in ignored and (kind is Constant or kind is float):
                 continue
-            if len(fact) == 3 and type(fact[1]) is str and fact[1] == anchor:
-                facts += self._property(fact[0], fact[2], anchor)
+            if (kind is Constant or kind is float) and len(fact) == 3 and fact[1] == anchor:
+                # The anchor's values recur, so their statements are made once.
+                key = functor, bisect_right(cuts.get(functor, ()), value) if kind is float else value
+                if (statements := known.get(key)) is None:
+                    statements = known[key] = self._ranges(Expression((functor, THIS, value)))
+                facts += statements
             else:
                 facts += self._ranges(self._term(fact, anchor))
-        result = Case(case.name, tuple(dict.fromkeys(facts)), case.vocabulary, anchor and THIS, case.iri)
+        # Two values of one predicate can share ranges.
+        repeats = len(set(map(itemgetter(0), case.facts))) < len(case.facts)
+        distinct = tuple(dict.fromkeys(facts) if repeats else facts)
+        result = Case(case.name, distinct, case.vocabulary, anchor and THIS, case.iri)
         result.scheme = _DESCRIBED
         return result
 
@@ -145,18 +160,6 @@ class Scheme:
         constants, dates, ignored = (frozenset(saved[name]) for name in ("constants", "dates", "ignored"))
         return cls(constants, saved["cuts"], dates, ignored, saved["values"])
 
-    def _property(self, functor: str, value: Term, anchor: str) -> tuple[Expression, ...]:
-        """The statements for a value of the anchor; most recur, and are made once."""
-        if type(value) is Constant:
-            key: tuple[str, Any] = functor, value
-        elif isinstance(value, float | datetime):
-            key = functor, bisect_right(self.cuts.get(functor, ()), _magnitude(value))
-        else:
-            return (Expression((functor, THIS, self._term(value, anchor))),)
-        if key not in self._statements:
-            self._statements[key] = self._ranges(Expression((functor, THIS, value)))
-        return self._statements[key]
-
     def _term(self, term: Any, anchor: str | None) -> Any:
         if type(term) is Expression:
             return Expression((term[0], *[self._term(argument, anchor) for argument in term[1:]]))
@@ -174,7 +177,8 @@ class Scheme:
         )
 
 
-_DESCRIBED = Scheme()
+# Marks the cases that are described already. Not a Scheme, so that it is still itself after pickling.
+_DESCRIBED = ...
 
 
 def described(cases: Cases) -> list[Case]:
@@ -185,8 +189,14 @@ def described(cases: Cases) -> list[Case]:
     return list(map((scheme or Scheme.fit(found)).describe, found))
 
 
-def _is_plain(fact: Expression) -> bool:
-    return all(type(term) is str or (type(term) is Expression and _is_plain(term)) for term in fact)
+def _are_plain(facts: Sequence[Expression]) -> bool:
+    """Whether there are only entities inside, as in predicate calculus. Looks a level at a time."""
+    while facts:
+        terms = [term for fact in facts for term in fact if type(term) is not str]
+        if not {Expression}.issuperset(map(type, terms)):
+            return False
+        facts = terms
+    return True
 
 
 def _magnitude(value: float | datetime) -> float:

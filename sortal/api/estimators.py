@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sortal.cases import Case, Vocabulary, case_list
-from sortal.kb.readers import read_cases
+from sortal.kb.readers import read
 from sortal.reasoners.nearest_merge.learning import Settings, learn_tree
 from sortal.reasoners.placement import Placer
 from sortal.reasoners.workers import open_workers
@@ -91,4 +91,6 @@ def as_cases(source: Any, vocabulary: Vocabulary | None, cases_of: str | None = 
         source = [source] if isinstance(source, Case) else list(listed)
         if not source or isinstance(source[0], Case):
             return case_list(source)
-    return list(read_cases(source, cases_of=cases_of, vocabulary=vocabulary).values())
+    return case_list(
+        {case.name: case for case in read(source, cases_of=cases_of, vocabulary=vocabulary).cases}
+    )
