@@ -87,7 +87,7 @@ class Wording:
         if len(terms) == 1:
             return f"{functor} {terms[0]}"
         terms = [term or SOMETHING for term in terms]
-        if self._is_commutative(fact):
+        if self.is_commutative(fact):
             return f" {functor} ".join(sorted(terms))
         if len(terms) > 2:
             return f"{functor}({', '.join(terms)})"
@@ -139,19 +139,19 @@ class Wording:
         predicate = self.vocabulary.get(term[0]) if isinstance(term, Expression) else None
         return predicate is not None and predicate.kind == "function"
 
+    def is_commutative(self, fact: Expression) -> bool:
+        return fact[0] in self.vocabulary and self.vocabulary[fact[0]].commutative
+
     def _term(self, term: Any, subject: Any, things: Mapping[str, str]) -> str:
         if isinstance(term, Expression):
             words = self.phrase(term, subject, things)
-            is_clause = any(map(self._is_statement, term[1:])) and not self._is_commutative(term)
+            is_clause = any(map(self._is_statement, term[1:])) and not self.is_commutative(term)
             return f"({words})" if is_clause else words
         if _same(term, subject):
             return ""
         if type(term) is str:
             return things.get(term, "")
         return self.words(term) if type(term) is Resource else " ".join(str(term).split())
-
-    def _is_commutative(self, fact: Expression) -> bool:
-        return fact[0] in self.vocabulary and self.vocabulary[fact[0]].commutative
 
     def _is_statement(self, term: Any) -> bool:
         return isinstance(term, Expression) and not self.is_dimension(term)

@@ -74,6 +74,8 @@ class CaseExplanation:
     because: list[Evidence] = field(default_factory=list)
     against: list[Evidence] = field(default_factory=list)
     runner_up: Place | None = None
+    # To its own natural category, for comparison with the runner-up.
+    category_similarity: float | None = None
     suggestions: list[Suggestion] = field(default_factory=list)
     feature_types: list[Tie] = field(default_factory=list)
     examples: tuple[str, ...] = ()
@@ -155,8 +157,9 @@ class Explaining(Review):
         found.suggestions = [Suggestion(*item) for item in belonging.suggestions(inferences, case)]
         own = {concept.id for place in places for concept in tree.lineage(place.concept)}
         [best] = placer.place([case])
-        rivals = Member(best.category, best.similarity), best.runner_up
-        return next((rival for rival in rivals if rival and rival.concept not in own), None)
+        rivals = list(filter(None, (Member(best.category, best.similarity), best.runner_up)))
+        found.category_similarity = dict(rivals).get(category)
+        return next((rival for rival in rivals if rival.concept not in own), None)
 
     def _export_svg(self, path: Path, revision: Revision) -> None:
         from sortal.kb.picture import draw

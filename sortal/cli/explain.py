@@ -24,7 +24,7 @@ _HEADINGS = {
     "against": ("Unlike most of its category, it lacks", "there", "siblings"),
     "suggestion": ("Its concept suggests", "likely", ""),
     "feature type": ("Feature types", "strength", ""),
-    "runner-up": ("Runner-up", "similarity", ""),
+    "runner-up": ("Runner-up", "similarity", "own category"),
     "also in": ("Also in", "similarity", ""),
     "typical": ("Typical members", "", ""),
     "exception": ("Exceptions", "", ""),
@@ -92,7 +92,7 @@ def _of_case(found: CaseExplanation) -> Iterator[_Row]:
     yield from (_Row("against", *item) for item in found.against)
     yield from (_Row("also in", place.label, place.similarity) for place in found.also_in)
     if found.runner_up:
-        yield _Row("runner-up", found.runner_up.label, found.runner_up.similarity)
+        yield _Row("runner-up", found.runner_up.label, found.runner_up.similarity, found.category_similarity)
     yield from (_Row("suggestion", *suggestion) for suggestion in found.suggestions)
     yield from _of_either(found)
 
@@ -121,7 +121,7 @@ def _print(title: Sequence[str], rows: Sequence[_Row]) -> None:
 
 
 def _figure(name: str, value: Any) -> str:
-    if name in ("similarity", "strength"):
+    if name in ("similarity", "own category", "strength"):
         return f"{value:.2f}"
     # Only what is certain or impossible shows as such.
     return f"{min(max(value, 0.01), 0.99) if 0 < value < 1 else value:.0%}"

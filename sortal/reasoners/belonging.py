@@ -7,7 +7,7 @@ from typing import Any
 
 from sortal.cases import Case, Expression
 from sortal.hierarchy import Concept, Evidence
-from sortal.reasoners.evidence import holds
+from sortal.reasoners.evidence import MOST_STATEMENTS, holds
 from sortal.reasoners.sme.inferences import SKOLEM, Inference
 from sortal.reasoners.statements import Statements
 from sortal.wording import SOMETHING, Wording
@@ -19,7 +19,8 @@ def agreement(concept: Concept, case: Case) -> tuple[list[Evidence], list[Eviden
     """A concept's marks that the case has, and those that it lacks."""
     said = Statements(case.vocabulary).of(case)
     usual = list(filter(holds, dict.fromkeys((*concept.distinguishing, *concept.defining))))
-    return [item for item in usual if item.text in said], [item for item in usual if item.text not in said]
+    held = [item for item in usual if item.text in said and item.probability > item.elsewhere]
+    return held[:MOST_STATEMENTS], [item for item in usual if item.text not in said]
 
 
 def suggestions(inferences: Iterable[Inference], case: Case) -> list[tuple[str, float]]:

@@ -45,12 +45,12 @@ def annotate(hierarchy: Hierarchy, cases: Mapping[str, Case]) -> None:
 def _contrasts(
     census: Census, concept: Concept, usual: list[str], of_parent: list[tuple[str, float]]
 ) -> list[Evidence]:
-    """What most members hold, and what they lack though most of their siblings' members hold it."""
+    """What most members hold, and what they lack though many of their siblings' members hold it."""
     id, parent = concept.id, concept.parent
     if parent is None:
         return []
     counts, size, others = census.counts[id], census.sizes[id], census.sizes[parent] - census.sizes[id]
-    common = takewhile(lambda item: 2 * item[1] >= others, of_parent)
+    common = takewhile(lambda item: 3 * item[1] >= others, of_parent)
     rare = [text for text, _ in common if 4 * counts.get(text, 0) <= size and census.statements[text].absence]
     usual = [text for text in usual if census.statements[text].form != "known"]
     return [
@@ -66,14 +66,7 @@ def _distinguishing(census: Census, contrasts: list[Evidence]) -> tuple[Evidence
         return -round(abs(item.probability - item.elsewhere) * (1 - cost), 6), item.text
 
     telling = [e for e in contrasts if (e.probability - e.elsewhere) * (1 if holds(e) else -1) >= CONTRAST]
-    kept: list[Evidence] = []
-    for item in sorted(telling, key=rank)[:_MOST_WEIGHED]:
-        statement = census.statements[item.text]
-        if not any(naming.overlap(statement, holds(item), census.statements[e.text], holds(e)) for e in kept):
-            kept.append(item)
-            if len(kept) == MOST_STATEMENTS:
-                break
-    return _rounded(kept)
+    return _rounded(_varied(census, sorted(telling, key=rank)[:_MOST_WEIGHED]))
 
 
 def _defining(census: Census, concept: Concept, usual: list[str]) -> tuple[Evidence, ...]:
@@ -86,19 +79,33 @@ def _defining(census: Census, concept: Concept, usual: list[str]) -> tuple[Evide
             worth = probability**2 * (1.25 - census.probability(root, text))
             ranked.append((-round(worth * (1 - naming.cost(statements[text])), 6), text, probability))
     weighed = [(statements[text], probability) for _, text, probability in sorted(ranked)[:_MOST_WEIGHED]]
-    kept: list[Evidence] = []
-    for statement, probability in weighed:
-        implied = any(
+    specific = (
+        Evidence(statement.text, probability, census.elsewhere(id, statement.text, concept.parent))
+        for statement, probability in weighed
+        if not any(
             other.implies(statement) and not statement.implies(other) and p >= probability - SLACK
             for other, p in weighed
         )
-        if not implied and not any(naming.overlap(statement, True, statements[e.text], True) for e in kept):
-            kept.append(
-                Evidence(statement.text, probability, census.elsewhere(id, statement.text, concept.parent))
-            )
+    )
+    return _rounded(sorted(_varied(census, specific), key=lambda item: -round(item.probability, 6)))
+
+
+def _varied(census: Census, items: Iterable[Evidence]) -> list[Evidence]:
+    """The first few that each say something new."""
+
+    def repeats(item: Evidence, earlier: Evidence) -> bool:
+        first, second = census.statements[item.text], census.statements[earlier.text]
+        # As where a neighbour is worded by each of its classes in turn.
+        same_link = bool(first.end and second.end and first.parts & second.parts) and item[1:] == earlier[1:]
+        return same_link or naming.overlap(first, holds(item), second, holds(earlier))
+
+    kept: list[Evidence] = []
+    for item in items:
+        if not any(repeats(item, earlier) for earlier in kept):
+            kept.append(item)
             if len(kept) == MOST_STATEMENTS:
                 break
-    return _rounded(sorted(kept, key=lambda item: -round(item.probability, 6)))
+    return kept
 
 
 def _typical(census: Census, id: str, usual: frozenset[str]) -> tuple[str, ...]:

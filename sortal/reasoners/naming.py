@@ -44,7 +44,7 @@ _COSTS = {
     "link": 0.03,
     "range": 0.15,
     "denial": 0.2,
-    "vague": 0.2,
+    "vague": 0.3,
 }
 _ABSENCE = 0.2
 _IDENTIFIER = re.compile(r"[^\W\d]\d{2,}|\d{2,}[^\W\d]")
@@ -113,7 +113,9 @@ def overlap(first: Statement, first_present: bool, second: Statement, second_pre
 
 @lru_cache(maxsize=1 << 14)
 def _reading_cost(text: str) -> float:
-    unclear = 0.15 * bool(_IDENTIFIER.search(text)) + 0.12 * bool(PREPOSITION.search(text))
+    unclear = 0.15 * bool(_IDENTIFIER.search(text)) + 0.12 * bool(
+        PREPOSITION.search(text) or text.endswith(" it")
+    )
     return min(len(text), 150) / 500 + unclear + 0.06 * (SOMETHING in text)
 
 
@@ -156,13 +158,12 @@ def _choose(census: Census, concept: Concept, contrasts: list[Evidence], rivals:
     while terms and len(chosen) < MOST_TERMS:
         fits = [_f_measure(found * t.inside, size, sum(map(mul, wrong, t.outside))) for t in terms]
         if not chosen:
-            scores = [(f + t.contrast) * t.worth for f, t in zip(fits, terms, strict=True)]
+            scores = [(f + t.contrast) * t.worth * t.inside**0.5 for f, t in zip(fits, terms, strict=True)]
         else:
             room = LONGEST_LABEL - sum(len(term.words) + 2 for term in chosen)
-            scores = [
-                (f - fit) * t.worth**3 * (len(t.words) <= room) for f, t in zip(fits, terms, strict=True)
-            ]
-            if max(scores) < _GAIN:
+            gains = [(f - fit) * t.worth * (len(t.words) <= room) for f, t in zip(fits, terms, strict=True)]
+            scores = [gain * t.worth**2 * (gain >= _GAIN) for gain, t in zip(gains, terms, strict=True)]
+            if max(scores) <= 0:
                 scores = [t.contrast * t.worth * _is_companion(t, chosen) for t in terms]
                 if max(scores) <= 0:
                     break

@@ -151,7 +151,8 @@ class Statements(dict[str, Statement]):
     def _thing(self, names: tuple[str, ...]) -> Iterator[Statement]:
         for some in _subsets(names, 2 if len(names) ** 2 <= MOST_WORDINGS else 1)[1:]:
             text = self.wording.thing(some)
-            yield Statement(text, _form([some]), frozenset(some), denial(text))
+            form = _form([some])
+            yield Statement(text, form, frozenset(some), f"{'nothing' if form == 'vague' else 'no'} {text}")
 
     def _nested(self, skeleton: Expression) -> Iterator[Statement]:
         """With its dimensions and without, since analogous cases differ in those."""
@@ -160,6 +161,17 @@ class Statements(dict[str, Statement]):
             text = self.wording.phrase(fact)
             form: Form = "system" if len(list(_functors(bare))) > 3 else "link"
             yield Statement(text, form, frozenset((bare, fact, *_functors(fact))), f"not ({text})")
+        # What relatives share may be one conjunct of a cause.
+        for place, term in enumerate(bare[1:]):
+            for conjunct in (
+                term[1:] if type(term) is Expression and self.wording.is_commutative(term) else ()
+            ):
+                if type(conjunct) is Expression:
+                    part = Expression(
+                        (bare[0], *(conjunct if i == place else "" for i in range(len(bare) - 1)))
+                    )
+                    text = self.wording.phrase(part)
+                    yield Statement(text, "link", frozenset(_functors(part)), f"not ({text})")
 
     def _relation(self, functor: str, slots: tuple[Any, ...]) -> Iterator[Statement]:
         """A slot is an entity's attributes, or a constant."""
