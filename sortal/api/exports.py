@@ -60,6 +60,4 @@ class Exports(Base):
         with store.reading(), task("Exporting"):
             axioms = Axioms(revision.learner, store.iris, store.case_terms(revision.collection))
             ontology = Ontology(store.hierarchy(revision, state=False), axioms, store.vocabulary())
-            write_triples(
-                ontology.triples(revision.name, store.above(revision), individuals), path, store.iris.base
-            )
+            write_triples(ontology.triples(revision.name, store.above(revision), individuals), path)

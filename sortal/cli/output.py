@@ -50,7 +50,7 @@ def print_tree(concepts: Sequence["ConceptRow"]) -> None:
     while waiting:
         concept, lead, indent = waiting.pop()
         mark = "● " if concept.natural else ""
-        rows.append((lead + mark + concept.label, concept.size, f"{concept.cohesiveness:.2f}"))
+        rows.append((lead + mark + concept.label, concept.size, f"{concept.cohesiveness:12.2f}"))
         for later, child in enumerate(reversed(children[concept.concept])):
             branch, below = ("├─ ", "│  ") if later else ("└─ ", "   ")
             waiting.append((child, indent + branch, indent + below))

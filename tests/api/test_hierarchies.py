@@ -1,5 +1,7 @@
 import json
+import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 import rdflib
@@ -7,8 +9,10 @@ import rdflib
 from sortal import KnowledgeBase
 from sortal.datasets import demo_key
 from sortal.errors import InputError
+from tests.stored import add, categories
 
-CATEGORIES = "SELECT ?c (COUNT(DISTINCT ?case) AS ?n) { ?c sortal:natural true . ?case a/rdfs:subClassOf* ?c } GROUP BY ?c"
+CATEGORIES = """SELECT ?c (COUNT(DISTINCT ?case) AS ?n) {
+    ?c sortal:natural true . ?case a/rdfs:subClassOf* ?c } GROUP BY ?c"""
 
 
 def table(path, numbers):
@@ -75,3 +79,13 @@ def test_the_demo_keeps_out_of_a_users_data(tmp_path):
     kb.ingest(table(tmp_path / "mine.csv", range(3)), id="id")
     with pytest.raises(InputError, match="your own data"):
         kb.demo()
+
+
+def test_the_recipes_in_the_manual_find_something(tmp_path):
+    kb = KnowledgeBase(tmp_path / "demo.kb")
+    kb.demo()
+    add(kb, categories())
+    manual = (Path(__file__).parents[2] / "docs" / "vocabulary.md").read_text("utf-8")
+    recipes = re.findall(r"```sparql\n(.*?)```", manual, re.DOTALL)
+    assert recipes
+    assert [recipe for recipe in recipes if not kb.query(recipe)] == []

@@ -63,7 +63,8 @@ def test_a_replaced_case_takes_its_old_triples_and_parts_along(kb, rdf):
     rdf(""":a a :Thing ; :size 1 ; :part [ :size 2 ], :wheel ; :from :france . :wheel :size 3 .
            :b a :Thing ; :size 4 ; :from :france . :france :size 5 .""")
     rdf(
-        ":a a :Thing ; :size 10 ; :part [ :size 20 ], :wheel ; :from :france . :wheel :size 30 . :france a :Land ."
+        """:a a :Thing ; :size 10 ; :part [ :size 20 ], :wheel ; :from :france .
+           :wheel :size 30 . :france a :Land ."""
     )
     assert values(kb, "size") == [4, 5, 10, 20, 30]
     kb.remove("http://example.org/a")

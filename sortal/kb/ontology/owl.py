@@ -54,12 +54,12 @@ def vocabulary_triples() -> list[Triple]:
     return list(split("\n".join(map(line, quads))))
 
 
-def write_triples(triples: Iterable[Triple], path: Path, base: str) -> None:
+def write_triples(triples: Iterable[Triple], path: Path) -> None:
     """In a fixed order, subject by subject, so that a small change is a small diff."""
     ordered = sorted(set(triples), key=lambda t: (t[0], t[1] != RDF.type, t[1] != RDFS.label, t))
     quads = parse(nquads(join(ordered)), RdfFormat.N_TRIPLES, lenient=True)
     with path.open("wb") as file:
-        serialize(quads, file, FORMATS[path.suffix.lower()], prefixes=PREFIXES | {"kb": base})
+        serialize(quads, file, FORMATS[path.suffix.lower()], prefixes=PREFIXES)
 
 
 class Ontology:
