@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sortal.api.hierarchies import Hierarchies
-from sortal.cases import Case
+from sortal.cases import Case, Vocabulary
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision
 from sortal.kb.store.sources import source_quads
 from sortal.progress import log
+from sortal.scheme import THIS
 
 if TYPE_CHECKING:
     from sortal.reasoners.macfac import Content, Reminding
@@ -130,7 +132,7 @@ class Analogy(Hierarchies):
         return found
 
     def _update_sage(self, revision: Revision, *, n_jobs: int | None, scheduler: Any) -> Hierarchy:
-        where = {"name": revision.name, "collection": revision.collection}
+        where: dict[str, Any] = {"name": revision.name, "collection": revision.collection}
         return self.generalize(**revision.parameters, **where, n_jobs=n_jobs, scheduler=scheduler)
 
     def _new_cases(self, revision: Revision, sources: tuple[Any, ...], **options: Any) -> list[Case]:
@@ -155,7 +157,7 @@ class Analogy(Hierarchies):
             cases += read(rest, vocabulary=self.store.vocabulary(), earlier=earlier, **options).cases
         if not cases:
             raise InputError("there are no cases to classify")
-        return cases
+        return _without_new_columns(cases, self.store.vocabulary())
 
     def _placer(self, revision: Revision, n_jobs: int | None = None) -> Placer:
         """Use it inside `store.reading()`: it reads generalizations as it comes to need them."""
@@ -167,7 +169,7 @@ class Analogy(Hierarchies):
 
         store = self.store
 
-        def load(ids: list[str]) -> dict[str, Case | None]:
+        def load(ids: list[str]) -> Mapping[str, Case]:
             return store.generalizations(revision, ids)
 
         def exemplars() -> Arrays:
@@ -184,6 +186,17 @@ class Analogy(Hierarchies):
         ids, *parts = cached(store.cache(), ("exemplars", revision.name), key, exemplars)
         placer.exemplars = Exemplars(ids, CaseArrays(*parts[:4]), Index(*parts[4:]))
         return placer
+
+
+def _without_new_columns(cases: list[Case], known: Vocabulary) -> list[Case]:
+    """A column that no stored row has, such as one left out at `ingest`, would make every row seem unlike."""
+    new = {fact.functor for case in cases if case.anchor == THIS for fact in case.facts} - set(known)
+    if not new:
+        return cases
+    log.warning(f"No stored case has these columns, so they are left out: {', '.join(sorted(new))}")
+    return [
+        replace(case, facts=tuple(fact for fact in case.facts if fact.functor not in new)) for case in cases
+    ]
 
 
 def _unpacked(source: Any) -> Iterable[Any]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
@@ -13,10 +12,11 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sortal.cases import Case, Vocabulary, case_list
+from sortal.api.estimators import as_cases
+from sortal.cases import Case, Vocabulary
 from sortal.errors import InputError
 from sortal.progress import task
-from sortal.reasoners.compiled import concatenate
+from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.encoding import Encoder
 from sortal.reasoners.generalization import CUTOFF
 from sortal.reasoners.macfac import Index, nearest, shared_scheme
@@ -41,6 +41,10 @@ class Sage(ClassifierMixin, BaseEstimator):
     ([2], ['3'])
     """
 
+    _vocabulary: Vocabulary
+    # For `predict`: every item of every context, and the number of its class.
+    _memory: tuple[NDArray[Any], CaseArrays, Index] | None
+
     def __init__(
         self,
         threshold: float = THRESHOLD,
@@ -55,21 +59,22 @@ class Sage(ClassifierMixin, BaseEstimator):
 
         Without `y` there is one context, called "all".
         """
-        vars(self).pop("classes_", None)
+        self.__dict__.pop("classes_", None)
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: Any, y: Any = None, classes: Any = None) -> Self:
-        """Go on with more examples, of old classes or new. Numbers keep the ranges that the first call cut."""
+        """Go on with more examples, of old classes or new. Numbers keep the first call's ranges."""
         check_settings(self.threshold, self.cutoff)
         is_first = not hasattr(self, "classes_")
-        cases = _cases(X, None if is_first else self._vocabulary)
+        cases = as_cases(X, None if is_first else self._vocabulary)
         labels = _labels(cases, y)
         if is_first:
             if not cases:
                 raise InputError("there are no cases to learn from")
             self._encoder, self._contexts = Encoder(shared_scheme(cases)), dict[Any, Context]()
+        earlier = getattr(self, "classes_", np.empty(0)).tolist()
         try:
-            known = np.array(sorted({*self._contexts, *labels, *(() if classes is None else classes)}))
+            known = np.array(sorted({*earlier, *labels, *(() if classes is None else classes)}))
         except TypeError:
             raise InputError("the labels must be all text or all numbers") from None
         arrays, names = self._encoder.encode(cases), [case.name for case in cases]
@@ -101,7 +106,7 @@ class Sage(ClassifierMixin, BaseEstimator):
         classes, arrays, index = self._memory
         best = [
             nearest(probes, arrays, index, workers=Threads(self.n_jobs))[0][:, 0]
-            for probes in self._encoder.chunks(_cases(X, self._vocabulary))
+            for probes in self._encoder.chunks(as_cases(X, self._vocabulary))
         ]
         return self.classes_[classes[np.concatenate([np.empty(0, np.int64), *best])]]
 
@@ -129,21 +134,6 @@ class Sage(ClassifierMixin, BaseEstimator):
 
     def _items(self, label: Any) -> list[Item]:
         return sorted(self._contexts[label].items.values(), key=Item.rank)
-
-
-def _cases(source: Any, vocabulary: Vocabulary | None) -> list[Case]:
-    from sortal.kb.readers import read_cases
-
-    is_table = getattr(source, "ndim", 1) == 2 or hasattr(source, "namespace_manager")
-    if not is_table and not isinstance(source, str | os.PathLike):
-        listed = (
-            [source]
-            if isinstance(source, Case)
-            else list(source.values() if isinstance(source, Mapping) else source)
-        )
-        if not listed or isinstance(listed[0], Case):
-            return case_list(listed)
-    return list(read_cases(source, vocabulary=vocabulary).values())
 
 
 def _labels(cases: list[Case], y: Iterable[Any] | None) -> list[Any]:

@@ -1,7 +1,7 @@
 """A stored collection as a case library: MAC reads an index on disk, and FAC only the cases that it calls."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -49,7 +49,7 @@ class StoredLibrary:
         head = np.frombuffer(json.dumps([self._stamp, scheme.to_json()]).encode(), np.uint8)
         return [head, np.array(list(digests.values()), np.uint64), *self._indexed(list(digests), scheme)]
 
-    def _since(self, names: Sequence[str], digests: NDArray[Any], scheme: Scheme) -> Arrays:
+    def _since(self, names: Iterable[str], digests: NDArray[Any], scheme: Scheme) -> Arrays:
         """The rows that are void, and an index of what is new; nothing, if it is time to index all anew."""
         now, then = self._digests(), dict(zip(names, digests.tolist(), strict=True))
         void = [row for row, (name, digest) in enumerate(then.items()) if now.get(name) != digest]

@@ -42,7 +42,9 @@ def over_pairs(
     """`function(a, i, b, j, *options)` for runs of the pairs. `shared` is `workers.share(a)`, if at hand."""
     workers = workers or Threads(1)
     i, j = np.asarray(i, np.int64), np.asarray(j, np.int64)
-    costs = sum(c["hypotheses"][k] + c["ground_count"][k] / 20 + 1 for c, k in ((a.cases, i), (b.cases, j)))
+    costs: Any = sum(
+        c["hypotheses"][k] + c["ground_count"][k] / 20 + 1 for c, k in ((a.cases, i), (b.cases, j))
+    )
     ours = workers.share(a) if shared is None else shared
     theirs = ours if b is a else workers.share(b) if shared_b is None else shared_b
     return workers.map(function, [(ours, i[run], theirs, j[run], *options) for run in runs(costs, BATCH)])

@@ -39,7 +39,7 @@ def count_aligned(
     ]
     # Room for members that share nothing. Pages that are never written cost no memory.
     parts = (np.empty(room.sum(), rows.dtype) for room, rows in zip(rooms, cases[1:], strict=True))
-    sums = CaseArrays(np.zeros(len(frames.cases), CASE), *parts)  # type: ignore[arg-type]
+    sums = CaseArrays(np.zeros(len(frames.cases), CASE), *parts)
     longest = np.maximum(np.maximum(rooms[0], rooms[2]), 1)
     slots = 1 << np.ceil(np.log2(2 * longest)).astype(np.int64)
     scratch = np.empty(longest.max(), _TALLY), np.empty(slots.max(), np.int32)
@@ -228,7 +228,7 @@ def _add(statement: Any, members: Any, into: Any, tally: Any) -> None:
 @step
 def _prune(rows: Any, tallies: Any, members: Any, cutoff: float, tail: int) -> None:
     """Set the weights, and give the number -1 to what is too rare even for the tail."""
-    rarest = members
+    rarest: Any = np.int64(members)
     for n in range(len(rows)):
         row, tally = rows[n], tallies[n]
         probability = row.count / members
@@ -239,7 +239,7 @@ def _prune(rows: Any, tallies: Any, members: Any, cutoff: float, tail: int) -> N
             # A member in which it was pruned still counts, on the scale that the others give it.
             row.weight = probability * tally.weight / tally.weighed if tally.weighed else 0.0
     # Find the least count above which everything fits.
-    low, high, room = 0, np.int64(rarest), tail
+    low, high, room = 0, rarest, tail
     while low < high:
         middle, left = (low + high) // 2, tail
         for n in range(len(rows)):

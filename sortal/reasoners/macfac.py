@@ -119,7 +119,7 @@ class Shelf(NamedTuple):
     """Some of a library's cases. `fetch` compiles rows, and `void` ones are replaced or gone."""
 
     names: Sequence[str] | NDArray[Any]
-    index: Index
+    postings: Index
     void: set[int]
     fetch: Callable[[NDArray[np.int64]], CaseArrays]
 
@@ -136,7 +136,8 @@ def remindings(
     """The best cases for one probe. MAC sees it as `cue`, compiled as the indexes were."""
     if not isinstance(top, int | np.integer) or top < 1:
         raise InputError(f"the number of cases to retrieve must be at least 1, not {top!r}")
-    wanted, ranked = candidates + 2 * top, []
+    wanted = candidates + 2 * top
+    ranked: list[tuple[float, int, str]] = []
     for names, index, void, fetch in shelves:
         called = index.call(cue, wanted + len(void), sees_structure(content))[0].tolist()
         rows = np.array(

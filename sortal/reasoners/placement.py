@@ -20,7 +20,6 @@ from sortal.reasoners.encoding import Encoder
 from sortal.reasoners.identity import places
 from sortal.reasoners.macfac import CANDIDATES, Index, nearest
 from sortal.reasoners.sage import triggers
-from sortal.reasoners.sage.contexts import ROUNDING
 from sortal.reasoners.sage.learning import context_ids
 from sortal.reasoners.sme import match
 from sortal.reasoners.sme.inferences import Inference
@@ -33,7 +32,7 @@ LIKELY = 0.5
 
 
 class Placement(NamedTuple):
-    """A case's natural category or context, its NSIM to that, its most specific concept, and the next best."""
+    """A case's natural category or context, its NSIM there, its most specific concept, and the next best."""
 
     category: str
     similarity: float
@@ -60,7 +59,7 @@ class Placer:
     def __init__(
         self,
         hierarchy: Hierarchy,
-        load: Callable[[list[str]], Mapping[str, Case | None]] | None = None,
+        load: Callable[[list[str]], Mapping[str, Case]] | None = None,
         cases: Mapping[str, Case] | None = None,
         workers: Workers | None = None,
     ):
@@ -116,8 +115,7 @@ class Placer:
             rivals = map(Member, map(self._category, ids), similarities)
             category, similarity = next(rivals)
             runner_up = next((rival for rival in rivals if rival.concept != category), None)
-            assimilable = similarity >= self.hierarchy.parameters.get("threshold", 0) - ROUNDING
-            found.append(Placement(category, similarity, ids[0] if assimilable else category, runner_up))
+            found.append(Placement(category, similarity, ids[0], runner_up))
         if not self._contexts:
             self._descend(probes, found)
         return found
@@ -150,7 +148,7 @@ class Placer:
     def _generalizations(self, ids: list[str]) -> Iterable[Case]:
         missing = [id for id in ids if id not in self._loaded]
         if missing and self._load:
-            self._loaded |= {id: case for id, case in self._load(missing).items() if case}
+            self._loaded |= self._load(missing)
         # A concept whose members have nothing in common has no statements to store.
         return (self._loaded.get(id) or Case.of(id, []) for id in ids)
 

@@ -17,7 +17,7 @@ from sortal.reasoners.sme import nsim_pairs
 THRESHOLD = 0.8
 RETRIEVALS = 3
 # Weights have 32 bits, so a similarity that is exactly at a threshold can come out just below it.
-ROUNDING = 1e-6
+_ROUNDING = 1e-6
 
 
 class Item(NamedTuple):
@@ -56,7 +56,7 @@ class Context:
             retrieved = concatenate(self.items[number].arrays for number in called)
             nsims = nsim_pairs(example.arrays, [0] * len(called), retrieved, range(len(called)))
             best = int(nsims.argmax())
-            if nsims[best] >= self.threshold - ROUNDING:
+            if nsims[best] >= self.threshold - _ROUNDING:
                 self._pool.remove(called[best])
                 arrays, members = self.items.pop(called[best])
                 members += example.members
