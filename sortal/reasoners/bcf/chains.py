@@ -15,6 +15,8 @@ from sortal.reasoners.workers import Workers
 
 # Tokens times feature types in one batch: about half a second, which is how long Ctrl-C waits.
 BATCH_WORK = 800_000_000
+# Weighing one category for one term costs as much as this many of those.
+CHOICE_WORK = 100
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ def advance(stimuli: Stimuli, chain: Chain, sweeps: int, burn_in: int = 0) -> Ch
 def run(stimuli: Stimuli, chains: Sequence[Chain], sweeps: int, workers: Workers) -> list[Chain]:
     """Advance fresh chains, recording the second half of their sweeps."""
     shared = workers.share(stimuli)
-    step = max(1, BATCH_WORK // (len(stimuli.words) * max(chains[0].n_types, 32)))
+    choices = stimuli.n_terms * chains[0].n_categories if chains[0].moves == "bcf" else 0
+    step = max(1, BATCH_WORK // (len(stimuli.words) * max(chains[0].n_types, 32) + CHOICE_WORK * choices))
     with progress.task("Sampling", sweeps * len(chains)) as advanced:
         for done in range(0, sweeps, step):
             n = min(step, sweeps - done)

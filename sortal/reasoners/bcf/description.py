@@ -39,11 +39,13 @@ def describe(hierarchy: Hierarchy, model: Model) -> None:
         concept.examples = tuple(dict.fromkeys(model.examples[model.rows[n]][0] for n in concept.typical))[
             :EXAMPLES
         ]
-        words = telling_words(model, np.unique(rows)) if concept.parent else []
-        concept.distinguishing = tuple(words[:SHOWN])
-        concept.label = (
-            _label([word.text for word in words] or concept.typical, taken) if concept.parent else "all terms"
-        )
+        concept.label = "all terms"
+        if concept.parent is not None:
+            own = np.unique(rows)
+            siblings = np.setdiff1d([model.rows.get(name, own[0]) for name in names[concept.parent]], own)
+            words, apart = telling_words(model, own, siblings)
+            concept.defining, concept.distinguishing = tuple(words[:SHOWN]), tuple(apart[:SHOWN])
+            concept.label = _label([word.text for word in words] or concept.typical, taken)
         concept.feature_types = ties(model, rows)
         if natural[id] is None:
             # Terms inherit ties, so a superordinate has only those of all its subordinates.
@@ -81,29 +83,28 @@ def ties(model: Model, rows: np.ndarray | list[int]) -> dict[str, float]:
     return {model.type_ids[type]: _rounded(shares[type]) for type in strong[:MAX_TIES] or ranked[:1]}
 
 
-def telling_words(model: Model, rows: np.ndarray) -> list[Evidence]:
-    """The words that set some terms apart, with the shares of these and of other terms that have each.
+def telling_words(
+    model: Model, rows: np.ndarray, siblings: np.ndarray
+) -> tuple[list[Evidence], list[Evidence]]:
+    """The words that set some terms apart from all, and from their siblings, with the share that has each.
 
     Square roots of the terms' rates are averaged, so a word of all of them beats one term's favourite.
     """
-    own, everywhere, holders = model.word_shares
-    part = own[rows].tocoo()
-    lemmas, cells = np.unique(part.col, return_inverse=True)
-    found = np.bincount(cells, minlength=len(lemmas))
-    rate = np.bincount(cells, part.data, len(lemmas)) / len(rows)
-    scores = rate * np.log(rate / everywhere[lemmas])
+    rates, everywhere = model.word_rates
     # The terms themselves are the first lemmas, and say nothing of what they have in common.
-    ranked = [
-        i for i in np.argsort(-scores, kind="stable")[: CANDIDATES + len(rows)] if lemmas[i] not in rows
-    ]
-    others = max(len(model.terms) - len(rows), 1)
-    return [
-        Evidence(
-            model.lemmas[lemmas[i]],
-            _rounded(found[i] / len(rows)),
-            _rounded((holders[lemmas[i]] - found[i]) / others),
-        )
-        for i in ranked[:CANDIDATES]
+    lemmas = np.setdiff1d(rates[rows].indices, rows)
+    (rate, share), (beside, elsewhere) = (
+        (part.sum(axis=0)[lemmas] / n, part.sign().sum(axis=0)[lemmas] / n)
+        for part, n in ((rates[rows], len(rows)), (rates[siblings], max(len(siblings), 1)))
+    )
+
+    def best(scores: np.ndarray) -> list[Evidence]:
+        ranked = np.argsort(-scores, kind="stable")[:CANDIDATES]
+        return [Evidence(model.lemmas[lemmas[i]], _rounded(share[i]), _rounded(elsewhere[i])) for i in ranked]
+
+    apart = best(rate * np.log(rate / (beside + everywhere[lemmas])))
+    return best(np.sqrt(share) * rate * np.log(rate / everywhere[lemmas])), [
+        w for w in apart if w.probability > w.elsewhere
     ]
 
 

@@ -22,6 +22,8 @@ from sortal.reasoners.workers import Threads, Workers
 
 SWEEPS = {"default": 30, "paper": 1000, "bayescat": 200, "strudel": 0}
 CHAINS = 8
+# The default's chains are run for their feature types, so they spend no time on more categories than this.
+CHAIN_CATEGORIES = 100
 PAPER_CATEGORIES = 40
 MAX_CATEGORIES, MAX_TYPES = 1000, 500
 # A term in fewer sentences than this is placed with a warning.
@@ -139,7 +141,7 @@ def learn(
 def _pooled(corpus: Corpus, settings: Settings, workers: Workers, previous: Model | None) -> _Fit:
     """The default. Short chains disagree, and what they agree on is better than any one long chain."""
     stimuli, n_types = corpus.stimuli, settings.feature_types
-    k = min(settings.k or PAPER_CATEGORIES, stimuli.n_terms)
+    k = min(settings.k or PAPER_CATEGORIES, stimuli.n_terms, CHAIN_CATEGORIES)
     starts = [Chain.random(stimuli, k, n_types, settings.seed, number) for number in range(CHAINS)]
     ends = chains.run(stimuli, starts, settings.n_sweeps, workers)
     with progress.task("Pooling the chains"):

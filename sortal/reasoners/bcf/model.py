@@ -66,12 +66,12 @@ class Model:
         return self.type_shares.mean(axis=0)
 
     @cached_property
-    def word_shares(self) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
-        """Terms by lemmas: the root of each word's share of a term's. Its mean, and how many terms have it."""
+    def word_rates(self) -> tuple[sparse.csr_array, np.ndarray]:
+        """Terms by lemmas: the square root of each context word's share of a term's. Then their means."""
         counts = sparse.csr_array(self.company.T.multiply(np.diff(self.emitted.indptr) > 0))
         counts.eliminate_zeros()
-        shares = sparse.csr_array(counts.multiply(1 / np.maximum(counts.sum(axis=1), 1e-9)[:, None])).sqrt()
-        return shares, shares.mean(axis=0), shares.sign().sum(axis=0)
+        rates = sparse.csr_array(counts.multiply(1 / np.maximum(counts.sum(axis=1), 1e-9)[:, None])).sqrt()
+        return rates, rates.mean(axis=0)
 
     def top_words(self, n: int) -> list[np.ndarray]:
         """The likeliest lemmas of each feature type; none for an empty one."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -18,6 +18,8 @@ from sortal.reasoners.workers import Workers
 # A category is compared with this many terms, and has each relation to that share of them.
 WITNESSES = 500
 RESEMBLANCES = {"resembles": 1 / 4, "closely resembles": 1 / 10}
+# A merge becomes a superordinate if it is this much more cohesive than the one above it.
+GAIN = 0.08
 
 
 def hierarchy(model: Model, workers: Workers | None = None) -> Hierarchy:
@@ -50,13 +52,16 @@ def _superordinates(
         return {id: [] for id in categories}
     vocabulary, witnesses = Vocabulary(), landmarks(model.evidence, WITNESSES)
     cases = [_case(model, id, names, witnesses, vocabulary) for id, names in sorted(categories.items())]
-    tree = nearest_merge.learn(cases, workers=workers)
-    paths = {id: [c.id for c in tree.lineage(tree.members[id].concept)][::-1] for id in categories}
-    spans = Counter(step for path in paths.values() for step in path)
-    ids = {step: _id(name for id in tree.extension(step) for name in categories[id]) for step in spans}
-    return {
-        id: list(dict.fromkeys(ids[step] for step in path if spans[step] > 1)) for id, path in paths.items()
-    }
+    tree = nearest_merge.learn(cases, full=True, workers=workers)
+    paths: dict[str | None, tuple[list[str], float]] = {None: ([], -1.0)}
+    for id, merge in tree.concepts.items():
+        path, above = paths[id] = paths[merge.parent]
+        below = tree.extension(id)
+        names = [name for category in below for name in categories[category]]
+        centre = model.vectors[[model.rows[name] for name in names]].mean(axis=0)
+        if len(below) > 1 and centre @ centre > above + GAIN:
+            paths[id] = [*path, _id(names)], centre @ centre
+    return {id: paths[tree.members[id].concept][0] for id in categories}
 
 
 def _case(model: Model, name: str, members: list[str], witnesses: np.ndarray, vocabulary: Vocabulary) -> Case:
