@@ -59,3 +59,8 @@ def assert_sound(hierarchy):
         assert sum(concept.natural for concept in hierarchy.lineage(member.concept)) == 1
     assert not seen & hierarchy.retired.keys()
     assert all(successor in seen or successor is None for _, successor in hierarchy.retired.values())
+
+
+def partition(hierarchy):
+    """The members of each natural category."""
+    return sorted(sorted(hierarchy.extension(id)) for id, c in hierarchy.concepts.items() if c.natural)

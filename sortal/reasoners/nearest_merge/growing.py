@@ -20,7 +20,7 @@ MOST_SUBORDINATES = 6
 
 class Grown(NamedTuple):
     tree: Tree
-    # Merges that cost more than this were undone.
+    # A cost between those of the merges that were kept and those that were undone.
     threshold: float
 
 
@@ -32,9 +32,8 @@ def grow(units: Units, k: int | None, min_size: int, full: bool, threshold: floa
     heights = np.append(np.sort(splits.heights)[::-1], 0)
     count = k or (splits.natural_count() if threshold is None else 1 + (heights > threshold).sum())
     count = min(count, len(units))
-    threshold = math.sqrt(
-        heights[max(count - 2, 0)] * max(heights[count - 1], heights[max(count - 2, 0)] / 4)
-    )
+    undone, kept = heights[max(count - 2, 0)], heights[count - 1]
+    threshold = max(min(math.sqrt(undone * kept), 2 * kept), undone / 20)
 
     categories = lowest_marked(parents(merges), cut(merges, costs, count))
     before = np.unique(categories[: len(units)], return_inverse=True)[1]

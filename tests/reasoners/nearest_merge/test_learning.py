@@ -1,0 +1,142 @@
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.cluster.hierarchy import linkage
+from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score as ari
+from sklearn.preprocessing import normalize
+
+import sortal
+from sortal import Case, NearestMerge, Vocabulary
+from sortal.errors import InputError
+from sortal.reasoners.nearest_merge import learn, refresh, rounds, sketches
+from sortal.reasoners.nearest_merge.units import Units
+from sortal.reasoners.workers import Threads
+from sortal.scheme import Scheme
+from tests.planted import planted
+from tests.trees import assert_sound, partition
+
+ENTITIES = st.sampled_from("abcd")
+FLAT = st.tuples(st.sampled_from("pq"), ENTITIES) | st.tuples(st.sampled_from("rs"), ENTITIES, ENTITIES)
+STORIES = st.lists(
+    st.lists(FLAT | st.tuples(st.just("cause"), FLAT, FLAT), max_size=5), min_size=1, max_size=25
+)
+SETTINGS = st.fixed_dictionaries(
+    {
+        "n_clusters": st.none() | st.integers(1, 6),
+        "full": st.booleans(),
+        "max_depth": st.none() | st.integers(1, 3),
+        "min_size": st.integers(1, 4),
+    }
+)
+
+
+def cases_of(stories):
+    vocabulary = Vocabulary(sortal.Predicate(name, "attribute", 1) for name in "pq")
+    return [Case.of(f"c{n}", facts, vocabulary) for n, facts in enumerate(stories)]
+
+
+@given(STORIES, SETTINGS)
+def test_any_cases_give_a_sound_tree_within_the_limits(stories, settings):
+    hierarchy = learn(cases_of(stories), **settings)
+    assert_sound(hierarchy)
+    assert len(hierarchy.members) == hierarchy.root.size == len(stories)
+    for id, concept in hierarchy.concepts.items():
+        assert concept.size >= min(settings["min_size"], len(stories))
+        assert len(list(hierarchy.lineage(id))) - 1 <= (settings["max_depth"] or 99)
+        assert concept.generalization.size == concept.size
+        assert 0 <= concept.cohesiveness <= 1
+    assert len(partition(hierarchy)) <= (settings["n_clusters"] or 99)
+
+
+@given(STORIES, st.randoms(use_true_random=False))
+def test_the_order_of_cases_and_facts_changes_nothing(stories, draw):
+    cases = cases_of(stories)
+    shuffled = [Case(c.name, tuple(draw.sample(c.facts, len(c.facts))), c.vocabulary) for c in cases]
+    assert learn(draw.sample(shuffled, len(cases))) == learn(cases)
+
+
+def test_structure_is_found_where_predicate_counts_are_blind(tools, tmp_path):
+    cases, leaves = planted(tools, tmp_path, 400)
+    assert ari(leaves, NearestMerge(12).fit(cases).labels_) > 0.9
+    assert ari([leaf.split("-")[0] for leaf in leaves], NearestMerge(4).fit(cases).labels_) > 0.8
+
+
+def test_on_plain_features_the_first_merges_are_those_of_scipys_ward():
+    """Rows have one self score, so 1 - NSIM is a squared distance until generalizations differ in theirs."""
+    cases = list(sortal.read_cases(make_blobs(60, 12, centers=4, random_state=1)[0]).values())
+    units = Units(cases, Scheme.fit(cases), Threads(1))
+    _, costs, _ = rounds.agglomerate(units)
+    theirs = linkage(normalize(units.sketches.astype(float)), "ward")[:10, 2]
+    assert np.sort(costs)[:10] == pytest.approx(theirs**2 / 4, rel=0.02)
+
+
+def test_the_approximate_index_and_threads_give_the_same_good_answer(monkeypatch):
+    monkeypatch.setattr(sketches, "MOST_EXACT", 100)
+    points, kinds = make_blobs(1200, 8, centers=6, random_state=0)
+    one, two = (NearestMerge(n_jobs=jobs).fit(points) for jobs in (1, 2))
+    assert ari(kinds, one.labels_) > 0.95
+    assert one.hierarchy_ == two.hierarchy_
+
+
+def test_a_hub_that_is_nearest_to_all_takes_few_rounds(monkeypatch):
+    """Each case is the hub and one fact of its own, so no two others are each other's nearest."""
+    cases = [Case.of(str(n), [["core", "x"], *[[f"own{n}", "x"]] * bool(n)]) for n in range(1500)]
+    sizes, merge = [], rounds._Pool.merge
+    monkeypatch.setattr(
+        rounds._Pool, "merge", lambda pool, *pairs: sizes.append(len(pool.sizes)) or merge(pool, *pairs)
+    )
+    rounds.agglomerate(Units(cases, Scheme(), Threads(1)))
+    assert sum(sizes) < 60 * len(cases)
+
+
+@pytest.mark.parametrize(
+    ("stories", "k", "expected"),
+    [
+        ([[["p", "a"]]], None, [["c0"]]),
+        ([[["p", "a"]], [["p", "b"]], [["p", "c"]]], None, [["c0", "c1", "c2"]]),
+        ([[["p", "a"]], [["p", "b"]], [["q", "c"]]], 9, [["c0", "c1"], ["c2"]]),
+        ([[[name, "a"]] for name in "wxyz"], None, [["c0"], ["c1"], ["c2"], ["c3"]]),
+        ([[], [["p", "a"]], [], [["p", "a"], ["q", "a"]]], 2, [["c0", "c2"], ["c1", "c3"]]),
+    ],
+    ids=["one case", "all alike", "k too large", "nothing in common", "empty cases"],
+)
+def test_degenerate_data(stories, k, expected):
+    assert partition(learn(cases_of(stories), n_clusters=k)) == expected
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"n_clusters": 0}, "from 1 up"), ({"method": "papr"}, "'paper'"), ({"upper_bound": 0.6}, "bounds")],
+)
+def test_bad_settings_are_refused(settings, message):
+    with pytest.raises(InputError, match=message):
+        learn(cases_of([[["p", "a"]]]), **settings)
+
+
+def test_generalizations_count_their_members_statements():
+    draw = random.Random(0)
+    rows = [
+        {"colour": draw.choice("rgb"), "shape": draw.choice("ox"), "legs": draw.choice("lm")}
+        for _ in range(90)
+    ]
+    cases = sortal.read_cases(rows)
+    hierarchy = learn(cases, full=True)
+    for id, concept in hierarchy.concepts.items():
+        members = [cases[name] for name in hierarchy.extension(id)]
+        for fact, count in concept.generalization.counted():
+            assert count == sum(fact in case.facts for case in members)
+        matched = np.mean(sortal.similarities([concept.generalization] * len(members), members))
+        assert concept.cohesiveness == pytest.approx(matched, abs=0.03)
+
+
+def test_refreshing_a_learned_tree_finds_the_same_figures():
+    cases = sortal.read_cases(make_blobs(80, 4, centers=3, random_state=2)[0])
+    learned, again = learn(cases), learn(cases)
+    refresh(again, cases)
+    for id, concept in learned.concepts.items():
+        assert again.concepts[id].generalization == concept.generalization
+        assert again.concepts[id].cohesiveness == pytest.approx(concept.cohesiveness, abs=1e-3)
