@@ -43,6 +43,7 @@ class Wording:
     def __init__(self, vocabulary: Vocabulary):
         self.vocabulary = vocabulary
         self._words: dict[str, str] = {}
+        self._things: dict[tuple[str, ...], str] = {}
 
     def words(self, name: str) -> str:
         """A predicate or a resource, as a person would write it."""
@@ -65,9 +66,12 @@ class Wording:
         # Among other categories, a single letter is a code.
         return TRUTH.get(fact[2].lower()) if len(fact[2]) > 1 else None
 
-    def thing(self, attributes: Iterable[str]) -> str:
+    def thing(self, attributes: tuple[str, ...]) -> str:
         """An entity by its attributes, adjectives first."""
-        return " ".join(sorted(map(self.words, attributes), key=lambda w: (not ADJECTIVE.fullmatch(w), w)))
+        if attributes not in self._things:
+            words = sorted(map(self.words, attributes), key=lambda w: (not ADJECTIVE.fullmatch(w), w))
+            self._things[attributes] = " ".join(words)
+        return self._things[attributes]
 
     def phrase(
         self, fact: Expression, subject: Any = None, things: Mapping[str, str] | None = None, lead: str = ""
@@ -128,7 +132,7 @@ class Wording:
         facts = tightest([fact for fact, count in generalization.counted() if count == generalization.size])
         paths = list(self.paths(facts, generalization.anchor))
         loose = [fact for _, node, fact in paths if node is None]
-        things = {entity: self.thing(names) for entity, names in attributes(loose).items()}
+        things = {entity: self.thing(tuple(names)) for entity, names in attributes(loose).items()}
         related = {atom for fact in loose if not is_attribute(fact) for atom in fact.atoms()}
         texts = {self.phrase(fact, node, lead=lead) for lead, node, fact in paths if node is not None}
         texts |= {self.phrase(fact, None, things) for fact in loose if not is_attribute(fact)}
@@ -145,7 +149,8 @@ class Wording:
     def _term(self, term: Any, subject: Any, things: Mapping[str, str]) -> str:
         if isinstance(term, Expression):
             words = self.phrase(term, subject, things)
-            is_clause = any(map(self._is_statement, term[1:])) and not self.is_commutative(term)
+            has_terms = any(self._is_statement(part) or things.get(part) for part in term[1:])
+            is_clause = has_terms and self._is_statement(term) and not self.is_commutative(term)
             return f"({words})" if is_clause else words
         if _same(term, subject):
             return ""

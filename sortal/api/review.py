@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,25 +37,6 @@ class _Draft:
     revision: Revision
     hierarchy: Hierarchy
     decisions: list[Decision]
-
-
-class _Lookup(Mapping[str, Case]):
-    """A hierarchy's cases, fetched when they are asked for."""
-
-    def __init__(self, hierarchy: Hierarchy, fetch: Callable[[str], Case]):
-        self._names, self._fetch = hierarchy.members, fetch
-
-    def __getitem__(self, name: str) -> Case:
-        return self._fetch(name)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
 
 
 class Review(Base):
@@ -158,17 +139,16 @@ class Review(Base):
         if previous is None or not previous.concepts or not hierarchy.concepts:
             review.apply_names(hierarchy, [])
             return hierarchy
-        decisions, raw = self._decisions(run.name), self._cases(hierarchy, run, cases)
+        decisions = self._decisions(run.name)
+        raw: Mapping[str, Case] = {}
         described = None
         if run.learner == "nearest-merge" and decisions:
-            scheme = Scheme.from_json(hierarchy.state["scheme"])
-            described = _Lookup(hierarchy, lambda name: scheme.describe(raw[name]))
+            from sortal.reasoners.nearest_merge.learning import Described
+
+            raw = {case.name: case for case in cases} or self.store.lazy_cases(run.collection)
+            described = Described(raw, Scheme.from_json(hierarchy.state["scheme"]))
         result = succeed(
-            hierarchy,
-            previous,
-            decisions,
-            described,
-            lambda edited: self._refresh(edited, hierarchy, run, raw),
+            hierarchy, previous, decisions, described, partial(self._refresh, hierarchy, run, raw)
         )
         if decisions:
             self._keep(run.name, decisions)
@@ -269,10 +249,6 @@ class Review(Base):
         if len(parts) < 2:
             raise InputError(f"the members of {label!r} are all alike; name those to split off with --case")
         return parts
-
-    def _cases(self, hierarchy: Hierarchy, run: Run, at_hand: Iterable[Case] = ()) -> Mapping[str, Case]:
-        known = {case.name: case for case in at_hand}
-        return _Lookup(hierarchy, lambda name: known.get(name) or self.store.case(name, run.collection))
 
     def _decisions(self, name: str) -> list[Decision]:
         return [Decision(**saved) for saved in self.store.json(f"decisions/{name}", {}).get("decisions", ())]

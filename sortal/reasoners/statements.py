@@ -6,6 +6,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, combinations, product
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -125,7 +126,7 @@ class Statements(dict[str, Statement]):
                 name, end = words if is_label else "", lead and words
                 yield Statement(text, "value", parts | {text}, absence, name=name, end=end)
 
-    def _structure(self, facts: list[Expression]) -> Iterator[tuple[str, ...]]:
+    def _structure(self, facts: list[Expression]) -> Iterator[Iterable[str]]:
         """The statements of facts that no anchor leads to."""
         things = {entity: tuple(sorted(names)) for entity, names in attributes(facts).items()}
         roles: dict[str, set[tuple[str, int]]] = defaultdict(set)
@@ -138,7 +139,7 @@ class Statements(dict[str, Statement]):
                 yield self._cached(self._nested, _skeleton(fact))
                 continue
             slots = (things.get(term, ()) if type(term) is str else term for term in fact[1:])
-            yield self._cached(self._relation, fact[0], tuple(slots))
+            yield self._relations(fact[0], tuple(slots))
             if len(fact) == 3:
                 for position in (1, 2):
                     if type(fact[position]) is str and fact[position] not in things:
@@ -149,48 +150,54 @@ class Statements(dict[str, Statement]):
                     yield self._cached(self._join, *pair)
 
     def _thing(self, names: tuple[str, ...]) -> Iterator[Statement]:
-        for some in _subsets(names, 2 if len(names) ** 2 <= MOST_WORDINGS else 1)[1:]:
+        for some in _subsets(names, 2)[1:]:
             text = self.wording.thing(some)
-            form = _form([some])
-            yield Statement(text, form, frozenset(some), f"{'nothing' if form == 'vague' else 'no'} {text}")
+            if _is_vague(some):
+                yield Statement(text, "vague", frozenset(some), f"nothing {text}")
+            else:
+                yield Statement(text, "link", frozenset(some), f"no {text}")
 
     def _nested(self, skeleton: Expression) -> Iterator[Statement]:
         """With its dimensions and without, since analogous cases differ in those."""
         bare = _skeleton(skeleton, self.wording.is_dimension)
-        for fact in (bare, skeleton):
+        for fact in dict.fromkeys((bare, skeleton)):
             text = self.wording.phrase(fact)
             form: Form = "system" if len(list(_functors(bare))) > 3 else "link"
             yield Statement(text, form, frozenset((bare, fact, *_functors(fact))), f"not ({text})")
         # What relatives share may be one conjunct of a cause.
         for place, term in enumerate(bare[1:]):
-            for conjunct in (
-                term[1:] if type(term) is Expression and self.wording.is_commutative(term) else ()
-            ):
-                if type(conjunct) is Expression:
-                    part = Expression(
-                        (bare[0], *(conjunct if i == place else "" for i in range(len(bare) - 1)))
-                    )
-                    text = self.wording.phrase(part)
-                    yield Statement(text, "link", frozenset(_functors(part)), f"not ({text})")
+            conjuncts = term[1:] if type(term) is Expression and self.wording.is_commutative(term) else ()
+            for conjunct in (conjunct for conjunct in conjuncts if type(conjunct) is Expression):
+                part = Expression((bare[0], *[conjunct if i == place else "" for i in range(len(bare) - 1)]))
+                text = self.wording.phrase(part)
+                yield Statement(text, "link", frozenset(_functors(part)), f"not ({text})")
 
-    def _relation(self, functor: str, slots: tuple[Any, ...]) -> Iterator[Statement]:
-        """A slot is an entity's attributes, or a constant."""
-        entities = [i for i, slot in enumerate(slots) if type(slot) is tuple]
-        fact = Expression((functor, *(str(i) if i in entities else slot for i, slot in enumerate(slots))))
-        constants = {(i, slot) for i, slot in enumerate(slots) if i not in entities}
+    def _relations(self, functor: str, slots: tuple[Any, ...]) -> Iterable[str]:
+        """Each way to word a relation. A slot is a constant, or an entity's attributes."""
         for most in (2, 1, 0):
-            ways = [_subsets(slots[i], most) for i in entities]
+            ways = [_subsets(slot, most) if type(slot) is tuple else (slot,) for slot in slots]
             if math.prod(map(len, ways)) <= MOST_WORDINGS:
                 break
-        for way in product(*ways):
-            things = {str(i): self.wording.thing(names) for i, names in zip(entities, way, strict=True)}
-            text = self.wording.phrase(fact, None, things)
-            placed = {(i, name) for i, names in enumerate(way) for name in names}
-            parts = frozenset((functor, *constants, *placed, *chain(*way)))
-            if PREPOSITION.search(text):
-                yield Statement(text, "vague", parts, f"nothing {text} anything")
-            else:
-                yield Statement(text, _form(way), parts, denial(text))
+        return {self._cached(self._relation, functor, way)[0] for way in product(*ways)}
+
+    def _relation(self, functor: str, slots: tuple[Any, ...]) -> Iterator[Statement]:
+        entities = {str(i): slot for i, slot in enumerate(slots) if type(slot) is tuple}
+        fact = Expression(
+            (functor, *[str(i) if type(slot) is tuple else slot for i, slot in enumerate(slots)])
+        )
+        text = self.wording.phrase(
+            fact, None, {i: self.wording.thing(names) for i, names in entities.items()}
+        )
+        placed = [
+            (i, name) for i, slot in enumerate(slots) for name in (slot if type(slot) is tuple else [slot])
+        ]
+        parts = frozenset((functor, *placed, *chain(*entities.values())))
+        if PREPOSITION.search(text):
+            yield Statement(text, "vague", parts, f"nothing {text} anything")
+        else:
+            yield Statement(
+                text, "vague" if any(map(_is_vague, entities.values())) else "link", parts, denial(text)
+            )
 
     def _join(self, first: tuple[str, int], second: tuple[str, int]) -> Iterator[Statement]:
         """Two relations that meet in an entity which has no attributes to word it by."""
@@ -212,9 +219,10 @@ class Statements(dict[str, Statement]):
                 )
 
 
-def _form(things: Iterable[tuple[str, ...]]) -> Form:
+@lru_cache(maxsize=1 << 12)
+def _is_vague(names: tuple[str, ...]) -> bool:
     """A thing that is worded by adjectives alone is hard to picture."""
-    return "vague" if any(names and all(map(ADJECTIVE.fullmatch, names)) for names in things) else "link"
+    return bool(names) and all(map(ADJECTIVE.fullmatch, names))
 
 
 def _without(text: str, lead: str = "") -> str:
@@ -222,8 +230,11 @@ def _without(text: str, lead: str = "") -> str:
     return denial(text) if is_thing else f"not {text}"
 
 
-def _subsets(names: tuple[str, ...], most: int) -> list[tuple[str, ...]]:
-    return [some for size in range(most + 1) for some in combinations(names, size)]
+@lru_cache(maxsize=1 << 12)
+def _subsets(names: tuple[str, ...], most: int) -> tuple[tuple[str, ...], ...]:
+    """Of at most so many attributes; a thing with very many is worded by one at a time."""
+    sizes = range((most if len(names) ** 2 <= MOST_WORDINGS else min(most, 1)) + 1)
+    return tuple(some for size in sizes for some in combinations(names, size))
 
 
 def _skeleton(term: Any, is_blank: Callable[[Any], bool] | None = None) -> Any:
