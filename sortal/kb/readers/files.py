@@ -87,10 +87,13 @@ def stream_text(path: PathLike) -> Iterator[str]:
 def _encoding(content: bytes, path: PathLike) -> str:
     from charset_normalizer import from_bytes
 
-    found = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
-    if found is None:
+    matches = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+    # The library ranks by how natural the text looks, but bytes are never valid UTF-8 by accident.
+    if any("utf_8" in match.could_be_from_charset for match in matches):
+        return "utf_8_sig"
+    if (found := matches.best()) is None:
         raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return "utf_8_sig" if found.encoding == "utf_8" else found.encoding
+    return found.encoding
 
 
 def _blocks(stream: Any, encoding: str, path: PathLike) -> Iterator[str]:

@@ -134,7 +134,7 @@ def _cells(path: Path) -> list[tuple[int, str]]:
         is_below_title = all(
             sum(map(bool, above)) == 1 and (is_table or " " in above[0]) for _, above in rows[:index]
         )
-        if header and is_below_title and rows[index + 1 :]:
+        if header and is_below_title and (rows[index + 1 :] or header in _HEADERS[:4]):
             log.info("%s: the terms are those under %r on line %d", path, row[names.index(header)], line)
             return _column(rows[index + 1 :], names.index(header))
     if len(rows) == 1:

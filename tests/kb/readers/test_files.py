@@ -24,6 +24,11 @@ def test_utf_8_is_never_taken_for_something_else(write, text):
     assert read_text(write("a.csv", text)) == text
 
 
+def test_utf_8_in_mixed_scripts_is_utf_8(write):
+    text = "concept,label\ncat,赋皑差苞\nguinea pig,赋皑差苞\nowl,wild bird\ncafé,place\ndog,赋皑差苞\n"
+    assert read_text(write("a.csv", text)) == text
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_stream_is_the_text_in_whole_lines(write, monkeypatch, encoding):
     monkeypatch.setattr(files, "_BLOCK", 64)

@@ -96,6 +96,7 @@ def test_a_comma_or_a_heading_word_can_be_part_of_a_list(tmp_path):
     ("text", "error", "message"),
     [
         ("\n\n", InputError, "terms.txt: there are no terms"),
+        ("concept,label\n", InputError, "there are no terms"),
         ("cat,dog\nowl,hen\n", InputError, "several cells"),
         ("cat\n" + "x" * 201, LimitError, "line 2"),
     ],
