@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -217,12 +218,12 @@ class Review(Base):
 
     def _restructure(self, draft: _Draft, edited: Hierarchy) -> None:
         before, run = draft.hierarchy, draft.revision.run
-        draft.hierarchy = self._refresh(edited, before, run, self._cases(edited, run))
+        draft.hierarchy = self._refresh(before, run, self.store.lazy_cases(run.collection), edited)
         keep_labels(draft.hierarchy, before, before.concepts)
         review.apply_names(draft.hierarchy, draft.decisions, learned=True)
 
     def _refresh(
-        self, edited: Hierarchy, before: Hierarchy, run: Run, cases: Mapping[str, Case]
+        self, before: Hierarchy, run: Run, cases: Mapping[str, Case], edited: Hierarchy
     ) -> Hierarchy:
         if run.learner == "bcf":
             self._refresh_bcf(edited, run)  # type: ignore[attr-defined]

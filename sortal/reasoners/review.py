@@ -75,28 +75,30 @@ def rename(
 
 def unname(hierarchy: Hierarchy, decision: Decision, others: Iterable[Decision]) -> None:
     """Undo a renaming."""
-    for id, (_, _, label) in decision.standings.items():
-        if id in hierarchy.concepts:
-            hierarchy.concepts[id].label = label
+    if id := _bearer(hierarchy, decision):
+        hierarchy.concepts[id].label = Standing(*decision.standings[id]).label
     apply_names(hierarchy, others)
 
 
 def apply_names(hierarchy: Hierarchy, decisions: Iterable[Decision], learned: bool = False) -> None:
     """Put a person's names on their concepts. If labels are newly `learned`, undoing will restore those."""
     renames = [decision for decision in decisions if decision.action == "rename"]
-    named = {decision.concepts[0] for decision in renames}
+    bearers, names = {_bearer(hierarchy, d) for d in renames}, {decision.label for decision in renames}
     standings = {id: _standing(concept) for id, concept in hierarchy.concepts.items()}
-    given = {}
+    named = set()
     for decision in renames:
-        (id,), (names,) = decision.concepts, decision.members.values()
-        if id not in hierarchy.concepts and (heir := _heir(hierarchy, names)) and heir not in named:
-            decision.concepts, decision.members, id = [heir], {heir: names}, heir
-            decision.standings = {heir: standings[heir]}
-        if id in hierarchy.concepts:
-            given[id] = hierarchy.concepts[id].label = decision.label
-            if learned and standings[id].label not in (other.label for other in renames):
-                decision.standings = {id: standings[id]}
-    make_unique(sorted(hierarchy.concepts.values(), key=lambda concept: concept.id not in given))
+        id = _bearer(hierarchy, decision)
+        if id is None:
+            id = _heir(hierarchy, decision.members[decision.concepts[0]])
+            if id is None or id in bearers:
+                continue
+            decision.concepts.append(id)
+            decision.standings[id] = standings[id]
+        elif learned and standings[id].label not in names:
+            decision.standings[id] = standings[id]
+        hierarchy.concepts[id].label = decision.label
+        named.add(id)
+    make_unique(sorted(hierarchy.concepts.values(), key=lambda concept: concept.id not in named))
 
 
 def merge(hierarchy: Hierarchy, ids: Sequence[str]) -> tuple[Hierarchy, Decision]:
@@ -239,6 +241,11 @@ def _decided(before: Hierarchy, editor: Editor, decision: Decision) -> tuple[Hie
     decision.homes = {name: (old, new) for name, old, new in homes if old != new}
     decision.made = [id for id in after.concepts if id not in before.concepts]
     return after, decision
+
+
+def _bearer(hierarchy: Hierarchy, decision: Decision) -> str | None:
+    """The concept that was renamed or, while that is gone, the first of its heirs that is there."""
+    return next((id for id in decision.concepts if id in hierarchy.concepts), None)
 
 
 def _heir(hierarchy: Hierarchy, names: Iterable[str]) -> str | None:

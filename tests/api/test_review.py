@@ -82,11 +82,21 @@ def test_a_merge_deprecates_a_class_until_it_is_undone(kb):
     assert category(kb, "cod") == category(kb, "hen") == birds
     assert kb.hierarchy().concepts[birds.rsplit("-", 1)[1]].generalization.size == 8
     retired = f"ASK {{ <{fish}> owl:deprecated true ; <http://purl.org/dc/terms/isReplacedBy> <{birds}> }}"
-    assert json.loads(run(kb, "query", retired, "--format", "json").stdout)
+    assert "true" in run(kb, "query", retired).stdout.lower()
     kb.undo(1)
     assert (category(kb, "hen"), category(kb, "cod")) == (birds, fish)
     assert groups(kb.hierarchy()).items() >= {id: g for id, g in before.items() if id in birds + fish}.items()
     assert kb.decisions() == []
+
+
+def test_a_name_passes_to_a_merge_and_returns_when_that_is_undone(kb):
+    kb.rename(category(kb, "hen"), "Bird")
+    kb.split(category(kb, "cod"), cases=["eel"])
+    kb.merge(category(kb, "eel"), "Bird")
+    assert label(kb, "eel") == "Bird"
+    kb.undo()
+    kb.cluster(k=3)
+    assert label(kb, "hen") == "Bird" != label(kb, "eel")
 
 
 def test_undoing_the_last_decision_restores_the_ontology(kb, tmp_path):
