@@ -1,6 +1,6 @@
 """How good are the hierarchies? The default method beside baselines, on the suite and on other data.
 
-Run as `python -m benchmarks.clustering [suite|outside|candidates|updates]...`. Figures are ARI, except purity.
+Run as `python -m benchmarks.clustering [suite|outside|candidates|updates]...`. Most figures are ARI.
 """
 
 import json

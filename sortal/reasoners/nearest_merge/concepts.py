@@ -89,10 +89,10 @@ def generalize(
 
     # Composing the members' alignments, their mean score against a generalization is its self score. So
     # its cohesiveness follows from the sum of their self scores, with no more matching.
-    bulk = self_scores(units.arrays) * units.sizes
+    of_units = self_scores(units.arrays) * units.sizes
     for unit, known in (cohesiveness or {}).items():
-        bulk[unit] *= 2 / max(known, 1e-3) - 1
-    bulk = np.bincount(homes, bulk, len(concepts))
+        of_units[unit] *= 2 / max(known, 1e-3) - 1
+    bulk = np.bincount(homes, of_units, len(concepts))
     heights = np.zeros(len(concepts), np.int64)
     for index in range(len(concepts) - 1, 0, -1):
         bulk[above[index]] += bulk[index]

@@ -124,7 +124,7 @@ def sort(
     concepts, homes, similarities = concepts_of(tree, units, settings.max_depth, settings.min_size)
     places = [Member(*place) for place in zip(homes, similarities.round(4).tolist(), strict=True)]
     members = {name: places[unit] for name, unit in zip(names, units.of_case.tolist(), strict=True)}
-    state = {"scheme": scheme.to_json(), "threshold": round(threshold / len(cases), 9)}
+    state = {"scheme": scheme.to_json(), "threshold": round(threshold / len(cases), 9), "learned": len(cases)}
     return Learned(
         Hierarchy("nearest-merge", concepts, members, settings.to_json(), state=state), tree, units.of_case
     )
@@ -135,5 +135,7 @@ def _as_published(units: Units, settings: Settings) -> Grown:
     if settings.method == "paper":
         tree = paper.nearest_merge(units.arrays, k, settings.lower_bound, settings.upper_bound, units.workers)
     else:
-        tree = paper.average_linkage(units.arrays, k, settings.method.removeprefix("average-"), units.workers)
+        tree = paper.average_linkage(
+            units.arrays, k, "cv" if settings.method == "average-cv" else "sme", units.workers
+        )
     return Grown(tree if settings.full else tree._replace(dissolved=tree.dissolved | tree.deep(2)), 0.0)

@@ -108,7 +108,7 @@ class _Pool:
         codes = (np.minimum(ones, others) * count + np.maximum(ones, others))[ones != others]
         codes, at = np.unique(np.append(pairs.ones * count + pairs.others, codes), return_index=True)
         new = self.pairs(*np.divmod(codes[at >= len(pairs.ones)], count))
-        return Pairs(*map(np.concatenate, zip(pairs, new, strict=True)))
+        return Pairs._make(map(np.concatenate, zip(pairs, new, strict=True)))
 
     def match(self, pairs: Pairs, wanted: Flags) -> None:
         at = np.flatnonzero(wanted)

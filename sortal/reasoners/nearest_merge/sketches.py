@@ -31,7 +31,7 @@ def sketch(arrays: CaseArrays) -> Sketches:
     # Dealing features out by weight keeps the heavy ones apart, and loses nothing where there are few.
     ranked = used[np.argsort(-np.asarray(energy)[used], kind="stable")]
     width = min(WIDTH, max(len(used), 1))
-    signs = np.random.default_rng(SEED).choice(np.float32([-1, 1]), len(used))
+    signs = np.random.default_rng(SEED).choice(np.array([-1, 1], np.float32), len(used))
     fold = csr_array((signs, (ranked, np.arange(len(used)) % width)), (COLUMNS, width))
     return np.vstack([(part @ fold).toarray() for part in vectors])
 

@@ -32,7 +32,8 @@ class Tree(NamedTuple):
     def linkage(self, leaves: Ints) -> Floats:
         """The tree as SciPy writes it, for cases at these leaves. Cases that share one merge at height 0."""
         n = len(leaves)
-        standing, copies = {}, []
+        standing: dict[int, int] = {}
+        copies = []
         for case, leaf in enumerate(leaves.tolist()):
             if leaf in standing:
                 copies.append((standing[leaf], case))

@@ -21,7 +21,10 @@ from sortal.reasoners.workers import Threads, Workers
 from sortal.scheme import Scheme
 
 # A category is opened when this share of it has come or gone since it was learned.
-TURNOVER = 0.25
+TURNOVER = 0.3
+# All are when this share of the whole has, since by then the ranges, constants and cut are out of date.
+# The cost of that, spread over the cases that led to it, is constant.
+WHOLE_TURNOVER = 0.2
 # A stray's similarity to its concept is below this share of the concept's cohesiveness.
 STRAY = 0.5
 
@@ -38,9 +41,15 @@ def update(
     workers, settings = workers or Threads(), Settings(**hierarchy.parameters)
     arrivals = sorted({*added, *changed})
     departures = [name for name in {*arrivals, *removed} if name in hierarchy.members]
-    # The paper's methods have no incremental form.
-    if settings.method != "default" or 2 * (len(arrivals) + len(removed)) > len(cases):
+    drift = hierarchy.state.get("drift", 0) + len(arrivals) + len(removed)
+
+    def afresh() -> Hierarchy:
+        log.info("Sorting every category again, since they no longer stand for the cases.")
         return learn_tree(cases, settings, None, workers).hierarchy
+
+    # The paper's methods have no incremental form.
+    if settings.method != "default" or drift > WHOLE_TURNOVER * hierarchy.state["learned"]:
+        return afresh()
 
     editor, categories = Editor(hierarchy), hierarchy.categories()
     members, scheme = editor.tree.members, Scheme.from_json(hierarchy.state["scheme"])
@@ -76,8 +85,7 @@ def update(
     # With a fixed number of categories, one can only appear or go if others merge or split.
     forced = settings.n_clusters and (founders or emptied)
     if 2 * len(names) > len(members) or forced or (hierarchy.root.natural and (founders or names)):
-        log.info("So much has changed that every category is sorted again.")
-        return learn_tree(cases, settings, None, workers).hierarchy
+        return afresh()
     if founders:
         _graft(editor, local, dict.fromkeys(founded, hierarchy.root.id), settings.max_depth)
     if names:
@@ -92,7 +100,7 @@ def update(
 
     result = editor.result()
     waiting = {id: turnover[id] for id in natural if turnover[id] and id not in opened}
-    result.state = hierarchy.state | {"turnover": waiting}
+    result.state = hierarchy.state | {"turnover": waiting, "drift": drift}
     before = hierarchy.children()
     recounted |= {id for id, children in result.children().items() if children != before.get(id)}
     refresh(result, cases, recounted, workers, set(arrivals))
