@@ -26,6 +26,8 @@ Content: TypeAlias = Literal["structure", "predicates"]
 
 # How many cases MAC passes on to FAC, beyond twice those that are asked for.
 CANDIDATES = 50
+# And when only the best one's class is wanted, which a near miss mostly shares.
+CANDIDATES_TO_CLASSIFY = 20
 # Probes times cases that are estimated at once.
 _CELLS = 4_000_000
 
@@ -104,11 +106,10 @@ def nearest(
     probes: CaseArrays,
     cases: CaseArrays,
     index: Index,
-    count: int = CANDIDATES,
     workers: Workers | None = None,
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """MAC/FAC for many probes: a row of candidates for each, best first, and their NSIMs."""
-    rows = index.call(probes, count)
+    rows = index.call(probes, CANDIDATES_TO_CLASSIFY)
     each = np.repeat(np.arange(len(rows)), rows.shape[1])
     found = nsims(probes, each, cases, rows.ravel(), workers=workers).reshape(rows.shape)
     order = np.lexsort((index.fingerprints[rows], -found))

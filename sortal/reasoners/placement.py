@@ -11,20 +11,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sortal.cases import Case, Constant, Expression
+from sortal.cases import Case
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import task
 from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.encoding import Encoder
 from sortal.reasoners.identity import places
-from sortal.reasoners.macfac import CANDIDATES, Index, nearest
+from sortal.reasoners.macfac import Index, nearest
 from sortal.reasoners.sage import triggers
 from sortal.reasoners.sage.learning import context_ids
 from sortal.reasoners.sme import match
 from sortal.reasoners.sme.inferences import Inference
 from sortal.reasoners.workers import Workers
-from sortal.scheme import Range, Scheme
+from sortal.scheme import Scheme
 from sortal.wording import tightest
 
 # A concept suggests only what more than this share of its members hold.
@@ -88,7 +88,10 @@ class Placer:
             for place in places(self.hierarchy, name)
             if place.concept in contexts and name in self._cases
         ]
-        ids = [id for id, concept in concepts.items() if concept.parent in contexts]
+        # What is in several contexts speaks for the narrowest, as ties go to the first.
+        alone.sort(key=lambda example: concepts[example[0]].size)
+        narrowest = sorted(contexts, key=lambda id: (concepts[id].size, id))
+        ids = [id for context in narrowest for id in self._children[context]]
         # A context whose examples are gone is still known by what they had in common.
         ids += sorted(contexts - {concepts[id].parent for id in ids} - {id for id, _ in alone})
         return self._exemplars(ids, alone)
@@ -109,7 +112,7 @@ class Placer:
 
     def _place(self, probes: CaseArrays) -> list[Placement]:
         owners, arrays, index = self.exemplars
-        rows, nsims = nearest(probes, arrays, index, CANDIDATES, self.workers)
+        rows, nsims = nearest(probes, arrays, index, self.workers)
         found = []
         for ids, similarities in zip(owners[rows].tolist(), nsims.tolist(), strict=True):
             rivals = map(Member, map(self._category, ids), similarities)
@@ -118,7 +121,18 @@ class Placer:
             found.append(Placement(category, similarity, ids[0], runner_up))
         if not self._contexts:
             self._descend(probes, found)
+        elif len(self._contexts) > 1:
+            self._find_runners_up(probes, found)
         return found
+
+    def _find_runners_up(self, probes: CaseArrays, found: list[Placement]) -> None:
+        """Where all that MAC called is of one context, the others are compared as wholes."""
+        if lacking := [probe for probe, placement in enumerate(found) if not placement.runner_up]:
+            ids, arrays, index = self._exemplars(sorted(self._contexts))
+            rows, nsims = nearest(probes.take(lacking), arrays, index, self.workers)
+            for probe, best, similarities in zip(lacking, ids[rows].tolist(), nsims.tolist(), strict=True):
+                rivals = (m for m in map(Member, best, similarities) if m.concept != found[probe].category)
+                found[probe] = found[probe]._replace(runner_up=next(rivals))
 
     def _category(self, id: str) -> str:
         """With one context for all, it is the generalization that tells cases apart."""
@@ -135,7 +149,7 @@ class Placer:
                     at[found[probe].concept].append(probe)
             for concept, here in at.items():
                 ids, arrays, index = self._exemplars(self._children[concept])
-                rows, nsims = nearest(probes.take(here), arrays, index, CANDIDATES, self.workers)
+                rows, nsims = nearest(probes.take(here), arrays, index, self.workers)
                 for probe, id, nsim in zip(here, ids[rows[:, 0]].tolist(), nsims[:, 0].tolist(), strict=True):
                     if nsim > similarities[probe]:
                         found[probe], moving[probe] = found[probe]._replace(concept=id), nsim
@@ -158,16 +172,8 @@ class Placer:
 
 def likely_inferences(generalization: Case, case: Case) -> list[Inference]:
     """What most members hold, and a described case neither holds nor contradicts; the likeliest first."""
-    filled = {fact[:-1] for fact in case.facts if _is_value(fact)}
-    likely = [
-        fact
-        for fact in match(generalization, case).inferences
-        if fact.probability > LIKELY and not (_is_value(fact) and fact[:-1] in filled)
-    ]
+    found = match(generalization, case).inferences
+    # That the others are linked to this very case is no reason to link it to itself.
+    likely = [fact for fact in found if fact.probability > LIKELY and case.iri not in fact.atoms()]
     kept = set(tightest(likely))
     return sorted((fact for fact in likely if fact in kept), key=lambda fact: -fact.probability)
-
-
-def _is_value(fact: Expression) -> bool:
-    """Whether it gives a literal, a category or a range, of which a thing is taken to have one."""
-    return type(fact[-1]) in (Constant, Range)

@@ -21,7 +21,8 @@ hen,feathers,2,walks,seed,land,bird
 dove,feathers,2,flies,seed,land,bird
 """
 PETS = """@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
-:cat a :Animal ; :role :pet, :hunter ; :coat :fur ; :says :miaow . :pet rdfs:label "pet animal" ; :costs :much .
+:cat a :Animal ; :role :pet, :hunter ; :coat :fur ; :says :miaow .
+:pet rdfs:label "pet animal" ; :costs :much .
 :tom a :Animal ; :role :pet, :hunter ; :coat :fur ; :says :miaow .
 :fish a :Animal ; :role :pet ; :coat :scales ; :lives :water .
 :pike a :Animal ; :role :hunter ; :coat :scales ; :lives :water ; :size :large .
@@ -107,7 +108,8 @@ def test_stored_contexts_go_on_with_new_changed_and_removed_cases(animals, write
     animals.rename("bird", "zz fowl")
     before = animals.members()
     animals.remove("dog")
-    more = "orca,skin,0,swims,meat,sea,mammal\ncow,feathers,2,walks,seed,land,bird\ncod,scales,0,swims,krill,sea,fish\n"
+    more = "orca,skin,0,swims,meat,sea,mammal\ncow,feathers,2,walks,seed,land,bird\n"
+    more += "cod,scales,0,swims,krill,sea,fish\n"
     animals.ingest(write(HEADER + more), id="id")
     hierarchy = animals.update()
     assert contexts(hierarchy) == {
@@ -170,6 +172,29 @@ def test_a_column_that_was_left_out_at_ingest_changes_no_placement(kb, write):
     kb.ingest(path := write(HEADER + ANIMALS), exclude="kind")
     kb.generalize()
     assert kb.classify(path) == kb.classify(path, exclude="kind")
+
+
+def test_the_narrowest_type_wins_and_no_case_is_linked_to_itself(kb, write):
+    people = [
+        f":{name} a :Adult, :Worker, :Welder ; :knows :ann ; :wears :mask ; :uses :torch ."
+        for name in ("bo", "cy")
+    ]
+    people += [":ann a :Adult ; :wears :mask ; :uses :torch .", ":di a :Adult, :Worker ; :wears :hat ."]
+    path = write("@prefix : <http://example.org/> .\n" + "\n".join(people), "people.ttl")
+    kb.ingest(path, cases_of="http://example.org/Adult", depth=1)
+    kb.generalize(1, "rdf:type")
+    found = {row.case.rpartition("/")[2]: row for row in kb.classify(path, depth=1)}
+    assert (found["bo"].label, found["di"].label) == ("Welder", "Worker")
+    kb.generalize(0)
+    assert [fact for row in kb.classify(path, depth=1) for fact in row.inferences if row.case in fact] == []
+
+
+def test_a_case_deep_inside_one_context_still_has_a_runner_up(animals, write):
+    animals.ingest(
+        write(HEADER + "".join(f"bat{n},fur,2,flies,fruit{n // 2},cave{n % 2},mammal\n" for n in range(30)))
+    )
+    animals.generalize(1, "kind")
+    assert animals.explain("bat0").runner_up.label == "bird"
 
 
 def test_members_of_a_hierarchy_are_classified_where_they_are(kb, tools, tmp_path):
