@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from html import escape
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from sortal.cases import Case
 
 Learner: TypeAlias = Literal["nearest-merge", "sage", "bcf"]
+
+_MOST_DISPLAYED = 150
 
 
 class Evidence(NamedTuple):
@@ -60,7 +63,7 @@ class Concept:
     examples: tuple[str, ...] = ()
 
 
-@dataclass
+@dataclass(repr=False)
 class Hierarchy:
     """A tree of concepts, parents first, and the place of each case in it.
 
@@ -115,3 +118,34 @@ class Hierarchy:
             for name, member in self.members.items()
             if member.concept in below or any(m.concept in below for m in self.also_in.get(name, ()))
         ]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Hierarchy by {self.learner}: {len(self.concepts):,} concepts, {len(self.members):,} members>"
+        )
+
+    def _repr_html_(self) -> str:
+        """For Jupyter: the largest concepts, open down to the natural categories, which are bold."""
+        # The sort is stable and no concept is larger than its parent, so each one shown has its parent shown.
+        shown = {c.id for c in sorted(self.concepts.values(), key=lambda c: -c.size)[:_MOST_DISPLAYED]}
+        children, categories = self.children(), self.categories()
+
+        def branch(id: str) -> str:
+            concept, below = self.concepts[id], [branch(child) for child in children[id] if child in shown]
+            hidden = len(children[id]) - len(below)
+            tag, marks = "b" if concept.natural else "span", "\n".join(item.text for item in concept.defining)
+            line = (
+                f'<{tag} title="{escape(marks)}">{escape(concept.label or id)}</{tag}> <small>size '
+                f"{concept.size:,}, cohesiveness {concept.cohesiveness:.2f}"
+                f"{f', {hidden:,} more below' if hidden else ''}</small>"
+            )
+            if not below:
+                return f'<div style="margin-left:1em">{line}</div>'
+            return (
+                f"<details{'' if categories[id] else ' open'}><summary>{line}</summary>"
+                f'<div style="margin-left:1.2em">{"".join(below)}</div></details>'
+            )
+
+        # The classes keep MathJax from taking a label's dollar signs for a formula.
+        tree = branch(self.root.id) if self.concepts else ""
+        return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(repr(self)[1:-1])}</p>{tree}</div>'

@@ -1,6 +1,7 @@
 """`KnowledgeBase` joins the store to the reasoners. Each topic's module adds its commands' methods."""
 
 from sortal.api.analogy import Analogy
+from sortal.api.checking import Checking
 from sortal.api.data import Data
 from sortal.api.demo import Demo
 from sortal.api.diff import Comparing
@@ -9,12 +10,17 @@ from sortal.api.explain import Explaining
 from sortal.api.exports import Exports
 from sortal.api.hierarchies import Hierarchies
 from sortal.api.ingesting import Ingesting
+from sortal.api.interop import Interop
 from sortal.api.matching import Matching
 from sortal.api.reproduce import Reproducing
+from sortal.api.serving import Serving
 
 
 class KnowledgeBase(
     Demo,
+    Checking,
+    Interop,
+    Serving,
     Data,
     Analogy,
     Comparing,

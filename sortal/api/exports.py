@@ -14,6 +14,9 @@ from sortal.progress import log, task
 
 # The method that writes a hierarchy to a file with this ending. It is given the path and the revision.
 EXPORTS = {
+    ".html": "_export_html",
+    ".skos.rdf": "_export_skos",
+    ".skos.ttl": "_export_skos",
     ".svg": "_export_svg",
 }
 

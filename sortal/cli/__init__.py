@@ -24,6 +24,8 @@ TOPICS = [
     "evaluation",
     "explain",
     "review",
+    "check",
+    "serve",
     "reproduce",
 ]
 

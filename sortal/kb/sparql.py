@@ -7,7 +7,7 @@ import os
 import re
 from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import accumulate
 from typing import Any, TypeAlias
 
@@ -54,16 +54,29 @@ def prefixes(store: Records) -> dict[str, str]:
 
 
 @contextmanager
-def evaluate(store: Records, query: str, functions: Functions | None = None) -> Iterator[Results]:
-    """pyoxigraph's results, to be read or serialized inside the block. `functions` are named by IRI."""
+def evaluate(
+    store: Records,
+    query: str,
+    functions: Functions | None = None,
+    *,
+    namespaces: Mapping[str, str] | None = None,
+    preparing: Callable[[], AbstractContextManager[Any]] = nullcontext,
+    **dataset: Any,
+) -> Iterator[Results]:
+    """pyoxigraph's results, to be read or serialized inside the block. `functions` are named by IRI.
+
+    `dataset` is pyoxigraph's `default_graph` and `named_graphs`. Any indexing is done inside `preparing`.
+    """
     with store.reading():
-        known = prefixes(store)
+        known = prefixes(store) | dict(namespaces or {})
         check(query, known)
-        index = open_index(store, named=any(_uses(keyword, query, known) for keyword in ("graph", "from")))
+        named = bool(dataset) or any(_uses(keyword, query, known) for keyword in ("graph", "from"))
+        with preparing():
+            index = open_index(store, named)
     extra = {NamedNode(iri): function for iri, function in (functions or {}).items()}
     try:
         with task("Answering the query"):
-            yield index.quads.query(query, prefixes=known, custom_functions=extra)
+            yield index.quads.query(query, prefixes=known, custom_functions=extra, **dataset)
     except RuntimeError as error:
         raise InputError(f"the query failed: {error}") from None
 

@@ -81,7 +81,7 @@ class Ontology:
         triples += self._members(individuals, taken={subject for subject, _, _ in triples})
         used = {term for triple in triples for term in triple[1:]}
         triples += [triple for triple in vocabulary_triples() if triple[0] in used]
-        return self._with_unique_labels([(s, p, _writable(o)) for s, p, o in triples])
+        return self._with_unique_labels([(s, p, writable(o)) for s, p, o in triples])
 
     def _head(self, name: str) -> Iterator[Triple]:
         term, parameters = f"<{self.axioms.iris.base.rstrip('#/:')}>", self.hierarchy.parameters
@@ -111,9 +111,9 @@ class Ontology:
         term, name, types = self.axioms.concepts[concept.id], self._name, self.hierarchy.feature_types
         yield term, SORTAL.cohesiveness, f'"{concept.cohesiveness:.3f}"^^{XSD.decimal}'
         notes = {
-            SORTAL.definingStatement: [f"{e.text} ({_share(e.probability)})" for e in concept.defining],
+            SORTAL.definingStatement: [f"{e.text} ({share(e.probability)})" for e in concept.defining],
             SORTAL.distinguishingStatement: [
-                f"{e.text} ({_share(e.probability)} here, {_share(e.elsewhere)} elsewhere)"
+                f"{e.text} ({share(e.probability)} here, {share(e.elsewhere)} elsewhere)"
                 for e in concept.distinguishing
             ],
             SORTAL.typicalMembers: ["; ".join(map(name, concept.typical))] if concept.typical else [],
@@ -177,16 +177,16 @@ def _tail(term: str) -> str:
     return _UNWRITABLE.sub(" ", Vocabulary().label(bare(term))).strip() or bare(term)
 
 
-def _writable(term: str) -> str:
+def writable(term: str) -> str:
     if term[-1] == '"' and "\\" in term:
         return literal(_UNWRITABLE.sub(" ", spelling(term)))
     return term
 
 
-def _share(probability: float) -> str:
+def share(probability: float) -> str:
     """Never rounded to all or none.
 
-    >>> _share(0.999), _share(1.0)
+    >>> share(0.999), share(1.0)
     ('99%', '100%')
     """
     return f"{min(max(probability, 0.01), 0.99) if 0 < probability < 1 else probability:.0%}"

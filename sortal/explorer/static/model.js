@@ -1,0 +1,61 @@
+// The concepts and their members. Members arrive later, so that the tree need not wait for them.
+
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const address = (kind, name) => `#${new URLSearchParams({ [kind]: name })}`;
+
+class Model {
+  constructor(overview) {
+    Object.assign(this, overview);
+    this.concepts = [];
+    for (const [id, above, iri, label, size, cohesiveness, natural] of overview.concepts) {
+      const parent = this.concepts[above];
+      const concept = { id, iri, label, size, cohesiveness, natural, parent, children: [] };
+      concept.depth = parent ? parent.depth + 1 : 0;
+      concept.inCategory = natural || Boolean(parent?.inCategory);
+      concept.address = address("concept", id);
+      parent?.children.push(concept);
+      this.concepts.push(concept);
+    }
+    this.byId = new Map(this.concepts.map((concept) => [concept.id, concept]));
+    this.byIri = new Map(this.concepts.map((concept) => [concept.iri, concept]));
+    this.noun = this.learner === "bcf" ? "term" : "case";
+    // A member has several places only among SAGE's contexts.
+    this.places = [];
+    this.byName = new Map();
+    this.loaded = this.concepts.length ? source.members().then((rows) => this.addMembers(rows)) : Promise.resolve();
+  }
+
+  addMembers(rows) {
+    for (const [name, number, similarity, label = name] of rows) {
+      const place = { name, label, similarity, parent: this.concepts[number] };
+      this.places.push(place);
+      if (!this.byName.has(name)) this.byName.set(name, place);
+    }
+  }
+
+  // From the top down to the concept.
+  lineage(concept) {
+    const found = [];
+    for (; concept; concept = concept.parent) found.push(concept);
+    return found.reverse();
+  }
+
+  membersOf(top) {
+    const below = new Set([top]);
+    for (const concept of this.concepts) if (below.has(concept.parent)) below.add(concept);
+    const seen = new Set();
+    return this.places.filter(({ name, parent }) => below.has(parent) && !seen.has(name) && seen.add(name));
+  }
+
+  // The concepts and places that have every word of the text, whatever its case and accents.
+  search(text) {
+    const words = folded(text).split(/\s+/).filter(Boolean);
+    const iris = /[:/#]/.test(text);
+    const matches = (item) => {
+      item.key ??= folded(item.label);
+      const key = iris ? `${item.key} ${folded(item.iri ?? item.name)}` : item.key;
+      return words.every((word) => key.includes(word));
+    };
+    return { concepts: this.concepts.filter(matches), places: this.places.filter(matches) };
+  }
+}
