@@ -102,12 +102,18 @@ class Ingesting(Base):
                     advance(1)
 
         made = Scheme.fit(stored()).summary()
+        for name, predicate in reading.vocabulary.items():
+            if predicate.datatype == "yes/no" and name in made:
+                made[name] = predicate.datatype
         store.put_vocabulary(reading.vocabulary)
         self._protect(reading.files)
         if documents := reading.documents:
             replaced, quads = from_rdf & before, (quad for document in documents for quad in document.quads)
             revise_sources(store, collection, replaced, () if reading.cases_of else replaced, quads)
             store.set_class(collection, from_rdf, reading.cases_of)
+            if reading.cases_of:
+                how = {"depth": reading.depth, "cases_of": reading.cases_of}
+                store.put_record(f"collection/{collection}/reading", how)
             prefixes = {prefix: iri for document in documents for prefix, iri in document.prefixes.items()}
             store.put_record("prefixes", dict(sorted((store.json("prefixes", {}) | prefixes).items())))
         labels = {name: reading.vocabulary.label(name) for name in made}

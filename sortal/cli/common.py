@@ -17,6 +17,13 @@ KbOption = Annotated[
     Path, typer.Option("--kb", envvar="SORTAL_KB", metavar="FILE", help="The knowledge base.")
 ]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print results.")]
+IdOption = Annotated[
+    str | None, typer.Option("--id", metavar="COLUMN", help="The column that names the rows.")
+]
+ExcludeOption = Annotated[
+    list[str] | None,
+    typer.Option("--exclude", metavar="NAME", help="A column or predicate to leave out; may be repeated."),
+]
 JobsOption = Annotated[
     int | None, typer.Option("--jobs", metavar="N", help="Threads to use.", show_default="every core")
 ]

@@ -8,7 +8,16 @@ import typer
 
 from sortal.api import KnowledgeBase
 from sortal.api.data import CaseRow
-from sortal.cli.common import DEFAULT_KB, CollectionOption, FormatOption, HierarchyOption, KbOption, killable
+from sortal.cli.common import (
+    DEFAULT_KB,
+    CollectionOption,
+    ExcludeOption,
+    FormatOption,
+    HierarchyOption,
+    IdOption,
+    KbOption,
+    killable,
+)
 from sortal.cli.output import Format, print_json, print_rows
 
 commands = typer.Typer()
@@ -25,17 +34,14 @@ def ingest(
     files: Annotated[
         list[Path], typer.Argument(help="Tables, RDF, facts, text, or a .nq export to restore.")
     ],
-    id: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that names the rows.")] = None,
+    id: IdOption = None,
     cases_of: Annotated[
         str | None, typer.Option(metavar="IRI", help="The RDF class whose instances are the cases.")
     ] = None,
     depth: Annotated[
         int, typer.Option(metavar="N", help="How many steps from an instance its facts reach.")
     ] = 2,
-    exclude: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A column or predicate to leave out; may be repeated."),
-    ] = None,
+    exclude: ExcludeOption = None,
     concepts: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For text: the terms to categorize, one on a line.")
     ] = None,

@@ -77,6 +77,8 @@ def _start_display() -> Any:
         redirect_stdout=False,
     )
     display.start()
+    # Or a killed command would leave the terminal without one.
+    display.console.show_cursor()
     return display
 
 

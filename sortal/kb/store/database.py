@@ -63,6 +63,7 @@ class _Session(threading.local):
     connection: sqlite3.Connection | None = None
     mode: str | None = None
     clock = 0
+    sealed = False
 
 
 class Database:
@@ -182,14 +183,19 @@ class Database:
             finally:
                 self._session.mode = None
                 connection.rollback()
+                # Such a connection would never notice that the file's owner has written.
+                if self._session.sealed:
+                    self.close()
 
     def _connect(self, create: bool = False) -> sqlite3.Connection:
         if self._session.connection is None:
-            options = "mode=rwc" if create else "mode=rw"
             # SQLite reads a WAL file only if it can make two files beside it, or is told that nobody writes.
-            sealed = not os.access(self._location.parent, os.W_OK) or not os.access(self._location, os.W_OK)
-            if sealed and self._location.is_file() and not Path(f"{self._location}-wal").exists():
-                options = "mode=ro&immutable=1"
+            self._session.sealed = (
+                self._location.is_file()
+                and not all(os.access(path, os.W_OK) for path in (self._location, self._location.parent))
+                and not Path(f"{self._location}-wal").exists()
+            )
+            options = "mode=ro&immutable=1" if self._session.sealed else "mode=rwc" if create else "mode=rw"
             self._session.connection = sqlite3.connect(
                 f"{self._location.as_uri()}?{options}", uri=True, isolation_level=None, timeout=10
             )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
+from itertools import chain
 from typing import NamedTuple, get_args
 from zlib import crc32
 
@@ -32,6 +33,8 @@ class Changes(NamedTuple):
 
 
 class Revisions(Cases):
+    _last_places: tuple[object, dict[str, tuple[Member, ...]]] = None, {}
+
     def begin(self, learner: Learner, name: str | None = None, collection: str | None = None) -> Run:
         with self.reading():
             # Text is kept in records, so which collections have cases says nothing of it.
@@ -96,13 +99,10 @@ class Revisions(Cases):
             if generalizations:
                 for id, general in self.generalizations(revision, generalizations).items():
                     hierarchy.concepts[id].generalization = general
-            places = {}
-            for _, text in self._some("members", scope, members):
-                places.update(reader.members(text))
-            hierarchy.members = {name: places[name][0] for name in sorted(places)}
-            hierarchy.also_in = {
-                name: places[name][1:] for name in hierarchy.members if len(places[name]) > 1
-            }
+            if members:
+                places = self._places(revision)
+                hierarchy.members = {name: found[0] for name, found in places.items()}
+                hierarchy.also_in = {name: found[1:] for name, found in places.items() if len(found) > 1}
             if state:
                 hierarchy.state = json.loads(self._text("state", scope))
         return hierarchy
@@ -133,7 +133,7 @@ class Revisions(Cases):
 
     def changes(self, revision: Revision) -> Changes:
         with self.reading():
-            members = self.hierarchy(revision, evidence=False, generalizations=False, state=False).members
+            members = self._places(revision)
             cases = "SELECT key, written FROM rows WHERE kind = 'case' AND scope = ? ORDER BY id"
             written = dict(self.select(cases, revision.collection))
         fresh = [name for name, clock in written.items() if clock > revision.as_of]
@@ -197,6 +197,17 @@ class Revisions(Cases):
             self.execute(statement, new[:-1], len(old), scope)
         else:
             self.execute(f"UPDATE rows SET shown = {Shown.BY_NAME} WHERE {current}", scope)
+
+    def _places(self, revision: Revision) -> dict[str, tuple[Member, ...]]:
+        """Every member's places, by name. An update asks three times, so the last answer is kept."""
+        scope = str(revision.number)
+        version = self.select("SELECT digest FROM rows WHERE kind = 'members' AND scope = ?", scope)
+        known = self._last_places
+        if known[0] != version:
+            reader = HierarchyReader(revision.learner, self.iris)
+            batches = (reader.members(text).items() for _, text in self.texts("members", scope))
+            known = self._last_places = version, dict(sorted(chain.from_iterable(batches)))
+        return known[1]
 
     def _newest_first(self) -> Iterator[Revision]:
         found = self.select("SELECT body FROM rows WHERE kind = 'run' AND scope = '' ORDER BY id DESC")
