@@ -14,7 +14,6 @@ from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision
 from sortal.kb.store.sources import source_quads
 from sortal.progress import log
-from sortal.scheme import THIS
 
 if TYPE_CHECKING:
     from sortal.reasoners.macfac import Content, Reminding
@@ -99,7 +98,7 @@ class Analogy(Hierarchies):
         *sources: Any,
         id: str | None = None,
         cases_of: str | None = None,
-        depth: int = 2,
+        depth: int | None = None,
         exclude: str | Iterable[str] = (),
         inferences: bool = True,
         hierarchy: str | int | None = None,
@@ -107,7 +106,7 @@ class Analogy(Hierarchies):
     ) -> list[Classification]:
         """Place new cases in a hierarchy or among SAGE's contexts, and store nothing.
 
-        `sources` are cases, or whatever `ingest` takes. With RDF, `cases_of` is by default as it was there.
+        `sources` are cases, or whatever `ingest` takes. RDF is by default read as it was there.
         """
         with self.store.reading():
             revision = self.store.revision(hierarchy)
@@ -151,13 +150,13 @@ class Analogy(Hierarchies):
                 else hasattr(one, "namespace_manager")
                 for one in rest
             )
-            if has_rdf and not options["cases_of"]:
-                options["cases_of"] = next((term[1:-1] for term in self.store.above(revision)), None)
+            ingested = self.store.json(f"collection/{revision.collection}/reading", {}) if has_rdf else {}
+            options = ingested | {name: value for name, value in options.items() if value is not None}
             earlier = source_quads(self.store, revision.collection)
             cases += read(rest, vocabulary=self.store.vocabulary(), earlier=earlier, **options).cases
         if not cases:
             raise InputError("there are no cases to classify")
-        return _without_new_columns(cases, self.store.vocabulary())
+        return _without_unknown(cases, self.store.vocabulary())
 
     def _placer(self, revision: Revision, n_jobs: int | None = None) -> Placer:
         """Use it inside `store.reading()`: it reads generalizations as it comes to need them."""
@@ -188,12 +187,12 @@ class Analogy(Hierarchies):
         return placer
 
 
-def _without_new_columns(cases: list[Case], known: Vocabulary) -> list[Case]:
-    """A column that no stored row has, such as one left out at `ingest`, would make every row seem unlike."""
-    new = {fact.functor for case in cases if case.anchor == THIS for fact in case.facts} - set(known)
+def _without_unknown(cases: list[Case], known: Vocabulary) -> list[Case]:
+    """A column or property that no stored case has, as after `--exclude`, makes every case seem unlike."""
+    new = {fact.functor for case in cases if case.anchor for fact in case.facts} - set(known)
     if not new:
         return cases
-    log.warning(f"No stored case has these columns, so they are left out: {', '.join(sorted(new))}")
+    log.warning(f"No stored case has these, so they are left out: {', '.join(sorted(map(known.label, new)))}")
     return [
         replace(case, facts=tuple(fact for fact in case.facts if fact.functor not in new)) for case in cases
     ]

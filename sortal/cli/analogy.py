@@ -12,8 +12,10 @@ from sortal.api.analogy import Classification
 from sortal.cli.common import (
     DEFAULT_KB,
     CollectionOption,
+    ExcludeOption,
     FormatOption,
     HierarchyOption,
+    IdOption,
     JobsOption,
     KbOption,
     NameOption,
@@ -86,18 +88,16 @@ def generalize(
 @commands.command()
 def classify(
     files: Annotated[list[Path], typer.Argument(help="New cases: tables, RDF or facts.")],
-    id: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that names the rows.")] = None,
+    id: IdOption = None,
     cases_of: Annotated[
         str | None,
         typer.Option(metavar="IRI", help="The RDF class of the cases.", show_default="as ingested"),
     ] = None,
     depth: Annotated[
-        int, typer.Option(metavar="N", help="How many steps from an instance its facts reach.")
-    ] = 2,
-    exclude: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A column or predicate to leave out; may be repeated."),
+        int | None,
+        typer.Option(metavar="N", help="How far an instance's facts reach.", show_default="as ingested"),
     ] = None,
+    exclude: ExcludeOption = None,
     hierarchy: HierarchyOption = None,
     jobs: JobsOption = None,
     kb: KbOption = DEFAULT_KB,

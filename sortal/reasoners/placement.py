@@ -174,6 +174,6 @@ def likely_inferences(generalization: Case, case: Case) -> list[Inference]:
     """What most members hold, and a described case neither holds nor contradicts; the likeliest first."""
     found = match(generalization, case).inferences
     # That the others are linked to this very case is no reason to link it to itself.
-    likely = [fact for fact in found if fact.probability > LIKELY and case.iri not in fact.atoms()]
+    likely = [fact for fact in found if fact.probability > LIKELY and case.iri not in set(fact.atoms())]
     kept = set(tightest(likely))
     return sorted((fact for fact in likely if fact in kept), key=lambda fact: -fact.probability)

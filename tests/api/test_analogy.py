@@ -183,10 +183,11 @@ def test_the_narrowest_type_wins_and_no_case_is_linked_to_itself(kb, write):
     path = write("@prefix : <http://example.org/> .\n" + "\n".join(people), "people.ttl")
     kb.ingest(path, cases_of="http://example.org/Adult", depth=1)
     kb.generalize(1, "rdf:type")
-    found = {row.case.rpartition("/")[2]: row for row in kb.classify(path, depth=1)}
+    found = {row.case.rpartition("/")[2]: row for row in kb.classify(path)}
     assert (found["bo"].label, found["di"].label) == ("Welder", "Worker")
+    assert found["bo"].similarity == pytest.approx(1)
     kb.generalize(0)
-    assert [fact for row in kb.classify(path, depth=1) for fact in row.inferences if row.case in fact] == []
+    assert [fact for row in kb.classify(path) for fact in row.inferences if row.case in fact] == []
 
 
 def test_a_case_deep_inside_one_context_still_has_a_runner_up(animals, write):
