@@ -25,6 +25,7 @@ from sortal.datasets.bcf_experiments import held_out
 from sortal.kb.readers import read_labels
 from sortal.kb.readers.text import read_sentences
 from sortal.reasoners.bcf import chains, corpus, evaluation, grouping, learning, profiles
+from sortal.reasoners.bcf.settings import SWEEPS, Settings
 from sortal.reasoners.bcf.words import split
 from sortal.reasoners.metrics import agreement
 
@@ -54,7 +55,7 @@ def categories(sentences, gold, method, k, seed):
         distances = squareform(1 - grouping.consensus(vectors, k, seed), checks=False)
         terms, found, npmi = text.terms, fcluster(linkage(distances, "average"), k, "maxclust"), np.nan
     else:
-        model = learning.learn(sentences, list(gold), learning.Settings(method, k, seed=seed))
+        model = learning.learn(sentences, list(gold), Settings(method, k, seed=seed))
         terms, found, npmi = model.terms, model.categories, model.npmi
     scores = agreement([gold[term] for term in terms], found.tolist())
     return scores.f1, scores.v_measure, len(set(found)), npmi
@@ -79,14 +80,12 @@ def prediction() -> None:
     seen, unseen = held_out(sentences)
 
     def row(method, seeds):
-        models = (
-            learning.learn(seen, list(gold), learning.Settings(method, 40, seed=seed)) for seed in seeds
-        )
+        models = (learning.learn(seen, list(gold), Settings(method, 40, seed=seed)) for seed in seeds)
         return method, *np.mean(
             [[*evaluation.prediction(model, unseen).values()] for model in models], axis=0
         ).tolist()
 
-    rows = (row(method, SEEDS if method == "default" else [0]) for method in learning.SWEEPS)
+    rows = (row(method, SEEDS if method == "default" else [0]) for method in SWEEPS)
     table(("method", "P@1", "P@10", "P@20", "mean rank"), rows)
 
 
@@ -159,7 +158,7 @@ def speed() -> None:
 def growth() -> None:
     sentences, gold = wikipedia()
     small, large = (
-        seconds(lambda text=text: learning.learn(text, list(gold), learning.Settings()), 2, time.process_time)
+        seconds(lambda text=text: learning.learn(text, list(gold), Settings()), 2, time.process_time)
         for text in (sentences[::10], sentences)
     )
     table(("CPU seconds, a tenth of the text", "all of it", "ratio"), [(small, large, large / small)])

@@ -19,8 +19,8 @@ from sortal.kb.terms import DEFAULT_COLLECTION
 from sortal.progress import log, task
 
 if TYPE_CHECKING:
-    from sortal.reasoners.bcf.learning import Settings
     from sortal.reasoners.bcf.model import Model
+    from sortal.reasoners.bcf.settings import Settings
 
 SENTENCES_IN_A_RECORD = 20_000
 # A tie becomes one fact for each strength that it reaches, so that a strong one counts for more.
@@ -50,7 +50,7 @@ class Text(Base):
         run = self._begin("bcf", name, collection or self._only_text())
         self._require_text(run.collection)
 
-        from sortal.reasoners.bcf.learning import Settings
+        from sortal.reasoners.bcf.settings import Settings
 
         settings = Settings(method, k, feature_types, sweeps, seed, self._language(run.collection))
         return self._learn_from_text(run, settings, None, n_jobs, scheduler)
@@ -122,7 +122,7 @@ class Text(Base):
             log.info("The hierarchy is up to date.")
             return current
 
-        from sortal.reasoners.bcf.learning import Settings
+        from sortal.reasoners.bcf.settings import Settings
 
         previous = self._model(run.name)
         settings = replace(Settings(**previous.parameters), language=self._language(run.collection))
@@ -194,7 +194,7 @@ class Text(Base):
                 Expression((relation, case.anchor or "text", Constant(types[type].label)))
                 for type, strength in ({} if row is None else ties(model, [row])).items()
                 for relation, least in TIES.items()
-                if type in types and strength >= least
+                if strength >= least
             ]
             joined.append(replace(case, facts=(*case.facts, *facts), vocabulary=vocabulary))
             described += bool(facts)

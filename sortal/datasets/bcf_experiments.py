@@ -66,7 +66,8 @@ def held_out(sentences: list[str]) -> tuple[list[str], list[str]]:
 
 def _measure(corpus: Path, method: str) -> dict[str, float]:
     from sortal.reasoners.bcf.evaluation import prediction
-    from sortal.reasoners.bcf.learning import Settings, learn
+    from sortal.reasoners.bcf.learning import learn
+    from sortal.reasoners.bcf.settings import Settings
 
     sentences, concepts, labels = (corpus / name for name in FILES)
     seen, unseen = held_out(list(read_sentences(sentences)))

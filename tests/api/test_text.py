@@ -101,6 +101,16 @@ def test_much_new_text_makes_a_new_category_and_decisions_last(kb, tmp_path):
     assert tree.concepts[tree.members["saw"].concept].label == "Tools"
 
 
+def test_a_category_can_be_split_and_a_restored_copy_predicts_alike(kb, tmp_path):
+    kb.categorize(1)
+    kb.split(categories(kb)["owl"], k=3)
+    assert agreement(list(LABELS.values()), [categories(kb)[term] for term in LABELS]).ari == 1
+    kb.export(tmp_path / "all.nq")
+    with KnowledgeBase(tmp_path / "copy.kb") as copy:
+        copy.ingest(tmp_path / "all.nq")
+        assert copy.predict("wing") == kb.predict("wing")
+
+
 def test_a_term_can_be_removed(kb):
     kb.remove("owl")
     assert kb.update().members.keys() == LABELS.keys() - {"owl"}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy import sparse
 from scipy.special import gammaln
 
 from sortal import progress
@@ -48,6 +49,11 @@ class Chain:
             categories,
             rng.integers(n_types, size=len(stimuli.terms), dtype=np.int32),
         )
+
+    def counts(self, stimuli: Stimuli) -> tuple[np.ndarray, sparse.csr_array]:
+        """The present state's stimuli of each term and type, and tokens of each word and type."""
+        usage = table(stimuli.terms, self.types, stimuli.n_terms, self.n_types)
+        return usage, stimuli.word_counts(self.types, self.n_types).T.tocsr()
 
     def mean_usage(self) -> np.ndarray:
         return np.asarray(self.usage) / self.recorded

@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from sortal.errors import InputError
 from sortal.hierarchy import FeatureType, Hierarchy
 from sortal.reasoners.bcf.description import feature_types
-from sortal.reasoners.bcf.learning import Settings, learn
+from sortal.reasoners.bcf.learning import learn
+from sortal.reasoners.bcf.settings import Settings
 from sortal.reasoners.workers import open_workers
 
 

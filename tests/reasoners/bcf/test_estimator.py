@@ -109,6 +109,7 @@ def test_any_scrap_of_text_gives_a_hierarchy_or_a_reason(sentences, method, k, t
     assert len(tree.members) == (bcf.labels_ >= 0).sum() == tree.root.size
     assert all(sum(c.natural for c in tree.lineage(m.concept)) == 1 for m in tree.members.values())
     assert len({concept.label for concept in tree.concepts.values()} - {""}) == len(tree.concepts)
+    assert all(c.feature_types.keys() <= tree.feature_types.keys() for c in tree.concepts.values())
     assert bcf.predict_proba(["fur wing cat"]).sum() == pytest.approx(1)
 
 
