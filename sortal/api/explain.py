@@ -5,14 +5,20 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sortal.api.review import Review
 from sortal.errors import UnknownNameError
-from sortal.hierarchy import Evidence, Hierarchy, Member, Outlier
-from sortal.kb.store import Revision
+from sortal.hierarchy import Concept, Evidence, Hierarchy, Member, Outlier
+from sortal.kb.store import Revision, Store
+from sortal.reasoners.identity import places
+from sortal.reasoners.review import Decision
 from sortal.scheme import Scheme
+
+if TYPE_CHECKING:
+    from sortal.reasoners.placement import Placer
 
 
 class Tie(NamedTuple):
@@ -88,19 +94,32 @@ class Explaining(Review):
         """The evidence for a concept, or for a case's or term's place. `case` rules out concepts."""
         with self.store.reading():
             revision = self.store.revision(hierarchy)
+            explainer = Explainer(self, revision)
             if not case:
                 with suppress(UnknownNameError):
-                    return self._explain_concept(revision, self._concept(revision, name))
-            name = self._member(revision, name)
-            return self._explain_case(revision, name, self.store.member(revision, name))
+                    return explainer.concept(self._concept(revision, name))
+            return explainer.case(self._member(revision, name))
 
-    def _explain_concept(self, revision: Revision, id: str) -> ConceptExplanation:
-        tree = self.store.hierarchy(
-            revision, members=False, evidence=[id], generalizations=False, state=False
-        )
-        concept = tree.concepts[id]
+    def _export_svg(self, path: Path, revision: Revision) -> None:
+        from sortal.kb.picture import draw
+
+        draw(self.store.tree(revision), path)
+
+
+class Explainer:
+    """Use it inside `store.reading()`. It reads what each answer needs or, for many answers, the `whole`."""
+
+    def __init__(self, kb: Any, revision: Revision, whole: bool = False):
+        self._kb, self._revision, self._whole = kb, revision, whole
+        self._store: Store = kb.store
+        self._decisions: list[Decision] = kb._decisions(revision.name)
+        self._tree = self._read(members=whole, evidence=whole)
+        self._children, self._categories = self._tree.children(), self._tree.categories()
+
+    def concept(self, id: str) -> ConceptExplanation:
+        tree, concept = self._tree, self._with_evidence(id)
         return ConceptExplanation(
-            self.store.concept_iri(revision, id),
+            self._iri(id),
             concept.label,
             _path(tree, concept.parent),
             concept.size,
@@ -110,61 +129,66 @@ class Explaining(Review):
             concept.distinguishing,
             concept.typical,
             concept.exceptions,
-            [other.label for other in tree.concepts.values() if other.parent == id],
+            [tree.concepts[child].label for child in self._children[id]],
             _ties(tree, concept.feature_types),
             concept.examples,
-            [str(decision) for decision in self._decisions(revision.name) if id in decision.concepts],
+            [str(decision) for decision in self._decisions if id in decision.concepts],
         )
 
-    def _explain_case(self, revision: Revision, name: str, places: tuple[Member, ...]) -> CaseExplanation:
-        tree, home = self.store.tree(revision), places[0].concept
-        category = tree.categories()[home]
-
-        def place(member: Member) -> Place:
-            iri = self.store.concept_iri(revision, member.concept)
-            return Place(iri, tree.concepts[member.concept].label, member.similarity)
-
+    def case(self, name: str) -> CaseExplanation:
+        homes = places(self._tree, name) if self._whole else self._store.member(self._revision, name)
+        category = self._categories[homes[0].concept]
         found = CaseExplanation(
             name,
-            category and self.store.concept_iri(revision, category),
-            place(places[0]),
-            _path(tree, home),
-            list(map(place, places[1:])),
-            [str(decision) for decision in self._decisions(revision.name) if name in decision.cases],
+            category and self._iri(category),
+            self._place(homes[0]),
+            _path(self._tree, homes[0].concept),
+            list(map(self._place, homes[1:])),
+            [str(decision) for decision in self._decisions if name in decision.cases],
         )
-        if revision.learner == "bcf":
-            runner_up, shares, examples = self._explain_term(revision, name)  # type: ignore[attr-defined]
-            found.feature_types, found.examples = _ties(tree, shares), tuple(examples)
+        if self._revision.learner == "bcf":
+            runner_up, shares, examples = self._kb._explain_term(self._revision, name)
+            found.feature_types, found.examples = _ties(self._tree, shares), tuple(examples)
         else:
-            runner_up = self._compare(found, revision, category or home, places)
-        found.runner_up = runner_up and place(runner_up)
+            runner_up = self._compare(found, category or homes[0].concept, homes)
+        found.runner_up = runner_up and self._place(runner_up)
         return found
 
-    def _compare(
-        self, found: CaseExplanation, revision: Revision, category: str, places: tuple[Member, ...]
-    ) -> Member | None:
+    def _compare(self, found: CaseExplanation, category: str, homes: tuple[Member, ...]) -> Member | None:
         """Fill in how a case agrees with its category. Gives the nearest category that it is not in."""
         from sortal.reasoners import belonging
 
-        placer = self._placer(revision)  # type: ignore[attr-defined]
-        tree = self.store.hierarchy(
-            revision, members=False, evidence=[category], generalizations=False, state=False
-        )
-        scheme = Scheme.from_json(placer.hierarchy.state["scheme"])
-        case = scheme.describe(self.store.case(found.case, revision.collection))
-        found.because, found.against = belonging.agreement(tree.concepts[category], case)
-        inferences = placer.inferences(places[0].concept, case)
+        case = self._scheme.describe(self._store.case(found.case, self._revision.collection))
+        found.because, found.against = belonging.agreement(self._with_evidence(category), case)
+        inferences = self._placer.inferences(homes[0].concept, case)
         found.suggestions = [Suggestion(*item) for item in belonging.suggestions(inferences, case)]
-        own = {concept.id for place in places for concept in tree.lineage(place.concept)}
-        [best] = placer.place([case])
+        own = {concept.id for home in homes for concept in self._tree.lineage(home.concept)}
+        [best] = self._placer.place([case])
         rivals = list(filter(None, (Member(best.category, best.similarity), best.runner_up)))
         found.category_similarity = dict(rivals).get(category)
         return next((rival for rival in rivals if rival.concept not in own), None)
 
-    def _export_svg(self, path: Path, revision: Revision) -> None:
-        from sortal.kb.picture import draw
+    @cached_property
+    def _placer(self) -> Placer:
+        return self._kb._placer(self._revision)
 
-        draw(self.store.tree(revision), path)
+    @cached_property
+    def _scheme(self) -> Scheme:
+        return Scheme.from_json(self._placer.hierarchy.state["scheme"])
+
+    def _with_evidence(self, id: str) -> Concept:
+        return (self._tree if self._whole else self._read(members=False, evidence=[id])).concepts[id]
+
+    def _read(self, members: bool, evidence: bool | list[str]) -> Hierarchy:
+        return self._store.hierarchy(
+            self._revision, members=members, evidence=evidence, generalizations=False, state=False
+        )
+
+    def _place(self, member: Member) -> Place:
+        return Place(self._iri(member.concept), self._tree.concepts[member.concept].label, member.similarity)
+
+    def _iri(self, id: str) -> str:
+        return self._store.concept_iri(self._revision, id)
 
 
 def _path(tree: Hierarchy, id: str | None) -> list[str]:

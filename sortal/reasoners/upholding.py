@@ -7,7 +7,7 @@ members that it had there, and gains new cases as any concept does. A moved case
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Mapping, Sequence, Set
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence, Set
 from functools import cache
 
 from sortal.cases import Case
@@ -37,13 +37,16 @@ def succeed(
     fixed: dict[str, str] = {}
     if any(decision.action != "rename" for decision in decisions):
         upholder = _Upholder(hierarchy, previous, cases)
+        moves = {name: d.concepts[0] for d in decisions for name in d.cases if name in upholder.known}
         reviewed = {id: d for d in decisions if d.action != "rename" and not d.cases for id in d.concepts}
-        upholder.move(
-            {name: d.concepts[0] for d in decisions for name in d.cases if name in upholder.known}, reviewed
-        )
+        # Where a case was moved to just above reviewed concepts, there may be no companion for it to follow.
+        above = {c.id for id in reviewed if id in previous.concepts for c in previous.lineage(id)}
+        kept = reviewed.keys() | above.intersection(moves.values())
+        upholder.move(moves, kept)
         for id in previous.concepts:
-            if id in reviewed:
-                upholder.keep(id, reviewed[id])
+            if id in kept:
+                upholder.keep(id, reviewed.get(id))
+        upholder.settle(moves, kept)
         edited, fixed = upholder.result(), upholder.fixed
         if _structure(edited) != _structure(hierarchy):
             hierarchy = refresh(edited)
@@ -83,12 +86,16 @@ class _Upholder(Editor):
         parent = self.tree.concepts[id].parent
         if parent is not None and parent not in self.wanted:
             self._send_back(self.known.intersection(self.tree.extension(parent)) - names, len(names))
-        if self.previous.concepts[old].natural:
+        category = self.tree.categories()[id]
+        if category is None:
+            is_natural = self.previous.categories()[old] is not None
+        else:
             # A merge only asks that its members stay together, which they also do in a far wider category.
-            category = self.tree.categories()[id]
-            is_wider = category is not None and sizes(self.tree, self.known)[category] > 2 * len(names)
-            if not (is_wider and decision and decision.action == "merge"):
-                self.make_natural(id)
+            is_merge = decision is not None and decision.action == "merge"
+            is_wider = sizes(self.tree, self.known)[category] > 2 * len(names)
+            is_natural = self.previous.concepts[old].natural and not (is_merge and is_wider)
+        if is_natural:
+            self.make_natural(id)
         return id
 
     def move(self, moves: Mapping[str, str], reviewed: Container[str]) -> None:
@@ -104,10 +111,24 @@ class _Upholder(Editor):
                 continue
             id = successors.get(old)
             if id is None or self.tree.categories()[id] is None:
-                companions = self.known.intersection(self.previous.extension(old)) - moves.keys()
-                id = self._commonest_home(companions) or self.keep(old)
+                id = self._commonest_home(self._companions(old, moves)) or self.keep(old)
             if not self.is_under(self.tree.members[name].concept, id):
                 self.place([name], id)
+
+    def settle(self, moves: Mapping[str, str], reviewed: Container[str]) -> None:
+        """A moved case that other decisions have left in a category without its companions rejoins them."""
+        categories, members = self.tree.categories(), self.tree.members
+        for name, old in moves.items():
+            companions = set() if old in reviewed else self._companions(old, moves)
+            category = categories[members[name].concept]
+            is_alone = not category or all(
+                categories[members[other].concept] != category for other in companions
+            )
+            if is_alone and (home := self._commonest_home(companions)):
+                self.place([name], home)
+
+    def _companions(self, old: str, moved: Iterable[str]) -> set[str]:
+        return self.known.intersection(self.previous.extension(old)).difference(moved)
 
     def _send_back(self, strays: set[str], size: int) -> None:
         """A few cases that came along with a reviewed concept rejoin their former companions."""

@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from sortal import KnowledgeBase
+from sortal.api.explain import Explainer
 from sortal.cli import app
 from sortal.errors import InputError
 from tests.trees import assert_sound, groups
@@ -182,6 +183,13 @@ def test_explain_a_case(kb):
     assert [fact for fact, _ in wren.suggestions] == ["eats seeds"]
     assert (duck.runner_up.concept, duck.suggestions) == (category(kb, "cod"), [])
     assert "Runner-up" in run(kb, "explain", "duck").stdout
+
+
+def test_reading_the_whole_hierarchy_gives_the_same_explanations(kb):
+    with kb.store.reading():
+        explainer = Explainer(kb, kb.store.revision(), whole=True)
+        assert explainer.case("wren") == kb.explain("wren")
+        assert explainer.concept(kb.hierarchy().root.id) == kb.explain("all cases")
 
 
 def test_explaining_a_concept_needs_no_kernel(kb):
