@@ -37,7 +37,9 @@ def succeed(
     fixed: dict[str, str] = {}
     if any(decision.action != "rename" for decision in decisions):
         upholder = _Upholder(hierarchy, previous, cases)
-        moves = {name: d.concepts[0] for d in decisions for name in d.cases if name in upholder.known}
+        moves = {
+            name: _target(previous, name, d) for d in decisions for name in d.cases if name in upholder.known
+        }
         reviewed = {id: d for d in decisions if d.action != "rename" and not d.cases for id in d.concepts}
         # Where a case was moved to just above reviewed concepts, there may be no companion for it to follow.
         above = {c.id for id in reviewed if id in previous.concepts for c in previous.lineage(id)}
@@ -106,7 +108,6 @@ class _Upholder(Editor):
         successors = {old: new for new, old in counterparts.items()}
         for name, old in moves.items():
             lineage = [concept.id for concept in self.previous.lineage(self.previous.members[name].concept)]
-            old = old if old in lineage else lineage[0]
             if any(id in reviewed for id in lineage[: lineage.index(old) + 1]):
                 continue
             id = successors.get(old)
@@ -166,6 +167,12 @@ class _Upholder(Editor):
         statements = Statements(cases[next(iter(self.known))].vocabulary)
         said = cache(lambda name: statements.of(cases[name]))
         return lambda first, second: _jaccard(said(first), said(second))
+
+
+def _target(previous: Hierarchy, name: str, move: Decision) -> str:
+    """The concept that a case was moved into or, if that has gone or lost it since, the one that it is in."""
+    home = previous.members[name].concept
+    return next((c.id for c in previous.lineage(home) if c.id == move.concepts[0]), home)
 
 
 def _jaccard(first: Set[str], second: Set[str]) -> float:

@@ -133,3 +133,18 @@ def test_decisions_outlive_any_rebuild_and_can_then_be_undone(hierarchy, learned
         assert not companions or companions & set(result.extension(category))
     for decision in data.draw(st.permutations(decisions)):
         assert_sound(result := review.undo(result, decision))
+
+
+@given(trees(), st.data())
+def test_a_tree_that_has_the_decisions_in_force_is_left_alone(hierarchy, data):
+    decisions = []
+    for _ in range(2):
+        hierarchy, decision = decide(data, hierarchy)
+        decisions.append(decision)
+    # Merging everything leaves a second concept of all the cases, which the top then stands for.
+    assume(len(set(groups(hierarchy).values())) == len(hierarchy.concepts))
+    result = rebuilt(hierarchy, hierarchy, *decisions)
+    assert (groups(result), groups(result, natural=True)) == (
+        groups(hierarchy),
+        groups(hierarchy, natural=True),
+    )
