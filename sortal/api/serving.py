@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from sortal.api.base import Base
+from sortal.api.explain import Explainer
 from sortal.errors import InputError
 from sortal.kb.store import Revision
 from sortal.progress import log
@@ -47,8 +48,13 @@ class Serving(Base):
 
         server.run(server.application(cast("KnowledgeBase", self), timeout), port, announce)
 
+    def _explainer(self, revision: Revision, whole: bool) -> Explainer:
+        return Explainer(self, revision, whole)
+
     def _export_html(self, path: Path, revision: Revision) -> None:
         from sortal.explorer import page
         from sortal.explorer.views import Views
 
-        path.write_text(page.render(Views(cast("KnowledgeBase", self), revision).whole()), "utf-8")
+        path.write_text(
+            page.render(Views(cast("KnowledgeBase", self), revision, whole=True).whole()), "utf-8"
+        )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import parse_qs
 
-from pyoxigraph import NamedNode, QueryResultsFormat, QueryTriples, RdfFormat
+from pyoxigraph import DefaultGraph, NamedNode, QueryResultsFormat, QueryTriples, RdfFormat
 
 from sortal.errors import InputError, LimitError
 from sortal.kb.sparql import evaluate
@@ -35,6 +35,8 @@ GRAPHS = {
     "application/json": RdfFormat.JSON_LD,
     "application/xml": RdfFormat.RDF_XML,
 }
+# An rdflib Dataset asks for the default graph by this name.
+_RDFLIB_DEFAULT = "urn:x-rdflib:default"
 _FORM, _QUERY, _UPDATE = (
     f"application/{kind}" for kind in ("x-www-form-urlencoded", "sparql-query", "sparql-update")
 )
@@ -83,7 +85,7 @@ def question(parameters: bytes, content_type: str | None, body: bytes, accept: s
 def answer(kb: KnowledgeBase, untimed: Callable[[], Any], asked: Question) -> tuple[str, bytes]:
     """The media type and the body, all from one state of the knowledge base."""
     dataset: dict[str, Any] = {}
-    if asked.default_graphs or asked.named_graphs:
+    if asked.named_graphs or set(asked.default_graphs) - {_RDFLIB_DEFAULT}:
         dataset = {
             "default_graph": _graphs(asked.default_graphs),
             "named_graphs": _graphs(asked.named_graphs),
@@ -126,10 +128,10 @@ def negotiate(accept: str, offers: Sequence[str]) -> str:
     return best
 
 
-def _graphs(iris: Sequence[str]) -> list[NamedNode]:
+def _graphs(iris: Sequence[str]) -> list[NamedNode | DefaultGraph]:
     if any(resource(iri)[0] != "<" for iri in iris):
         raise InputError("a graph is named by an IRI, not by a blank node")
-    return list(map(NamedNode, iris))
+    return [DefaultGraph() if iri == _RDFLIB_DEFAULT else NamedNode(iri) for iri in iris]
 
 
 class _Bounded(io.BytesIO):

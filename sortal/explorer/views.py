@@ -67,9 +67,9 @@ def overview(kb: KnowledgeBase, revision: Revision) -> dict[str, Any]:
 class Views:
     """One revision in one state of the knowledge base. Use it inside `store.reading()`."""
 
-    def __init__(self, kb: KnowledgeBase, revision: Revision):
+    def __init__(self, kb: KnowledgeBase, revision: Revision, whole: bool = False):
         self.kb, self.store, self.revision = kb, kb.store, revision
-        self._explainer = kb._explainer(revision)
+        self._explainer = kb._explainer(revision, whole)
         self._tree = self.store.tree(revision)
         self._generalization = lru_cache(64)(lambda id: self.store.generalizations(revision, [id]).get(id))
 
@@ -83,9 +83,11 @@ class Views:
         return self._explainer.concept(id)
 
     def case(self, name: str) -> dict[str, Any]:
-        places = self.store.member(self.revision, name)
-        if not places:
+        if not self.store.member(self.revision, name):
             raise unknown("member", name, ())
+        return self._case(name)
+
+    def _case(self, name: str) -> dict[str, Any]:
         found = vars(self._explainer.case(name))
         if self.revision.learner == "bcf":
             return found
@@ -93,8 +95,8 @@ class Views:
         from sortal.reasoners.alignment import align
 
         # A case alone in its concept would only be compared with itself.
-        lineage = self._tree.lineage(places[0].concept)
-        id = next((concept.id for concept in lineage if concept.size > 1), places[0].concept)
+        home = self.store.iris.concept_id(self.revision.learner, f"<{found['place'].concept}>")
+        id = next((concept.id for concept in self._tree.lineage(home) if concept.size > 1), home)
         case = self.store.case(name, self.revision.collection)
         general = self._generalization(id) or Case.of(id, [])
         return found | {"alignedWith": id, "alignment": align(general, case, self._scheme)}
@@ -114,7 +116,7 @@ class Views:
         with task("Explaining members", len(names)) as advance:
             for name in names:
                 try:
-                    cases.append((name, self.case(name)))
+                    cases.append((name, self._case(name)))
                 except UnknownNameError as error:
                     cases.append((name, {"error": str(error)}))
                 advance(1)

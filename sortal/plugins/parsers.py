@@ -1,4 +1,4 @@
-"""SME's files for rdflib: `Graph().parse("water.dgr", format="dgr")` gives the triples that `ingest` would."""
+"""SME's files for rdflib: `Graph().parse("water.dgr", format="dgr")` gives the triples of `ingest`."""
 
 from __future__ import annotations
 

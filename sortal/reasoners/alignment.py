@@ -11,7 +11,7 @@ from sortal.scheme import Scheme
 from sortal.wording import Wording, tightest
 
 MOST_ROWS = 100
-# What fewer members hold is not missed in a case.
+# A case lacks only what more than this share of the members hold.
 USUAL = 0.5
 
 
@@ -44,9 +44,11 @@ def align(generalization: Case, raw: Case, scheme: Scheme) -> Alignment:
     # A statement that the case only mentions inside another is not one that it holds.
     facts = set(case.facts)
     held = {fact for fact in shares if partners.get(fact) in facts}
-    shared = ranked([fact for fact in shares if fact in held])
-    lacking = ranked([fact for fact, share in shares.items() if share >= USUAL and fact not in held])
-    taken = {partners[fact] for fact in held}
+    # What just one member holds came from this very case.
+    alone = {fact for fact, count in generalization.counted() if count == 1 < generalization.size}
+    shared = ranked([fact for fact in shares if fact in held and fact not in alone])
+    lacking = ranked([fact for fact, share in shares.items() if share > USUAL and fact not in held])
+    taken = {partners[fact] for fact in held - alone}
     own = sorted((fact for fact in tightest(case.facts) if fact not in taken), key=str)
     roles = [(role, entity) for role, entity in mapping.entities.items() if entity != case.anchor]
     return Alignment(

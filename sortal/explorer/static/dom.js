@@ -54,5 +54,5 @@ function table(headings, items, cells) {
   }
   extend();
   const head = el("thead", {}, el("tr", {}, headings.map((text) => el("th", { scope: "col" }, text))));
-  return [el("table", {}, head, body), more];
+  return [el("table", {}, head, body), !more.hidden && more];
 }

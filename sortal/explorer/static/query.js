@@ -61,6 +61,9 @@ const MOST_CHARACTERS = 100_000;
 
 // An IRI links only to its page here, never to wherever it points.
 function termCell(model, term) {
+  if (/#(double|float)$/.test(term?.datatype) && /\.\d{7,}$/.test(term.value)) {
+    return el("span", { title: term.value }, Number(Number(term.value).toPrecision(6)));
+  }
   if (term?.type !== "uri") return term?.type === "triple" ? JSON.stringify(term.value) : term?.value;
   const iri = term.value;
   const known = Object.entries(model.prefixes).filter(([, start]) => iri.startsWith(start));
