@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks.common import generate, seconds, table
 from sortal import KnowledgeBase
 
+CLUSTER = "cluster --k 12, with its pull"
 SELECTIVE = "SELECT ?label ?size { ?c sortal:natural true ; rdfs:label ?label ; sortal:size ?size }"
 
 
@@ -23,7 +24,7 @@ def command(kb: Path, *arguments: object, repeat: int = 1) -> float:
 def stages(kb: Path, cases: Path, more: Path) -> Iterator[tuple[str, float]]:
     yield "ingest", command(kb, "ingest", cases)
     yield "pull every case", seconds(lambda: list(KnowledgeBase(kb).store.cases()), 1)
-    yield "cluster --k 12, with its pull", command(kb, "cluster", "--k", 12)
+    yield CLUSTER, command(kb, "cluster", "--k", 12)
     yield "first query", command(kb, "query", SELECTIVE)
     yield "members", command(kb, "members", "--format", "csv")
     yield "export .owl", command(kb, "export", kb.with_suffix(".owl"))
@@ -52,7 +53,9 @@ def main(size: int = 20_000) -> None:
         (folder / "more.jsonl").write_text("".join(lines[size:]))
         small, large = folder / "demo.kb", folder / "large.kb"
         command(small, "demo")
-        table((f"{size:,} cases", "seconds"), stages(large, cases, folder / "more.jsonl"))
+        times = dict(stages(large, cases, folder / "more.jsonl"))
+        shares = ((what, time, time / times[CLUSTER]) for what, time in times.items())
+        table((f"{size:,} cases", "seconds", "share of cluster"), shares)
         demo = repeated(small)
         rows = ((what, demo[what], time, time / demo[what]) for what, time in repeated(large).items())
         table(("repeated", "demo, s", f"{size:,} cases, s", "ratio (at most 3)"), rows)

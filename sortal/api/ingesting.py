@@ -48,6 +48,8 @@ class Ingesting(Base):
         listed = [one for source in sources for one in (source if _is_list_of_paths(source) else [source])]
         if not listed and concepts is None:
             raise InputError("there is nothing to ingest")
+        if collection and "/" in collection:
+            raise InputError(f"a collection's name cannot have a slash, as {collection!r} has")
         kinds = defaultdict(list)
         for source in listed:
             kind = _kind(Path(source), cases_of) if isinstance(source, str | os.PathLike) else "cases"

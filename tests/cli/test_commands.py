@@ -71,6 +71,7 @@ def test_text_stays_text_in_spreadsheets_and_terminals(sortal):
         ["ingest", "animals.csv", "--kb", "."],
         ["ingest", "animals.csv", "--kb", "no/such/folder.kb"],
         ["ingest", "animals.csv", "--collection", "\udcff"],
+        ["ingest", "animals.csv", "--collection", "default/text"],
         ["tree", "--kb", "animals.csv"],
         ["tree", "--hierarchy", "9" * 30],
         ["members", "no such concept"],
