@@ -248,6 +248,7 @@ def _roundest(low: float, high: float, is_date: bool) -> float:
     """The number with the fewest digits that is above `low` and at most `high`, near the middle."""
     middle = low / 2 + high / 2
     for digits in range(0 if is_date else -math.floor(math.log10(min(high - low, 1e307))) - 1, 330):
-        if low < (cut := round(middle, digits)) <= high:
-            return cut + 0.0
+        for cut in (round(middle, digits), round(high, digits)):
+            if low < cut <= high:
+                return cut + 0.0
     return high

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.nearest_merge.rounds import Pairs, agglomerate
 from sortal.reasoners.nearest_merge.settling import mean_sketches, neighbourhoods, settle
+from sortal.reasoners.nearest_merge.sketches import Sketches
 from sortal.reasoners.nearest_merge.splits import Splits
 from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints, Tree, cut, lowest_marked, parents
 from sortal.reasoners.nearest_merge.units import Units
@@ -15,7 +17,10 @@ from sortal.reasoners.nearest_merge.units import Units
 # A merge above the natural categories is no level of its own if it cost nearly as much as the next.
 SAME_LEVEL = 0.7
 FEWEST_TO_SPLIT = 8
+SMALLEST_SUBORDINATE = 3
 MOST_SUBORDINATES = 6
+# What a split must gain, on each level below the categories. Splitting mere noise loses far more.
+LEAST_GAINS = -0.15, 0.0
 
 
 class Grown(NamedTuple):
@@ -42,7 +47,8 @@ def grow(units: Units, k: int | None, min_size: int, full: bool, threshold: floa
 
     inside = categories[len(units) :] >= 0
     merges, costs, tops = _regraft(merges, costs, inside, before, labels, says)
-    upper, upper_costs, _ = agglomerate(units, generalizations, mean_sketches(units, labels))
+    apart = np.bincount(labels, ~loners) == 0
+    upper, upper_costs = _crown(units, generalizations, mean_sketches(units, labels), apart)
     first = len(units) + len(merges)
     nodes = np.append(tops, first + np.arange(len(upper)))
     merges = np.vstack([merges, nodes[upper]])
@@ -61,6 +67,18 @@ def _loners(units: Units, pairs: Pairs) -> Flags:
     found = np.full(len(units), len(units) > 1)
     found[pairs.ones[pairs.nsims > 0]] = found[pairs.others[pairs.nsims > 0]] = False
     return found
+
+
+def _crown(
+    units: Units, generalizations: CaseArrays, sketches: Sketches, apart: Flags
+) -> tuple[Ints, Floats]:
+    """The merges of the categories. Those that stand `apart` join last, straight under the top."""
+    count, order = len(apart), np.argsort(apart, kind="stable")
+    together = order[: max(count - apart.sum(), 1)]
+    merges, costs, _ = agglomerate(units, generalizations.take(together), sketches[together])
+    nodes = np.append(together, count + np.arange(count - 1))
+    last = np.column_stack([nodes[len(together) + len(merges) - 1 : -1], order[len(together) :]])
+    return np.vstack([nodes[merges], last]), np.append(costs, np.full(len(last), costs.max(initial=0)))
 
 
 def _regraft(
@@ -110,17 +128,21 @@ def _regraft(
 
 
 def _browsable(splits: Splits, categories: Ints, first_upper: int) -> Flags:
-    """The distinct levels above the categories, a level below them, and another where that pays."""
+    """The distinct levels above the categories, and up to two below them."""
     kept = np.zeros(len(splits.sizes), np.bool_)
     above = parents(splits.merges)[first_upper:]
     kept[first_upper:] = splits.heights[first_upper:] < SAME_LEVEL * splits.heights[above]
     level = categories.tolist()
-    for least_gain in (-math.inf, 0):
+    for least_gain in LEAST_GAINS:
         found = [
             splits.best(node, MOST_SUBORDINATES) for node in level if splits.sizes[node] >= FEWEST_TO_SPLIT
         ]
         level = [
-            part for parts, gain in found if gain > least_gain for part in parts if splits.sizes[part] > 1
+            part
+            for parts, gain in found
+            if gain > least_gain
+            for part in parts
+            if splits.sizes[part] >= SMALLEST_SUBORDINATE
         ]
         kept[level] = True
     return kept

@@ -108,6 +108,13 @@ def test_degenerate_data(stories, k, expected):
     assert partition(learn(cases_of(stories), n_clusters=k)) == expected
 
 
+def test_a_case_that_is_like_no_other_stands_straight_under_the_top():
+    stories = [[["p", "a"], [name, "a"]] for name in "qqqwww"] + [[]]
+    hierarchy = learn(cases_of(stories))
+    assert partition(hierarchy) == [["c0", "c1", "c2"], ["c3", "c4", "c5"], ["c6"]]
+    assert len(hierarchy.concepts) == 4
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [({"n_clusters": 0}, "from 1 up"), ({"method": "papr"}, "'paper'"), ({"upper_bound": 0.6}, "bounds")],
