@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from sortal.api.base import Base, counted
 from sortal.cases import Case, Constant, Expression, Predicate, Vocabulary
@@ -21,6 +21,8 @@ from sortal.progress import log, task
 if TYPE_CHECKING:
     from sortal.reasoners.bcf.model import Model
     from sortal.reasoners.bcf.settings import Settings
+
+T = TypeVar("T")
 
 SENTENCES_IN_A_RECORD = 20_000
 # A tie becomes one fact for each strength that it reaches, so that a strong one counts for more.
@@ -61,7 +63,7 @@ class Text(Base):
         """The terms that a context may be about, likeliest first, each with its probability."""
         if top is not None and top < 1:
             raise InputError(f"the number of terms to show must be at least 1, not {top}")
-        model = self._model(self._text_revision(hierarchy).name)
+        model = self._loaded_model(self._text_revision(hierarchy))
         return list(map(Prediction._make, model.predict(sentence, top)))
 
     def _ingest_text(
@@ -168,15 +170,17 @@ class Text(Base):
         self, revision: Revision, name: str
     ) -> tuple[Member | None, dict[str, float], list[str]]:
         """The runner-up among the categories, the term's own ties, and sentences about it."""
-        from sortal.reasoners.bcf.description import runner_up, ties
+        from sortal.reasoners.bcf.description import runners_up, ties
 
-        tree = self.store.hierarchy(revision, evidence=False, generalizations=False)
-        model = self._model(revision.name)
+        model = self._loaded_model(revision)
         if name not in model.rows:
             return None, {}, []
-        row = model.rows[name]
+        tree = self._kept(
+            "tree", revision, lambda: self.store.hierarchy(revision, evidence=False, generalizations=False)
+        )
+        row, others = model.rows[name], self._kept("runners-up", revision, lambda: runners_up(tree, model))
         shares = {type: share for type, share in ties(model, [row]).items() if type in tree.feature_types}
-        return runner_up(tree, model, name), shares, model.examples[row]
+        return others.get(name), shares, model.examples[row]
 
     def _with_feature_types(self, cases: Sequence[Case]) -> list[Case]:
         """The cases, with a fact for each feature type of those whose labels BCF has categorized."""
@@ -215,6 +219,17 @@ class Text(Base):
         if revision != self.store.latest(revision.name):
             raise InputError(f"revision {revision.number} is superseded; use {revision.name!r}, the latest")
         return revision
+
+    def _loaded_model(self, revision: Revision) -> Model:
+        return self._kept("model", revision, lambda: self._model(revision.name))
+
+    def _kept(self, what: str, revision: Revision, make: Callable[[], T]) -> T:
+        """What was made for the last revision asked about, since terms and sentences come one at a time."""
+        kept = self.__dict__.setdefault("_kept_for_text", {})
+        found = kept.get(what)
+        if found is None or found[0] != revision:
+            found = kept[what] = revision, make()
+        return found[1]
 
     def _model(self, name: str) -> Model:
         from sortal.reasoners.bcf.model import Model

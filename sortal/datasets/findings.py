@@ -24,6 +24,8 @@ class Finding(NamedTuple):
         """
         if self.measured is None:
             return "cannot be run"
-        if self.published is None or not self.comparable:
+        if self.published is None:
             return "no published figure to compare"
+        if not self.comparable:
+            return "not comparable"
         return "reproduces" if abs(self.measured - self.published) <= TOLERANCE else "does not reproduce"

@@ -113,7 +113,8 @@ def test_a_category_can_be_split_and_a_restored_copy_predicts_alike(kb, tmp_path
 
 def test_a_term_can_be_removed(kb):
     kb.remove("owl")
-    assert kb.update().members.keys() == LABELS.keys() - {"owl"}
+    assert "owl" in dict(kb.predict("wing"))
+    assert kb.update().members.keys() == dict(kb.predict("wing")).keys() == LABELS.keys() - {"owl"}
 
 
 def test_cases_give_their_labels_as_terms_and_take_feature_types_as_facts(tmp_path):

@@ -25,6 +25,7 @@ def test_verdicts():
     assert [Finding("", "", *pair).verdict for pair in figures] == [
         *("reproduces", "does not reproduce", "cannot be run", "no published figure to compare")
     ]
+    assert Finding("", "", 0.48, 0.48, comparable=False).verdict == "not comparable"
 
 
 def test_the_command_prints_measured_beside_published(data, tmp_path, monkeypatch):

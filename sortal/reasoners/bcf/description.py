@@ -108,19 +108,22 @@ def telling_words(
     ]
 
 
-def runner_up(hierarchy: Hierarchy, model: Model, name: str) -> Member | None:
-    """The natural category most like a term, other than its own."""
+def runners_up(hierarchy: Hierarchy, model: Model) -> dict[str, Member]:
+    """For each term, the natural category most like it other than its own, if there is one."""
     natural, rows = hierarchy.categories(), defaultdict(list)
-    for other, member in hierarchy.members.items():
-        if other in model.rows:
-            rows[natural[member.concept]].append(model.rows[other])
-    rows.pop(natural[hierarchy.members[name].concept], None)
-    vector = model.vectors[model.rows[name]]
-    others = [
-        Member(str(id), _rounded(_cosines(vector, model.vectors[found].mean(axis=0))))
-        for id, found in rows.items()
-    ]
-    return max(others, key=lambda member: member.similarity, default=None)
+    homes = {name: natural[m.concept] for name, m in hierarchy.members.items() if name in model.rows}
+    for name, id in homes.items():
+        rows[id].append(model.rows[name])
+    if len(rows) < 2:
+        return {}
+    cosines = np.column_stack(
+        [_cosines(model.vectors, model.vectors[own].mean(axis=0)) for own in rows.values()]
+    )
+    for column, own in enumerate(rows.values()):
+        cosines[own, column] = -np.inf
+    ids, best = list(rows), cosines.argmax(axis=1)
+    others = [Member(str(ids[column]), _rounded(cosines[row, column])) for row, column in enumerate(best)]
+    return {name: others[model.rows[name]] for name in homes}
 
 
 def _cosines(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
