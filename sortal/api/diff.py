@@ -9,7 +9,7 @@ from sortal.api.base import Base
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision
-from sortal.reasoners.diff import Diff, diff
+from sortal.reasoners.revision.diff import Diff, diff
 
 
 class Comparing(Base):

@@ -13,8 +13,8 @@ from sortal.api.review import Review
 from sortal.errors import UnknownNameError
 from sortal.hierarchy import Concept, Evidence, Hierarchy, Member, Outlier
 from sortal.kb.store import Revision, Store
-from sortal.reasoners.identity import places
-from sortal.reasoners.review import Decision
+from sortal.reasoners.revision.identity import places
+from sortal.reasoners.revision.review import Decision
 from sortal.scheme import Scheme
 
 if TYPE_CHECKING:
@@ -156,12 +156,12 @@ class Explainer:
 
     def _compare(self, found: CaseExplanation, category: str, homes: tuple[Member, ...]) -> Member | None:
         """Fill in how a case agrees with its category. Gives the nearest category that it is not in."""
-        from sortal.reasoners import belonging
+        from sortal.reasoners.explanation import membership
 
         case = self._scheme.describe(self._store.case(found.case, self._revision.collection))
-        found.because, found.against = belonging.agreement(self._with_evidence(category), case)
+        found.because, found.against = membership.agreement(self._with_evidence(category), case)
         inferences = self._placer.inferences(homes[0].concept, case)
-        found.suggestions = [Suggestion(*item) for item in belonging.suggestions(inferences, case)]
+        found.suggestions = [Suggestion(*item) for item in membership.suggestions(inferences, case)]
         own = {concept.id for home in homes for concept in self._tree.lineage(home.concept)}
         [best] = self._placer.place([case])
         rivals = list(filter(None, (Member(best.category, best.similarity), best.runner_up)))

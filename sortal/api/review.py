@@ -16,9 +16,9 @@ from sortal.errors import InputError, UnknownNameError, unknown
 from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision, Run
 from sortal.progress import log
-from sortal.reasoners import review
-from sortal.reasoners.identity import keep_labels, retire
-from sortal.reasoners.review import Decision
+from sortal.reasoners.revision import review
+from sortal.reasoners.revision.identity import keep_labels, retire
+from sortal.reasoners.revision.review import Decision
 from sortal.scheme import Scheme
 
 
@@ -135,7 +135,7 @@ class Review(Base):
         self, hierarchy: Hierarchy, previous: Hierarchy | None, cases: list[Case], run: Run
     ) -> Hierarchy:
         """Carry the previous revision's ids and a person's decisions over to a learner's result."""
-        from sortal.reasoners.upholding import succeed
+        from sortal.reasoners.revision.reapplying import succeed
 
         if previous is None or not previous.concepts or not hierarchy.concepts:
             review.apply_names(hierarchy, [])

@@ -10,7 +10,7 @@ from sortal.api import KnowledgeBase
 from sortal.api.review import DecisionRow
 from sortal.cli.common import DEFAULT_KB, FormatOption, HierarchyOption, KbOption
 from sortal.cli.output import Format, print_json, print_rows
-from sortal.reasoners.diff import Change
+from sortal.reasoners.revision.diff import Change
 
 commands = typer.Typer()
 

@@ -92,7 +92,7 @@ class Views:
         if self.revision.learner == "bcf":
             return found
 
-        from sortal.reasoners.alignment import align
+        from sortal.reasoners.explanation.side_by_side import align
 
         # A case alone in its concept would only be compared with itself.
         home = self.store.iris.concept_id(self.revision.learner, f"<{found['place'].concept}>")

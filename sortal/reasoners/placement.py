@@ -17,8 +17,8 @@ from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import task
 from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.encoding import Encoder
-from sortal.reasoners.identity import places
 from sortal.reasoners.macfac import Index, nearest
+from sortal.reasoners.revision.identity import places
 from sortal.reasoners.sage import triggers
 from sortal.reasoners.sage.learning import context_ids
 from sortal.reasoners.sme import match

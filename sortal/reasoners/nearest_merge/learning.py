@@ -8,7 +8,7 @@ from sortal.cases import Case, Cases, case_list
 from sortal.errors import InputError, unknown
 from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import log
-from sortal.reasoners.evidence import annotate
+from sortal.reasoners.explanation.evidence import annotate
 from sortal.reasoners.nearest_merge import paper
 from sortal.reasoners.nearest_merge.concepts import concepts_of
 from sortal.reasoners.nearest_merge.growing import Grown, grow

@@ -7,7 +7,7 @@ import numpy as np
 
 from sortal.cases import Case
 from sortal.hierarchy import Concept, Hierarchy, Member
-from sortal.reasoners.evidence import annotate
+from sortal.reasoners.explanation.evidence import annotate
 from sortal.reasoners.nearest_merge.concepts import generalize
 from sortal.reasoners.nearest_merge.learning import Described
 from sortal.reasoners.nearest_merge.units import Units

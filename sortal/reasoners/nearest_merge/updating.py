@@ -13,10 +13,10 @@ from dataclasses import replace
 from sortal.cases import Case
 from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import log
-from sortal.reasoners.editing import Editor
 from sortal.reasoners.nearest_merge.learning import Settings, learn_tree, sort
 from sortal.reasoners.nearest_merge.refreshing import refresh
 from sortal.reasoners.placement import Placer
+from sortal.reasoners.revision.editor import Editor
 from sortal.reasoners.workers import Threads, Workers
 from sortal.scheme import Scheme
 

@@ -13,9 +13,9 @@ from sortal.hierarchy import Concept, Hierarchy, Member
 from sortal.progress import log, task
 from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.encoding import Encoder
-from sortal.reasoners.evidence import annotate
+from sortal.reasoners.explanation.evidence import annotate
 from sortal.reasoners.generalization import CUTOFF, generalize, recount
-from sortal.reasoners.identity import fresh_id, places
+from sortal.reasoners.revision.identity import fresh_id, places
 from sortal.reasoners.sage import triggers
 from sortal.reasoners.sage.contexts import THRESHOLD, Context, Item
 from sortal.reasoners.workers import Workers

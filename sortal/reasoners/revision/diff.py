@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
-from sortal.reasoners.identity import Overlap
+from sortal.reasoners.revision.identity import Overlap
 
 Kind: TypeAlias = Literal[
     "added", "gone", "split", "merged", "renamed", "reparented", "moved", "case added", "case removed"

@@ -12,11 +12,11 @@ from functools import cache
 
 from sortal.cases import Case
 from sortal.hierarchy import Hierarchy
-from sortal.reasoners.census import spread
-from sortal.reasoners.editing import Editor
-from sortal.reasoners.identity import Overlap, carry_over, sizes
-from sortal.reasoners.review import Decision, apply_names
-from sortal.reasoners.statements import Statements
+from sortal.reasoners.explanation.census import spread
+from sortal.reasoners.explanation.statements import Statements
+from sortal.reasoners.revision.editor import Editor
+from sortal.reasoners.revision.identity import Overlap, carry_over, sizes
+from sortal.reasoners.revision.review import Decision, apply_names
 
 # A subordinate with this Jaccard index to a concept that was merged away is that concept, come back.
 _REVENANT = 0.9

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from sortal.cases import Case, Constant, Vocabulary
 from sortal.hierarchy import Hierarchy
-from sortal.reasoners.statements import Statements
+from sortal.reasoners.explanation.statements import Statements
 
 T = TypeVar("T")
 

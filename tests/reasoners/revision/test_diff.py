@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 
 from sortal.errors import InputError
-from sortal.reasoners.diff import diff
+from sortal.reasoners.revision.diff import diff
 from tests.trees import groups, tree, trees
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from sortal.cases import Case, Expression
 from sortal.hierarchy import Concept, Evidence
-from sortal.reasoners.evidence import MOST_STATEMENTS, holds
+from sortal.reasoners.explanation.evidence import MOST_STATEMENTS, holds
+from sortal.reasoners.explanation.statements import Statements
 from sortal.reasoners.sme.inferences import SKOLEM, Inference
-from sortal.reasoners.statements import Statements
 from sortal.wording import SOMETHING, Wording
 
 MOST_SUGGESTIONS = 10

@@ -7,8 +7,8 @@ from itertools import takewhile
 
 from sortal.cases import Case
 from sortal.hierarchy import Concept, Evidence, Hierarchy, Outlier
-from sortal.reasoners import naming
-from sortal.reasoners.census import Census, spread
+from sortal.reasoners.explanation import naming
+from sortal.reasoners.explanation.census import Census, spread
 
 MOST_STATEMENTS = 8
 MOST_TYPICAL = 3

@@ -16,9 +16,9 @@ from operator import mul
 from typing import NamedTuple
 
 from sortal.hierarchy import Concept, Evidence
-from sortal.reasoners.census import Census, spread
-from sortal.reasoners.identity import make_unique
-from sortal.reasoners.statements import Statement
+from sortal.reasoners.explanation.census import Census, spread
+from sortal.reasoners.explanation.statements import Statement
+from sortal.reasoners.revision.identity import make_unique
 from sortal.wording import PREPOSITION, SOMETHING
 
 TOP = "all cases"

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 from sortal.errors import InputError, unknown
 from sortal.hierarchy import Concept, Hierarchy
-from sortal.reasoners.editing import Editor
-from sortal.reasoners.identity import make_unique, retire, sizes
+from sortal.reasoners.revision.editor import Editor
+from sortal.reasoners.revision.identity import make_unique, retire, sizes
 
 LONGEST_NAME = 200
 # A name whose concept is gone passes to one that has at least this Jaccard index with its members.

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import sortal
 from sortal.cases import Case, Constant, Expression, Vocabulary
 from sortal.hierarchy import Concept, Evidence, Hierarchy, Member, Outlier
-from sortal.reasoners import census
-from sortal.reasoners.evidence import annotate
+from sortal.reasoners.explanation import census
+from sortal.reasoners.explanation.evidence import annotate
 from sortal.scheme import described
 from tests.trees import tree, trees
 

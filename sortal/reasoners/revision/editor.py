@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from sortal.hierarchy import Concept, Hierarchy, Member
-from sortal.reasoners.identity import fresh_id, sizes
+from sortal.reasoners.revision.identity import fresh_id, sizes
 
 
 class Editor:

@@ -1,7 +1,7 @@
 from hypothesis import given
 
 from sortal.hierarchy import Evidence
-from sortal.reasoners.identity import carry_over
+from sortal.reasoners.revision.identity import carry_over
 from tests.trees import assert_sound, groups, tree, trees
 
 
