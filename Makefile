@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint reference
 
 demo: .venv/.demo
 	$(BIN)/sortal demo
@@ -14,6 +14,11 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# docs/commands.md is made from the commands' own help.
+reference: .venv/.demo
+	$(BIN)/typer --app app sortal.cli utils docs --name sortal --title Commands \
+	  | grep -v -e '^\* `--help`' -e '^\*\*Usage' | cat -s > docs/commands.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -44,7 +44,7 @@ def update(
     drift = hierarchy.state.get("drift", 0) + len(arrivals) + len(removed)
 
     def afresh() -> Hierarchy:
-        log.info("Sorting every category again, since they no longer stand for the cases.")
+        log.info("Much has changed, so every category is sorted again.")
         return learn_tree(cases, settings, None, workers).hierarchy
 
     # The paper's methods have no incremental form.
