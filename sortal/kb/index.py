@@ -1,7 +1,8 @@
 """The disposable pyoxigraph index that answers queries.
 
 A small knowledge base is loaded into memory. A large one gets a folder in the cache for each of its
-states, made from the last by applying the difference, and never written once it has its name.
+states, made from the last by applying the difference, and never written once it has its name. Cases'
+facts and the named graphs are most of its cost, so each is left out until a query needs it.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ import pyoxigraph
 from pyoxigraph import RdfFormat
 
 from sortal.errors import StoreError
+from sortal.kb.outline import outline
 from sortal.kb.store.database import Shown
 from sortal.kb.store.records import Records
 from sortal.kb.terms import absolute, nquads
@@ -39,25 +41,48 @@ class _Graph(NamedTuple):
     kind: str
 
 
+class Extent(NamedTuple):
+    """What an index holds besides the outline of the default graph."""
+
+    facts: bool
+    named: bool
+
+    def covers(self, other: Extent) -> bool:
+        return self.facts >= other.facts and self.named >= other.named
+
+    def __str__(self) -> str:
+        return f"{'whole' if self.facts else 'outline'}-{'named' if self.named else 'default'}"
+
+
+_EXTENTS = [Extent(facts, named) for facts in (True, False) for named in (True, False)]
+
+
 class Index:
     """One state of a knowledge base. Its folder is not cleared out while this object lives."""
 
-    def __init__(self, quads: pyoxigraph.Store, stamp: str, named: bool, lease: sqlite3.Connection | None):
-        self.quads, self.stamp, self.named, self._lease = quads, stamp, named, lease
+    def __init__(self, quads: pyoxigraph.Store, stamp: str, extent: Extent, lease: sqlite3.Connection | None):
+        self.quads, self.stamp, self.extent, self._lease = quads, stamp, extent, lease
 
     def __del__(self) -> None:
         if self._lease:
             self._lease.close()
 
 
-def open_index(store: Records, named: bool = False) -> Index:
-    """The index of the present state. The named graphs triple its cost, so they are added when asked for."""
+def open_index(store: Records, named: bool = False, needs_facts: Callable[[], bool] = lambda: True) -> Index:
+    """The index of the present state. `needs_facts` is asked only if none that has them is at hand."""
     with store.reading():
-        stamp, index = store.meta("stamp"), store.index
-        if index is None or index.stamp != stamp or (named and not index.named):
+        stamp, index, whole = store.meta("stamp"), store.index, Extent(True, named)
+        if index and index.stamp == stamp and index.extent.covers(whole):
+            return index
+        found = _in_memory(store, stamp) or _existing(store.cache(), stamp, whole)
+        if not found:
+            wanted = Extent(needs_facts(), named)
+            if index and index.stamp == stamp and index.extent.covers(wanted):
+                return index
             index = store.index = None
-            index = store.index = _in_memory(store, stamp) or _on_disk(store, stamp, named)
-        return index
+            found = _existing(store.cache(), stamp, wanted) or _new(store, stamp, wanted)
+        store.index = found
+        return found
 
 
 def _in_memory(store: Records, stamp: str) -> Index | None:
@@ -67,49 +92,53 @@ def _in_memory(store: Records, stamp: str) -> Index | None:
             return None
     quads = pyoxigraph.Store()
     graphs = _graphs(store)
-    texts = (_quads(graph, store.unpack(_body(store, id)), named=True) for graph, id in graphs.items())
+    texts = (_quads(graph, store.unpack(_body(store, id)), _EXTENTS[0]) for graph, id in graphs.items())
     quads.bulk_extend(_parsed("".join(texts)))
     # Left from when it was larger.
     for folder in store.cache_path.glob("index-*"):
         _clear_if_unused(folder)
-    return Index(quads, stamp, True, None)
+    return Index(quads, stamp, _EXTENTS[0], None)
 
 
-def _on_disk(store: Records, stamp: str, named: bool) -> Index:
-    cache = store.cache()
-    suitable = [_folder(cache, stamp, with_names) for with_names in (True, named)]
-    try:
-        for folder in suitable:
+def _existing(cache: Path, stamp: str, wanted: Extent) -> Index | None:
+    for extent in _EXTENTS:
+        if extent.covers(wanted):
             with suppress(OSError, RuntimeError, sqlite3.Error):
-                return _open(folder, stamp)
+                return _open(cache, stamp, extent)
+    return None
+
+
+def _new(store: Records, stamp: str, wanted: Extent) -> Index:
+    cache = store.cache()
+    try:
         with task("Waiting for another query's index"):
             lock = _exclusive(cache / "index.lock")
         with closing(lock):
-            for folder in suitable:
-                with suppress(OSError, RuntimeError, sqlite3.Error):
-                    return _open(folder, stamp)
-            _build(store, cache, folder, named)
-            index = _open(folder, stamp)
-            for other in cache.glob("index-*"):
+            if index := _existing(cache, stamp, wanted):
+                return index
+            index = _open(cache, stamp, _build(store, cache, stamp, wanted))
+            useful = {
+                cache / _name(stamp, e) for e in _EXTENTS if e == index.extent or not index.extent.covers(e)
+            }
+            for other in set(cache.glob("index-*")) - useful:
                 _clear_if_unused(other)
             return index
     except (OSError, RuntimeError, sqlite3.Error) as error:
         raise StoreError(f"cannot build the index in {cache}, which is safe to delete: {error}") from None
 
 
-def _folder(cache: Path, stamp: str, named: bool) -> Path:
-    return cache / f"index-{stamp}-{pyoxigraph.__version__}-{'named' if named else 'default'}"
+def _name(stamp: str, extent: Extent) -> str:
+    return f"index-{stamp}-{pyoxigraph.__version__}-{extent}"
 
 
-def _open(folder: Path, stamp: str) -> Index:
+def _open(cache: Path, stamp: str, extent: Extent) -> Index:
+    folder = cache / _name(stamp, extent)
     # An open read of the list of graphs is a shared lock that works on every system.
     uri = f"{(folder / 'graphs.db').as_uri()}?mode=ro"
     lease = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
     lease.execute("BEGIN")
     lease.execute("SELECT 1 FROM graphs LIMIT 1").fetchall()
-    return Index(
-        pyoxigraph.Store.read_only(str(folder / "quads")), stamp, folder.name.endswith("named"), lease
-    )
+    return Index(pyoxigraph.Store.read_only(str(folder / "quads")), stamp, extent, lease)
 
 
 def _exclusive(path: Path) -> sqlite3.Connection:
@@ -135,31 +164,42 @@ def _clear_if_unused(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _build(store: Records, cache: Path, folder: Path, named: bool) -> None:
+def _build(store: Records, cache: Path, stamp: str, wanted: Extent) -> Extent:
+    """Revise the widest index that will do, or else make one. Returns what it holds."""
     building = cache / "building"
-    kind = folder.name.split("-", 2)[2]
-    earlier = sorted(set(cache.glob(f"index-*-{kind}")) - {folder}, key=lambda other: other.stat().st_mtime)
-    for last in [*earlier[-1:], None]:
+    earlier = [
+        (extent, max(folders, key=lambda folder: folder.stat().st_mtime))
+        for extent in _EXTENTS
+        if extent.covers(wanted)
+        and (folders := set(cache.glob(_name("*", extent))) - {cache / _name(stamp, extent)})
+    ]
+    # An outline that is most of the whole is not worth a second indexing later.
+    [(cases, total)] = store.select(
+        "SELECT total(lines * (kind = 'case')), total(lines) FROM rows WHERE shown >= ?", _least(wanted)
+    )
+    fresh = wanted._replace(facts=wanted.facts or 2 * cases < total)
+    for extent, last in [*earlier[:1], (fresh, None)]:
         shutil.rmtree(building, ignore_errors=True)
         building.mkdir()
         try:
-            if _Builder(store, building, named).build(last):
+            if _Builder(store, building, extent).build(last):
                 break
         except (OSError, RuntimeError, sqlite3.Error, StoreError):
             # The last index may be damaged, but a fresh one owes nothing to it.
             if last is None:
                 shutil.rmtree(building, ignore_errors=True)
                 raise
-    shutil.rmtree(folder, ignore_errors=True)
+    shutil.rmtree(folder := cache / _name(stamp, extent), ignore_errors=True)
     building.rename(folder)
+    return extent
 
 
 class _Builder:
     """An index keeps a copy of each graph that it holds, to know later which quads to take out."""
 
-    def __init__(self, store: Records, folder: Path, named: bool):
-        self.store, self.folder, self.named = store, folder, named
-        self.wanted = _graphs(store, Shown.BY_NAME if named else Shown.BY_DEFAULT)
+    def __init__(self, store: Records, folder: Path, extent: Extent):
+        self.store, self.folder, self.extent = store, folder, extent
+        self.wanted = _graphs(store, _least(extent))
 
     def build(self, last: Path | None) -> bool:
         """Make the index from the `last` one or from nothing. False if nothing is the quicker start."""
@@ -176,7 +216,7 @@ class _Builder:
             old: set[str] = set()
             for graph in gone:
                 [(body,)] = copies.execute("DELETE FROM graphs WHERE rowid = ? RETURNING body", [held[graph]])
-                old.update(_lines(_quads(graph, self.store.unpack(body), self.named)))
+                old.update(_lines(_quads(graph, self.store.unpack(body), self.extent)))
             rows = ((*graph, _body(self.store, self.wanted[graph])) for graph in new)
             copies.executemany("INSERT INTO graphs VALUES (?, ?, ?, ?, ?)", rows)
             copies.commit()
@@ -185,7 +225,7 @@ class _Builder:
         for graph in new if old else ():
             stale.difference_update(_lines(self._quads(graph)))
         [(total,)] = self.store.select("SELECT sum(lines) FROM rows WHERE shown = ?", Shown.BY_DEFAULT)
-        if len(stale) * _REMOVAL_COST > (total or 0) * (1 + self.named):
+        if len(stale) * _REMOVAL_COST > (total or 0) * (1 + self.extent.named):
             return False
         if last:
             pyoxigraph.Store.read_only(str(last / "quads")).backup(self.folder / "quads")
@@ -213,7 +253,7 @@ class _Builder:
                 yield from (line for line in _lines(self._quads(graph)) if _topic(line) in topics)
 
     def _quads(self, graph: _Graph) -> str:
-        return _quads(graph, self.store.unpack(_body(self.store, self.wanted[graph])), self.named)
+        return _quads(graph, self.store.unpack(_body(self.store, self.wanted[graph])), self.extent)
 
 
 @contextmanager
@@ -248,6 +288,10 @@ def _loading(quads: pyoxigraph.Store) -> Iterator[Callable[[str], None]]:
             future.result()
 
 
+def _least(extent: Extent) -> Shown:
+    return Shown.BY_NAME if extent.named else Shown.BY_DEFAULT
+
+
 def _graphs(store: Records, least: Shown = Shown.BY_NAME) -> dict[_Graph, int]:
     heads = store.execute("SELECT id, graph, digest, shown, kind FROM rows WHERE shown >= ?", least)
     return {_Graph(*head): id for id, *head in heads}
@@ -257,11 +301,12 @@ def _body(store: Records, id: int) -> bytes:
     return store.execute("SELECT body FROM rows WHERE id = ?", id).fetchone()[0]
 
 
-def _quads(graph: _Graph, body: bytes, named: bool) -> str:
+def _quads(graph: _Graph, body: bytes, extent: Extent) -> str:
     """The default graph gets its own copy of a triple: a union of graphs would match it once in each."""
-    text = absolute(body.decode(), graph.term)
+    text = body.decode()
+    text = absolute(text if extent.facts or graph.kind != "case" else outline(text), graph.term)
     return (nquads(text) if graph.shown == Shown.BY_DEFAULT else "") + (
-        nquads(text, graph.term) if named else ""
+        nquads(text, graph.term) if extent.named else ""
     )
 
 

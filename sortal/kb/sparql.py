@@ -16,7 +16,8 @@ from pyoxigraph import BlankNode, Literal, NamedNode, QueryBoolean, QuerySolutio
 
 from sortal.errors import InputError, LimitError
 from sortal.kb.index import open_index
-from sortal.kb.store.records import Records
+from sortal.kb.outline import suffices
+from sortal.kb.store import Store
 from sortal.kb.terms import PREFIXES
 from sortal.progress import task
 
@@ -45,7 +46,7 @@ class Rows(list):
         super().__init__(map(namedtuple("Row", columns, rename=True)._make, rows))  # type: ignore[attr-defined]
 
 
-def prefixes(store: Records) -> dict[str, str]:
+def prefixes(store: Store) -> dict[str, str]:
     """Those that queries know. An ingested file's may take the place of the first three."""
     base = store.iris.base
     optional = {"kb": base, "predicate": f"{base}predicate/", "dcterms": PREFIXES["dcterms"]}
@@ -55,7 +56,7 @@ def prefixes(store: Records) -> dict[str, str]:
 
 @contextmanager
 def evaluate(
-    store: Records,
+    store: Store,
     query: str,
     functions: Functions | None = None,
     *,
@@ -72,7 +73,7 @@ def evaluate(
         check(query, known)
         named = bool(dataset) or any(_uses(keyword, query, known) for keyword in ("graph", "from"))
         with preparing():
-            index = open_index(store, named)
+            index = open_index(store, named, lambda: not suffices(query, known, _predicates(store)))
     extra = {NamedNode(iri): function for iri, function in (functions or {}).items()}
     try:
         with task("Answering the query"):
@@ -100,6 +101,10 @@ def as_rows(results: Results) -> Rows | bool:
     if isinstance(results, QueryTriples):
         return Rows(("subject", "predicate", "object"), (map(_value, triple) for triple in results))
     return Rows([variable.value for variable in results.variables], (map(_value, row) for row in results))
+
+
+def _predicates(store: Store) -> set[str]:
+    return set(map(store.iris.predicate, store.vocabulary()))
 
 
 def _value(term: Any) -> Any:

@@ -1,3 +1,4 @@
+import gc
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -77,6 +78,7 @@ def test_a_stale_index_goes_once_nobody_reads_it(filled):
     assert len(folders(filled)) == 2
     assert held.quads.query("ASK { <urn:sortal:kb#case/c1> ?p ?o }")
     del held
+    gc.collect()
     filled.remove("c2")
     filled.query("ASK {}")
     assert len(folders(filled)) == 1
