@@ -57,7 +57,7 @@ def waits(browser: webdriver.Chrome, address: str, kb: KnowledgeBase) -> list[fl
     tree = seconds(lambda: (browser.get(address), shown(".row")), 1)
     return [
         tree,
-        tree + seconds(lambda: shown("h1"), 1),
+        tree + seconds(lambda: shown("main", "Members"), 1),
         visit(concept.label, concept=concept.concept.rpartition("-")[2]),
         *(visit(name, case=name) for name in concept.typical[:2]),
         *(seconds(lambda text=text: browser.execute_script(SEARCH, text), 1) for text in ("c", "123")),
@@ -72,10 +72,8 @@ def explore(path: Path, folder: Path) -> None:
     service, page = webdriver.ChromeService(shutil.which("chromedriver")), folder / "tree.html"
     with KnowledgeBase(path) as kb, serving(path) as address, webdriver.Chrome(options, service) as browser:
         took = seconds(lambda: kb.export(page), 1)
-        print(
-            f"{kb.tree()[0].size:,} cases; the export takes {took:.1f} s and {page.stat().st_size / 1e6:.1f} MB"
-        )
-        steps = "tree", "top concept", "a concept", "first case", "next case", "first letter", "next search"
+        print(f"{kb.tree()[0].size:,} cases; export: {took:.1f} s, {page.stat().st_size / 1e6:.1f} MB")
+        steps = "tree", "all members", "a concept", "first case", "next case", "first letter", "next search"
         pages = {"served": address, "exported": page.as_uri()}
         table(("seconds", *steps), ([name, *waits(browser, url, kb)] for name, url in pages.items()))
 

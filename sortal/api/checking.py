@@ -60,7 +60,11 @@ class Checking(Exports):
                 ingested = list(source_quads(store, collection))
                 if given or can_contradict(ingested):
                     checks.append(self._reasoned(f"axioms of {collection}", None, ingested + given, timeout))
-        return checks
+        return (
+            checks
+            if len(checks) > 2
+            else [*checks, Check("ontology", "skipped", "there is no hierarchy yet")]
+        )
 
     def _reasoned(self, name: str, revision: Revision | None, axioms: list[Quad], timeout: float) -> Check:
         from sortal.kb.ontology.hermit import ReasonerError, contradictions

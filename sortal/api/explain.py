@@ -13,7 +13,6 @@ from sortal.api.review import Review
 from sortal.errors import UnknownNameError
 from sortal.hierarchy import Concept, Evidence, Hierarchy, Member, Outlier
 from sortal.kb.store import Revision, Store
-from sortal.reasoners.revision.identity import places
 from sortal.reasoners.revision.review import Decision
 from sortal.scheme import Scheme
 
@@ -136,7 +135,7 @@ class Explainer:
         )
 
     def case(self, name: str) -> CaseExplanation:
-        homes = places(self._tree, name) if self._whole else self._store.member(self._revision, name)
+        homes = self._tree.places(name) if self._whole else self._store.member(self._revision, name)
         category = self._categories[homes[0].concept]
         found = CaseExplanation(
             name,
@@ -163,7 +162,7 @@ class Explainer:
         inferences = self._placer.inferences(homes[0].concept, case)
         found.suggestions = [Suggestion(*item) for item in membership.suggestions(inferences, case)]
         own = {concept.id for home in homes for concept in self._tree.lineage(home.concept)}
-        [best] = self._placer.place([case])
+        [best] = self._placer.place([case], descend=False)
         rivals = list(filter(None, (Member(best.category, best.similarity), best.runner_up)))
         found.category_similarity = dict(rivals).get(category)
         return next((rival for rival in rivals if rival.concept not in own), None)
@@ -174,7 +173,7 @@ class Explainer:
 
     @cached_property
     def _scheme(self) -> Scheme:
-        return Scheme.from_json(self._placer.hierarchy.state["scheme"])
+        return self._placer.hierarchy.scheme()
 
     def _with_evidence(self, id: str) -> Concept:
         return (self._tree if self._whole else self._read(members=False, evidence=[id])).concepts[id]

@@ -28,8 +28,8 @@ class Exports(Base):
         """Write a file of the kind that its name ends in.
 
         `.owl`, `.rdf`, `.ttl` and `.nt` get a hierarchy's ontology, with "all", the "typical" or "none" of
-        its cases as `individuals`. `.nq` and `.trig` get everything, for `ingest` to restore. The others
-        get a picture.
+        its cases as `individuals`. `.nq` and `.trig` get everything, for `ingest` to restore. `.skos.ttl` and
+        `.skos.rdf` get a thesaurus, `.html` the explorer, and `.svg` a picture.
         """
         from sortal.kb import dump
         from sortal.kb.ontology import owl

@@ -110,6 +110,6 @@ def export(
     hierarchy: HierarchyOption = None,
     kb: KbOption = DEFAULT_KB,
 ) -> None:
-    """Write the ontology (.owl, .ttl), everything (.nq, .trig) or a picture (.html, .svg)."""
+    """Write the ontology (.owl, .ttl), SKOS (.skos.ttl), everything (.nq, .trig), a page (.html) or .svg."""
     with KnowledgeBase(kb) as knowledge:
         knowledge.export(file, hierarchy=hierarchy, individuals=individuals.value)

@@ -53,7 +53,9 @@ _HEADERS = {
 
 def application(kb: KnowledgeBase, seconds: float) -> Starlette:
     pool = Pool(partial(type(kb), kb.store.path.resolve()), seconds)
-    html, lock = page.render(), Lock()
+    html = page.render()
+    # A lock for each kind, so that a concept does not wait for 100,000 members to be read.
+    locks = {kind: Lock() for kind in ("members", "concept", "case")}
 
     @lru_cache(2)
     def views(revision: Any, stamp: str) -> Views:
@@ -67,9 +69,9 @@ def application(kb: KnowledgeBase, seconds: float) -> Starlette:
 
     def detail(request: Request) -> Response:
         # The page names its revision, so that a run in another process does not change it midway.
-        with lock, kb.store.reading():
+        kind, name = request.url.path.rpartition("/")[2], request.query_params.get("name", "")
+        with locks[kind], kb.store.reading():
             shown = views(request.query_params.get("revision"), kb.store.meta("stamp"))
-            kind, name = request.url.path.rpartition("/")[2], request.query_params.get("name", "")
             return _json(shown.members() if kind == "members" else getattr(shown, kind)(name))
 
     async def sparql(request: Request) -> Response:
@@ -88,7 +90,7 @@ def application(kb: KnowledgeBase, seconds: float) -> Starlette:
         routes=[
             Route("/", explorer),
             Route("/api/overview", overview),
-            *(Route(f"/api/{kind}", detail) for kind in ("members", "concept", "case")),
+            *(Route(f"/api/{kind}", detail) for kind in locks),
             Route("/sparql", sparql, methods=["GET", "POST"]),
         ],
         # Without the check of the host, another site could point its own name at this address.

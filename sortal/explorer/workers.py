@@ -131,7 +131,7 @@ def work() -> None:
         os.dup2(2, 1)
         requests = _requests(sys.stdin.buffer)
         make, seconds = next(requests)
-        subject = make()
+        subject, deadline = make(), 0.0
 
         def reply(kind: str, value: Any = None) -> None:
             nonlocal deadline
@@ -154,7 +154,6 @@ def work() -> None:
             finally:
                 reply("timed", left)
 
-        deadline = 0.0
         for job, arguments in requests:
             reply("timed", seconds)
             try:

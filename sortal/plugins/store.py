@@ -59,7 +59,7 @@ class SortalStore(SimpleMemory):
             self._kb.close()
             self._kb = None
 
-    def triples(self, triple_pattern: Any, context: Any = None) -> Iterator[Any]:  # type: ignore[override]
+    def triples(self, triple_pattern: Any, context: Any = None) -> Iterator[Any]:
         graph = self._graph(context)
         index = open_index(self.kb.store, named=graph != DefaultGraph())
         for quad in _quads(index, triple_pattern, graph):
@@ -82,7 +82,7 @@ class SortalStore(SimpleMemory):
             )
         return self._sizes[key]
 
-    def contexts(self, triple: Any = None) -> Iterator[Graph]:  # type: ignore[override]
+    def contexts(self, triple: Any = None) -> Iterator[Graph]:
         index = open_index(self.kb.store, named=True)
         names: Any = (DefaultGraph(), *index.quads.named_graphs())
         if triple is not None:
@@ -106,7 +106,7 @@ class SortalStore(SimpleMemory):
             raise NotImplementedError  # This is how a store hands a query back.
         # The default graph is the union already, and has each triple once.
         graph = DefaultGraph() if queryGraph == "__UNION__" else self._graph(queryGraph)
-        dataset = {} if graph == DefaultGraph() else {"default_graph": graph}
+        dataset: dict[str, Any] = {} if graph == DefaultGraph() else {"default_graph": graph}
         functions = self.kb._sparql_functions()
         with evaluate(self.kb.store, query, functions, namespaces=namespaces, **dataset) as results:
             return _result(results)
@@ -145,7 +145,7 @@ def _check_local(query: Query) -> None:
         if isinstance(part, CompValue) and part.name in ("ServiceGraphPattern", "DatasetClause"):
             raise InputError("SERVICE and FROM are refused in a query that is prepared or has initBindings")
         if isinstance(part, CompValue):
-            waiting += [*part.values(), vars(part).get("graph")]
+            waiting += part.values()
         elif isinstance(part, Iterable) and not isinstance(part, str):
             waiting += part
 
@@ -165,7 +165,7 @@ def _result(results: Results) -> Result:
     elif isinstance(results, QueryTriples):
         result = Result("CONSTRUCT")
         result.graph = Graph()
-        result.graph += (tuple(map(to_rdflib, triple)) for triple in results)  # type: ignore[arg-type]
+        result.graph += (tuple(map(to_rdflib, triple)) for triple in results)
     else:
         result = Result("SELECT")
         result.vars = names = [Variable(variable.value) for variable in results.variables]

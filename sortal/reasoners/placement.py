@@ -96,11 +96,12 @@ class Placer:
         ids += sorted(contexts - {concepts[id].parent for id in ids} - {id for id, _ in alone})
         return self._exemplars(ids, alone)
 
-    def place(self, cases: Sequence[Case]) -> list[Placement]:
+    def place(self, cases: Sequence[Case], descend: bool = True) -> list[Placement]:
+        """Without `descend`, a case stays in its natural category, which saves reading the subordinates."""
         found = []
         with task("Placing cases", len(cases)) as advance:
             for probes in self._encoder.chunks(map(self._bare, cases)):
-                found += self._place(probes)
+                found += self._place(probes, descend)
                 advance(len(probes.cases))
         return found
 
@@ -110,7 +111,7 @@ class Placer:
         (generalization,) = self._generalizations([next((c.id for c in lineage if c.size > 1), concept)])
         return likely_inferences(generalization, self._encoder.scheme.describe(self._bare(case)))
 
-    def _place(self, probes: CaseArrays) -> list[Placement]:
+    def _place(self, probes: CaseArrays, descend: bool) -> list[Placement]:
         owners, arrays, index = self.exemplars
         rows, nsims = nearest(probes, arrays, index, self.workers)
         found = []
@@ -119,7 +120,7 @@ class Placer:
             category, similarity = next(rivals)
             runner_up = next((rival for rival in rivals if rival.concept != category), None)
             found.append(Placement(category, similarity, ids[0], runner_up))
-        if not self._contexts:
+        if descend and not self._contexts:
             self._descend(probes, found)
         elif len(self._contexts) > 1:
             self._find_runners_up(probes, found)

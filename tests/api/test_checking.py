@@ -45,8 +45,8 @@ def test_the_demo_passes_until_an_axiom_empties_a_class(kb, java, tmp_path):
     kb.cluster()
     assert [check.result for check in kb.check()] == ["passed"] * 3
     a, b = [row.concept for row in kb.tree() if row.natural][:2]
-    axioms = f'<{a}> owl:disjointWith <{b}> . ex:c a owl:Class ; rdfs:label "both" ; rdfs:subClassOf <{a}>, <{b}> .'
-    (tmp_path / "mine.ttl").write_text(HEAD + axioms)
+    axioms = f'<{a}> owl:disjointWith <{b}> . ex:c rdfs:label "both" ; rdfs:subClassOf <{a}>, <{b}> .'
+    (tmp_path / "mine.ttl").write_text(HEAD + axioms + " ex:c a owl:Class .")
     result = command(kb, tmp_path / "mine.ttl")
     assert result.exit_code == 1 and "the class 'both' is unsatisfiable" in result.stdout
 
@@ -75,6 +75,7 @@ def test_imports_and_python_modules_are_not_followed(java, tmp_path):
 
 
 def test_what_was_not_checked_is_said(kb, java, monkeypatch):
+    assert failures(kb.check()) == {"ontology": "there is no hierarchy yet"}
     kb.cluster()
     assert kb.check(timeout=0.01)[-1][1:] == ("skipped", "HermiT had no answer after 0.01 seconds")
     monkeypatch.setenv("PATH", "")

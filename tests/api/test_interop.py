@@ -21,7 +21,8 @@ def kb(request, tmp_path_factory):
 
 
 def test_similarity_is_that_of_match(kb):
-    rows = kb.query("""SELECT ?name (sortal:similarity(?a, ?b) AS ?x) (sortal:similarity("pan-fire", ?name) AS ?y) {
+    rows = kb.query("""SELECT ?name (sortal:similarity(?a, ?b) AS ?x)
+        (sortal:similarity("pan-fire", ?name) AS ?y) {
         ?a rdfs:label "pan-fire" . ?b a sortal:Case ; rdfs:label ?name }""")
     assert len(rows) == 24
     assert all(row.x == row.y == kb.match("pan-fire", row.name).nsim for row in rows)

@@ -27,9 +27,11 @@ class Page:
 
     def rows(self, heading):
         """The cells of the table under a heading."""
+        self.wait(lambda: any(text.startswith(heading) for text in self.texts("h2")))
         script = """const section = [...document.querySelectorAll("section")]
             .find((s) => s.firstChild.textContent.startsWith(arguments[0]));
-            return [...section.querySelectorAll("tbody tr")].map((r) => [...r.cells].map((c) => c.textContent))"""
+            return [...section.querySelectorAll("tbody tr")]
+                .map((r) => [...r.cells].map((c) => c.textContent))"""
         return self.driver.execute_script(script, heading)
 
     def wait(self, condition):

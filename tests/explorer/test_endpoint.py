@@ -93,7 +93,9 @@ def test_rdflib_as_a_client(server, stories, method):
     assert dataset.query("ASK { ?c sortal:natural true }").askAnswer
     assert len(dataset.query(LABELS).graph) == 8
     story = rdflib.URIRef(stories.store.case_iri("coffee-cools"))
-    assert list(dataset.graph(story).objects(None, rdflib.RDFS.label)) == [rdflib.Literal("coffee-cools")]
+    assert list(dataset.get_context(story).objects(None, rdflib.RDFS.label)) == [
+        rdflib.Literal("coffee-cools")
+    ]
 
 
 def test_curl_as_a_client(server):

@@ -1,9 +1,15 @@
 // The pages of a concept, of a case or term, and of the feature types.
 
 const WORDS_SHOWN = 12;
+const FACTS_SHOWN = 20;
 
 const conceptLink = (concept) => el("a", { href: concept.address }, concept.label);
-const memberLink = (model, name) => el("a", { href: address("case", name) }, model.byName.get(name)?.label ?? name);
+
+function memberLink(model, name) {
+  const link = el("a", { href: address("case", name) }, name);
+  model.loaded.then(() => link.replaceChildren(model.byName.get(name)?.label ?? name), () => {});
+  return link;
+}
 
 function heading(model, parent, title, tags) {
   return [
@@ -35,14 +41,18 @@ function fromText(model, found) {
 
 const decisions = (found) => section("Decided in review", "", found.decisions.map((text) => el("p", {}, text)));
 
-async function conceptPage(model, concept) {
-  const [found] = await Promise.all([source.concept(concept.id), model.loaded]);
-  const members = model.membersOf(concept);
+function members(model, concept) {
   const nested = concept.children.length > 0;
+  const row = (place) =>
+    present([memberLink(model, place.name), nested && conceptLink(place.parent), gauge(place.similarity)]);
+  const rows = table(present(["Member", nested && "Concept", "Similarity"]), model.membersOf(concept), row);
+  return section("Members", "the nearest to their own concept first", rows);
+}
+
+async function conceptPage(model, concept) {
+  const found = await source.concept(concept.id);
   const subordinate = (other) => [conceptLink(other), number(other.size), gauge(other.cohesiveness)];
   const exception = ([name, lacks]) => [memberLink(model, name), lacks.join("; ")];
-  const member = (place) =>
-    present([memberLink(model, place.name), nested && conceptLink(place.parent), gauge(place.similarity)]);
   return [
     heading(model, concept.parent, concept.label, [
       concept.natural && el("span", { class: "strong" }, "natural category"),
@@ -57,11 +67,7 @@ async function conceptPage(model, concept) {
     fromText(model, found),
     section("Subordinates", "", table(["Concept", "Size", "Cohesiveness"], concept.children, subordinate)),
     decisions(found),
-    section(
-      "Members",
-      "the nearest to their own concept first",
-      table(present(["Member", nested && "Concept", "Similarity"]), members, member),
-    ),
+    later(model.loaded.then(() => members(model, concept))),
   ];
 }
 
@@ -69,24 +75,24 @@ function alignment(concept, { shared, lacking, own, totals, entities }) {
   // Facts in predicate calculus are easier to compare in letters of one width.
   const fact = (text) => el("span", { class: text.startsWith("(") ? "code" : undefined }, text);
   const count = (items, total) => (items.length < total ? `${items.length} of ${number(total)}` : number(total));
-  const pairs = table(["In the concept", "In this case", "Members with it"], shared, ([p, general, particular]) => [
-    fact(general),
-    fact(particular),
-    share(p),
-  ]);
+  // Rows of a table, and most of a graph's facts, read the same on both sides.
+  const differ = shared.some(([, general, particular]) => general !== particular);
+  const headings = differ ? ["In the concept", "In this case"] : ["Statement"];
+  const pair = ([p, general, particular]) =>
+    present([fact(general), differ && (general === particular ? note("the same") : fact(particular)), share(p)]);
   return [
     section(
       ["Aligned with ", conceptLink(concept)],
       `${count(shared, totals[0])} shared`,
       chips(entities.map(([role, entity]) => el("span", { class: "code" }, `${role} = ${entity}`))),
-      pairs,
+      table([...headings, "Members with it"], shared, pair, FACTS_SHOWN),
     ),
     section(
       "Usual in the concept, missing here",
       count(lacking, totals[1]),
-      table(["Statement", "Members with it"], lacking, ([p, text]) => [fact(text), share(p, true)]),
+      table(["Statement", "Members with it"], lacking, ([p, text]) => [fact(text), share(p, true)], FACTS_SHOWN),
     ),
-    section("Only in this case", count(own, totals[2]), table(["Statement"], own, (text) => [fact(text)])),
+    section("Only in this case", count(own, totals[2]), table(["Statement"], own, (text) => [fact(text)], FACTS_SHOWN)),
   ];
 }
 

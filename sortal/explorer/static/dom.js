@@ -27,6 +27,12 @@ function section(title, hint, ...content) {
   return present(content).length > 0 && el("section", {}, heading, content);
 }
 
+function later(content) {
+  const holder = el("div", {}, note("Loading…"));
+  content.catch(failure).then((found) => holder.replaceChildren(...present([found])));
+  return holder;
+}
+
 function gauge(value, text = value.toFixed(2), quiet = false) {
   const bar = el("span", { style: { width: `${Math.max(0, Math.min(1, value)) * 100}%` } });
   return el("span", { class: quiet ? "gauge quiet" : "gauge" }, el("span", { class: "track" }, bar), text);
@@ -39,13 +45,13 @@ function share(value, quiet) {
 }
 
 // Rows are made a page at a time.
-function table(headings, items, cells) {
+function table(headings, items, cells, first = PAGE) {
   if (!items.length) return null;
   const body = el("tbody");
   const more = el("button", { type: "button", onclick: () => extend()[0].querySelector("a")?.focus() });
   function extend() {
     const start = body.rows.length;
-    const page = items.slice(start, start + Math.min(Math.max(PAGE, start), 20 * PAGE));
+    const page = items.slice(start, start + (start ? Math.min(Math.max(PAGE, start), 20 * PAGE) : first));
     const rows = page.map((item) => el("tr", {}, cells(item).map((cell) => el("td", {}, cell))));
     body.append(...rows);
     more.hidden = body.rows.length === items.length;

@@ -75,6 +75,8 @@ async function start() {
   setUpSearch(model, tree);
   addEventListener("hashchange", show);
   await show();
+  // The server loads the matcher for its first case, which is better done before anyone waits for it.
+  model.loaded.then(() => model.places.length && source.case(model.places[0].name), () => {});
 }
 
 start().catch((error) => byId("detail").replaceChildren(failure(error)));

@@ -39,7 +39,13 @@ def align(generalization: Case, raw: Case, scheme: Scheme) -> Alignment:
         return wording.phrase(fact, anchor, names)
 
     def ranked(facts: list[Expression]) -> list[Expression]:
-        return sorted(tightest(facts), key=lambda fact: (-shares[fact], -str(fact).count("("), str(fact)))
+        """The likeliest first; of those, what is said of the case itself, and then the deepest."""
+
+        def rank(fact: Expression) -> tuple[float, bool, int, str]:
+            text = str(fact)
+            return -shares[fact], generalization.anchor not in fact[1:], -text.count("("), text
+
+        return sorted(tightest(facts), key=rank)
 
     # A statement that the case only mentions inside another is not one that it holds.
     facts = set(case.facts)
