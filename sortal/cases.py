@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, TypeAlias, get_args
@@ -204,6 +206,25 @@ class Case:
         return f"<Case {self.name!r} with {len(self.facts)} facts>"
 
 
+class LazyCases(Mapping[str, Case]):
+    """Cases by name, each made when it is asked for."""
+
+    def __init__(self, names: Collection[str], make: Callable[[str], Case]):
+        self._names, self._make = names, make
+
+    def __getitem__(self, name: str) -> Case:
+        return self._make(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
 Cases: TypeAlias = Mapping[str, Case] | Iterable[Case]
 
 
@@ -214,3 +235,15 @@ def case_list(cases: Cases) -> list[Case]:
         if not isinstance(case, Case):
             raise InputError(f"expected cases, as sortal.read_cases gives, but got {type(case).__name__}")
     return found
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """For making many cases. Their facts hold no cycles, and looking for some would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from sortal.cases import Case
+from sortal.scheme import Scheme
 
 Learner: TypeAlias = Literal["nearest-merge", "sage", "bcf"]
 
@@ -107,17 +109,38 @@ class Hierarchy:
             found[id] = id if concept.natural else found.get(concept.parent or "")
         return found
 
-    def extension(self, id: str) -> list[str]:
-        """The members of a concept and of all below it."""
+    def subtree(self, id: str) -> set[str]:
+        """A concept and all below it."""
         below = {id}
         for concept in self.concepts.values():
             if concept.parent in below:
                 below.add(concept.id)
+        return below
+
+    def places(self, name: str) -> tuple[Member, ...]:
+        """A member's concepts, the main one first."""
+        return self.members[name], *self.also_in.get(name, ())
+
+    def extension(self, id: str) -> list[str]:
+        """The members of a concept and of all below it."""
+        below = self.subtree(id)
         return [
             name
             for name, member in self.members.items()
             if member.concept in below or any(m.concept in below for m in self.also_in.get(name, ()))
         ]
+
+    def sizes(self, names: Iterable[str]) -> Counter[str]:
+        """How many of these members each concept has at or below it."""
+        counts = Counter(place.concept for name in names for place in self.places(name))
+        for id, concept in reversed(self.concepts.items()):
+            if concept.parent is not None:
+                counts[concept.parent] += counts[id]
+        return counts
+
+    def scheme(self) -> Scheme:
+        """How the cases were read when it was learned."""
+        return Scheme.from_json(self.state["scheme"])
 
     def __repr__(self) -> str:
         return (

@@ -6,13 +6,13 @@ import math
 from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from operator import itemgetter
 from typing import Any
 
-from sortal.cases import Case, Cases, Constant, Expression, Resource, case_list
+from sortal.cases import Case, Cases, Constant, Expression, LazyCases, Resource, case_list
 
 # Every described case calls its anchor this, so that a million rows share a few hundred statements.
 THIS = "this"
@@ -103,6 +103,12 @@ class Scheme:
         )
 
     @classmethod
+    def of(cls, cases: Sequence[Case]) -> Scheme:
+        """The scheme that the cases were all read with, or else one fitted to them."""
+        schemes = {id(case.scheme): case.scheme for case in cases if case.scheme is not _DESCRIBED}
+        return (len(schemes) == 1 and schemes.popitem()[1]) or cls.fit(cases)
+
+    @classmethod
     def attach(cls, cases: Cases) -> None:
         """Let cases that were read together remember it, for matches between two of them."""
         together = case_list(cases)
@@ -143,6 +149,10 @@ class Scheme:
         result.scheme = _DESCRIBED
         return result
 
+    def describe_lazily(self, cases: Mapping[str, Case]) -> Mapping[str, Case]:
+        """For work that reads only some of the cases."""
+        return LazyCases(cases, lambda name: self.describe(cases[name]))
+
     def summary(self) -> dict[str, str]:
         """What was made of each column or property that has values."""
         made = {name: "one value" if n == 1 else f"category, {n} values" for name, n in self.values.items()}
@@ -182,11 +192,9 @@ _DESCRIBED = ...
 
 
 def described(cases: Cases) -> list[Case]:
-    """Cases ready to match, by the scheme that the first was read with, or else by one fitted to them."""
+    """Cases ready to match, by the scheme that they share."""
     found = case_list(cases)
-    schemes = {id(case.scheme): case.scheme for case in found if case.scheme is not _DESCRIBED}
-    scheme = next(iter(schemes.values())) if len(schemes) == 1 else None
-    return list(map((scheme or Scheme.fit(found)).describe, found))
+    return list(map(Scheme.of(found).describe, found))
 
 
 def _are_plain(facts: Sequence[Expression]) -> bool:
@@ -199,12 +207,14 @@ def _are_plain(facts: Sequence[Expression]) -> bool:
     return True
 
 
+def naive(moment: datetime) -> datetime:
+    """A moment in UTC, without its time zone, so that any two can be compared."""
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
 def _magnitude(value: float | datetime) -> float:
     """A number as it is, and a date as days since 1970."""
-    if not isinstance(value, datetime):
-        return value
-    naive = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
-    return (naive - _EPOCH) / timedelta(days=1)
+    return (naive(value) - _EPOCH) / timedelta(days=1) if isinstance(value, datetime) else value
 
 
 def _spell(cut: float, is_date: bool) -> str:

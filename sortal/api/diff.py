@@ -20,13 +20,9 @@ class Comparing(Base):
         """
         with self.store.reading():
             revision = self.store.revision(new)
-            tree = self._bare(revision)
+            tree = self.store.tree(revision, members=True)
             if old is None:
-                earlier = [
-                    r
-                    for r in self.store.revisions()
-                    if r.name == revision.name and r.number < revision.number
-                ]
+                earlier = [r for r in self.store.revisions(revision.name) if r.number < revision.number]
                 if not earlier:
                     raise InputError(
                         f"{revision.name!r} has no earlier revision; name a hierarchy or an ontology's file"
@@ -35,11 +31,8 @@ class Comparing(Base):
             if isinstance(old, int) or (
                 isinstance(old, str) and (self.store.find_revision(old) or not Path(old).suffix)
             ):
-                return diff(self._bare(self.store.revision(old)), tree)
+                return diff(self.store.tree(self.store.revision(old), members=True), tree)
             return diff(self._ontology(Path(old), revision, tree), tree)
-
-    def _bare(self, revision: Revision) -> Hierarchy:
-        return self.store.hierarchy(revision, evidence=False, generalizations=False, state=False)
 
     def _ontology(self, path: Path, revision: Revision, tree: Hierarchy) -> Hierarchy:
         """A file's classes over a hierarchy's members, which their ingested types may place."""

@@ -6,17 +6,15 @@ import os
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
-from typing import TypeAlias
 
 from sortal.api.text import Text
 from sortal.cases import Vocabulary
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
+from sortal.kb.files import PathLike
 from sortal.kb.store import Revision
 from sortal.progress import log
 from sortal.reasoners import metrics
-
-PathLike: TypeAlias = str | os.PathLike[str]
 
 
 class Evaluation(Text):
@@ -41,7 +39,7 @@ class Evaluation(Text):
         of_text = held_out is not None or questionnaire is not None or sheets
         with self.store.reading():
             revision = self._text_revision(hierarchy) if of_text else self.store.revision(hierarchy)
-            tree = self.store.hierarchy(revision, evidence=False, generalizations=False)
+            tree = self.store.tree(revision, members=True, state=True)
         if labels is None and revision.learner != "bcf":
             raise InputError("give a file of labels to score the hierarchy against")
         scores = {} if labels is None else self._against(tree, labels, column, id)

@@ -116,18 +116,15 @@ class Hierarchies(Base):
         with self.store.reading():
             revision = self.store.revision(hierarchy)
             top = None if concept is None else self._concept(revision, concept)
-            found = self.store.hierarchy(revision, evidence=False, generalizations=False, state=False)
+            found = self.store.tree(revision, members=True)
             iris, categories = self._iris(revision), found.categories()
         if labels:
             iris.update({id: other.label for id, other in found.concepts.items()})
-        wanted = {top}
-        for id, other in found.concepts.items():
-            if other.parent in wanted:
-                wanted.add(id)
+        wanted = found.concepts if top is None else found.subtree(top)
         return [
             MemberRow(name, iris[categories[place.concept]], iris[place.concept])
-            for name, member in found.members.items()
-            for place in (member, *found.also_in.get(name, ()))
+            for name in found.members
+            for place in found.places(name)
             if place.concept in wanted
         ]
 

@@ -19,7 +19,6 @@ from sortal.progress import log
 from sortal.reasoners.revision import review
 from sortal.reasoners.revision.identity import keep_labels, retire
 from sortal.reasoners.revision.review import Decision
-from sortal.scheme import Scheme
 
 
 class DecisionRow(NamedTuple):
@@ -57,9 +56,7 @@ class Review(Base):
         saved = labels_of(read_document(Path(path)).quads)
         with self._drafting(hierarchy or self._exported(saved, path)) as draft:
             # A label that a concept has ever had is no edit: the file may be older than the hierarchy.
-            trees = [
-                self.store.tree(r).concepts for r in self.store.revisions() if r.name == draft.revision.name
-            ]
+            trees = [self.store.tree(r).concepts for r in self.store.revisions(draft.revision.name)]
             edits = {}
             for id in draft.hierarchy.concepts:
                 had = {_as_exported(tree[id].label) for tree in trees if id in tree}
@@ -109,7 +106,7 @@ class Review(Base):
         """The decisions made about a hierarchy, oldest first."""
         with self.store.reading():
             revision = self.store.revision(self.store.revision(hierarchy).name)
-            tree = self.store.hierarchy(revision, evidence=False, generalizations=False, state=False)
+            tree = self.store.tree(revision, members=True)
             return [_row(decision, tree) for decision in self._decisions(revision.name)]
 
     def undo(self, decision: int | None = None, *, hierarchy: str | int | None = None) -> DecisionRow:
@@ -123,7 +120,7 @@ class Review(Base):
             if undone.action == "rename":
                 review.unname(draft.hierarchy, undone, draft.decisions)
             elif undone.revision == draft.revision.number:
-                earlier = [r for r in self.store.revisions() if r.name == draft.revision.name][-2]
+                earlier = self.store.revisions(draft.revision.name)[-2]
                 retire(restored := self.store.hierarchy(earlier), draft.hierarchy)
                 draft.hierarchy = restored
             else:
@@ -144,10 +141,8 @@ class Review(Base):
         raw: Mapping[str, Case] = {}
         described = None
         if run.learner == "nearest-merge" and decisions:
-            from sortal.reasoners.nearest_merge.learning import Described
-
             raw = {case.name: case for case in cases} or self.store.lazy_cases(run.collection)
-            described = Described(raw, Scheme.from_json(hierarchy.state["scheme"]))
+            described = hierarchy.scheme().describe_lazily(raw)
         result = succeed(
             hierarchy, previous, decisions, described, partial(self._refresh, hierarchy, run, raw)
         )
@@ -180,7 +175,7 @@ class Review(Base):
         """A member's full name. One from RDF may go by its label or the end of its IRI, if no other does."""
         if self.store.member(revision, name):
             return name
-        tree = self.store.hierarchy(revision, evidence=False, generalizations=False, state=False)
+        tree = self.store.tree(revision, members=True)
         vocabularies, wanted = (Vocabulary(), self.store.vocabulary()), name.strip("<>").casefold()
         found = [
             m
@@ -245,7 +240,7 @@ class Review(Base):
         from sortal.reasoners.nearest_merge import learn
 
         cases = list(self.store.cases(run.collection, names))
-        learned = learn(cases, n_clusters=k, scheme=Scheme.from_json(tree.state["scheme"]))
+        learned = learn(cases, n_clusters=k, scheme=tree.scheme())
         parts = [set(learned.extension(id)) for id, concept in learned.concepts.items() if concept.natural]
         if len(parts) < 2:
             raise InputError(f"the members of {label!r} are all alike; name those to split off with --case")

@@ -175,9 +175,7 @@ class Text(Base):
         model = self._loaded_model(revision)
         if name not in model.rows:
             return None, {}, []
-        tree = self._kept(
-            "tree", revision, lambda: self.store.hierarchy(revision, evidence=False, generalizations=False)
-        )
+        tree = self._kept("tree", revision, lambda: self.store.tree(revision, members=True, state=True))
         row, others = model.rows[name], self._kept("runners-up", revision, lambda: runners_up(tree, model))
         shares = {type: share for type, share in ties(model, [row]).items() if type in tree.feature_types}
         return others.get(name), shares, model.examples[row]

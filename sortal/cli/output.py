@@ -11,8 +11,6 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from sortal.api.hierarchies import ConceptRow
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -60,13 +58,6 @@ def print_tree(concepts: Sequence["ConceptRow"]) -> None:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, ensure_ascii=False, default=str))
-
-
-def console() -> "Console":
-    """A rich console on stdout that takes no text for markup. Pass users' text through `printable`."""
-    from rich.console import Console
-
-    return Console(markup=False, emoji=False, highlight=False)
 
 
 def printable(text: str, keep_lines: bool = False) -> str:

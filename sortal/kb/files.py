@@ -4,8 +4,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 from sortal.errors import SortalError
+
+PathLike: TypeAlias = str | os.PathLike[str]
 
 
 @contextmanager

@@ -139,7 +139,7 @@ class HierarchyWriter(Axioms):
 
     def members(self, hierarchy: Hierarchy, names: Iterable[str]) -> Iterator[Triple]:
         for name in names:
-            places = (hierarchy.members[name], *hierarchy.also_in.get(name, ()))
+            places = hierarchy.places(name)
             yield from self.places(name, places)
             for position, place in enumerate(places, 1):
                 node = f"</{segment(name)}/{position}>"

@@ -133,7 +133,7 @@ class Ontology:
             concepts = hierarchy.concepts.values() if individuals == "typical" else ()
             names = {name for concept in concepts for name in concept.typical} & hierarchy.members.keys()
         for name in names:
-            triples = list(axioms.places(name, (hierarchy.members[name], *hierarchy.also_in.get(name, ()))))
+            triples = list(axioms.places(name, hierarchy.places(name)))
             if not axioms.members_are_classes:
                 term = axioms.member(name)
                 # OWL has no use for a blank node's label, and one IRI must not be a class and an individual.

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sortal.cases import Case, Vocabulary
+from sortal.cases import Case, Vocabulary, uncollected
 from sortal.errors import InputError, unknown
 from sortal.kb.readers.files import suffix
 from sortal.kb.readers.jsonl import is_vocabulary, read_jsonl
@@ -61,7 +59,7 @@ def read_cases(
     (x0 this 20.0) (x1 this yes)
     """
     reading = read(source, id=id, cases_of=cases_of, depth=depth, exclude=exclude, vocabulary=vocabulary)
-    with _uncollected():
+    with uncollected():
         cases = {case.name: case for case in reading.cases}
         Scheme.attach(cases)
     return cases
@@ -88,7 +86,7 @@ def read(
     names = (exclude,) if isinstance(exclude, str) else tuple(map(str, exclude or ()))
     reading = Reading(known, id, cases_of and str(cases_of), depth, names)
     sources = source if isinstance(source, list | tuple) and not _is_rows(source) else [source]
-    with _uncollected():
+    with uncollected():
         parts = [_open(one, reading) for one in sorted(sources, key=_holds_cases)]
     if reading.documents:
         from sortal.kb.readers.rdf import read_rdf
@@ -139,7 +137,7 @@ def _checked(parts: list[Iterable[Case]], reading: Reading) -> Iterator[Case]:
     for part in parts:
         cases = iter(part)
         while True:
-            with _uncollected():
+            with uncollected():
                 batch = list(islice(cases, _BATCH))
             if not batch:
                 break
@@ -149,15 +147,3 @@ def _checked(parts: list[Iterable[Case]], reading: Reading) -> Iterator[Case]:
         if folded(name) not in offered:
             # A slip here would leak the very column that was to be kept out.
             raise unknown("column or predicate to exclude named", name, reading.offered)
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Reading makes millions of objects and no cycles; looking for some would double its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -5,21 +5,20 @@ import codecs
 import gzip
 import io
 import lzma
-import os
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from sortal.errors import InputError, LimitError
+from sortal.kb.files import PathLike
 
 MAX_BYTES = 2**30
 _BLOCK = 2**22
-
-PathLike: TypeAlias = str | os.PathLike[str]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def _only_member(path: Path) -> zipfile.ZipInfo:
@@ -87,13 +86,11 @@ def stream_text(path: PathLike) -> Iterator[str]:
 def _encoding(content: bytes, path: PathLike) -> str:
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
-    # The library ranks by how natural the text looks, but bytes are never valid UTF-8 by accident.
-    if any("utf_8" in match.could_be_from_charset for match in matches):
-        return "utf_8_sig"
-    if (found := matches.best()) is None:
+    # The first of the three that decodes all of it. With more to sample, it would rank them by their looks.
+    found = from_bytes(content, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS).best()
+    if found is None:
         raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return found.encoding
+    return found.encoding.replace("utf_8", "utf_8_sig")
 
 
 def _blocks(stream: Any, encoding: str, path: PathLike) -> Iterator[str]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,10 +57,6 @@ class Reading:
         self.declared.add(predicate.name)
         parents = tuple(dict.fromkeys(known.parents + predicate.parents))
         self.vocabulary.declare(replace(predicate, parents=parents))
-
-
-def naive(moment: datetime) -> datetime:
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def folded(name: str) -> str:

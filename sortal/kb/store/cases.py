@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import gc
 import itertools
 import json
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
-from sortal.cases import Case, Predicate, Vocabulary
+from sortal.cases import Case, LazyCases, Predicate, Vocabulary, uncollected
 from sortal.errors import InputError, UnknownNameError, unknown
 from sortal.kb.graphs import GraphReader, GraphWriter
 from sortal.kb.ontology.predicates import predicate_triples, read_predicates
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.store.records import Records
 from sortal.kb.store.sources import revise_sources
-from sortal.kb.terms import DEFAULT_COLLECTION, Memo, bare, join, resource
+from sortal.kb.terms import DEFAULT_COLLECTION, bare, join, resource
 from sortal.progress import task
 
 _OF_COLLECTION = "FROM rows WHERE kind = 'case' AND scope = ?"
@@ -35,25 +34,6 @@ class _StoredVocabulary(Vocabulary):
     @cached_property
     def labels(self) -> dict[str, str]:  # type: ignore[override]
         return json.loads(self._json)
-
-
-class _StoredCases(Mapping[str, Case]):
-    """Holds the graphs compressed, and reads a case when it is first asked for."""
-
-    def __init__(self, bodies: dict[str, bytes], read: Callable[[str, bytes], Case]):
-        self._bodies, self._cases = bodies, Memo(lambda name: read(name, bodies[name]))
-
-    def __getitem__(self, name: str) -> Case:
-        return self._cases[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._bodies
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._bodies)
-
-    def __len__(self) -> int:
-        return len(self._bodies)
 
 
 class Cases(Records):
@@ -112,7 +92,8 @@ class Cases(Records):
     def lazy_cases(self, collection: str | None = None) -> Mapping[str, Case]:
         """A collection's cases by name, as they are now, for work that needs only some."""
         with self.reading():
-            return _StoredCases(dict(self._bodies(self.collection(collection))), self._reader())
+            bodies, read = dict(self._bodies(self.collection(collection))), self._reader()
+        return LazyCases(bodies, cache(lambda name: read(name, bodies[name])))
 
     def case_sizes(self, collection: str | None = None) -> dict[str, int]:
         """Each case's number of facts."""
@@ -213,14 +194,7 @@ class Cases(Records):
 
 
 def _tracked(cases: Iterator[Case], total: int) -> Iterator[Case]:
-    # Facts hold no cycles, and looking for some would take longer than reading them does.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        with task("Reading cases", total) as advance:
-            for case in cases:
-                yield case
-                advance(1)
-    finally:
-        if collecting:
-            gc.enable()
+    with uncollected(), task("Reading cases", total) as advance:
+        for case in cases:
+            yield case
+            advance(1)

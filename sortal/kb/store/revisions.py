@@ -47,9 +47,9 @@ class Revisions(Cases):
                 raise InputError(f"the name {name!r} belongs to another learner's hierarchy")
             return Run(learner, name, scope, self.meta("clock"), datetime.now().astimezone())
 
-    def revisions(self) -> list[Revision]:
-        """Oldest first."""
-        return list(self._newest_first())[::-1]
+    def revisions(self, name: str | None = None) -> list[Revision]:
+        """Those of one name, or all; the oldest first."""
+        return [revision for revision in self._newest_first() if name in (None, revision.name)][::-1]
 
     def latest(self, name: str) -> Revision | None:
         return next((revision for revision in self._newest_first() if revision.name == name), None)
@@ -75,9 +75,9 @@ class Revisions(Cases):
     def concept_iri(self, revision: Revision, id: str) -> str:
         return bare(self.iris.concept(revision.learner, id))
 
-    def tree(self, revision: Revision) -> Hierarchy:
-        """A hierarchy's concepts alone."""
-        return self.hierarchy(revision, members=False, evidence=False, generalizations=False, state=False)
+    def tree(self, revision: Revision, *, members: bool = False, state: bool = False) -> Hierarchy:
+        """A hierarchy without evidence or generalizations, and with no more than is asked for."""
+        return self.hierarchy(revision, members=members, evidence=False, generalizations=False, state=state)
 
     def hierarchy(
         self,

@@ -25,8 +25,8 @@ class Census:
         self.hierarchy = hierarchy
         self.children = hierarchy.children()
         homes: dict[str, list[tuple[float, str]]] = defaultdict(list)
-        for name, member in hierarchy.members.items():
-            for place in (member, *hierarchy.also_in.get(name, ())):
+        for name in hierarchy.members:
+            for place in hierarchy.places(name):
                 homes[place.concept].append((-place.similarity, name))
 
         first = next(iter(hierarchy.members), None)

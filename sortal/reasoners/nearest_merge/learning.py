@@ -1,6 +1,6 @@
 """Learning a hierarchy from cases, by the default method or the paper's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
@@ -55,22 +55,6 @@ class Learned(NamedTuple):
     leaves: Ints  # each case's leaf
 
 
-class Described(Mapping[str, Case]):
-    """Cases that are described when they are asked for."""
-
-    def __init__(self, cases: Mapping[str, Case], scheme: Scheme):
-        self.cases, self.scheme = cases, scheme
-
-    def __getitem__(self, name: str) -> Case:
-        return self.scheme.describe(self.cases[name])
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.cases)
-
-    def __len__(self) -> int:
-        return len(self.cases)
-
-
 def learn(
     cases: Cases, *, scheme: Scheme | None = None, workers: Workers | None = None, **settings: Any
 ) -> Hierarchy:
@@ -94,7 +78,7 @@ def learn_tree(
     found = list(cases.values())
     scheme = scheme or Scheme.fit(found)
     learned = sort(list(cases), found, settings, scheme, workers or Threads())
-    annotate(learned.hierarchy, Described(dict(zip(cases, found, strict=True)), scheme))
+    annotate(learned.hierarchy, scheme.describe_lazily(dict(zip(cases, found, strict=True))))
     count = sum(concept.natural for concept in learned.hierarchy.concepts.values())
     if count < (settings.n_clusters or 0):
         reason = "are large enough" if count < len(learned.tree.merges) + 1 else "can be told apart"

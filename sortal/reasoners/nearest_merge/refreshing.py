@@ -9,10 +9,8 @@ from sortal.cases import Case
 from sortal.hierarchy import Concept, Hierarchy, Member
 from sortal.reasoners.explanation.evidence import annotate
 from sortal.reasoners.nearest_merge.concepts import generalize
-from sortal.reasoners.nearest_merge.learning import Described
 from sortal.reasoners.nearest_merge.units import Units
 from sortal.reasoners.workers import Threads, Workers
-from sortal.scheme import Scheme
 
 
 def refresh(
@@ -27,7 +25,7 @@ def refresh(
     `only` has the concepts whose own members or subordinates changed. `added` are members that their
     concepts do not count yet: they are assimilated, and the older members need not be read.
     """
-    scheme = Scheme.from_json(hierarchy.state["scheme"])
+    scheme = hierarchy.scheme()
     concepts, children = hierarchy.concepts, hierarchy.children()
     recounted = {id for id, c in concepts.items() if only is None or id in only or c.generalization is None}
     grown = {hierarchy.members[name].concept for name in added}
@@ -57,4 +55,4 @@ def refresh(
 
     for name, similarity in zip(names, similarities[units.of_case].round(4).tolist(), strict=False):
         hierarchy.members[name] = Member(hierarchy.members[name].concept, similarity)
-    annotate(hierarchy, Described(cases, scheme))
+    annotate(hierarchy, scheme.describe_lazily(cases))

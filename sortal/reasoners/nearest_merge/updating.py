@@ -18,7 +18,6 @@ from sortal.reasoners.nearest_merge.refreshing import refresh
 from sortal.reasoners.placement import Placer
 from sortal.reasoners.revision.editor import Editor
 from sortal.reasoners.workers import Threads, Workers
-from sortal.scheme import Scheme
 
 # A category is opened when this share of it has come or gone since it was learned.
 TURNOVER = 0.3
@@ -52,7 +51,7 @@ def update(
         return afresh()
 
     editor, categories = Editor(hierarchy), hierarchy.categories()
-    members, scheme = editor.tree.members, Scheme.from_json(hierarchy.state["scheme"])
+    members, scheme = editor.tree.members, hierarchy.scheme()
     threshold = hierarchy.state["threshold"] * len(cases)
 
     def sorted_again(names: list[str], k: int | None) -> Hierarchy:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from sortal.hierarchy import Concept, Hierarchy, Member
-from sortal.reasoners.revision.identity import fresh_id, sizes
+from sortal.reasoners.revision.identity import fresh_id
 
 
 class Editor:
@@ -57,7 +57,7 @@ class Editor:
     def gather(self, names: set[str], known: Collection[str] | None = None) -> str:
         """The concept of just these among the `known` cases, made if need be. Others keep their concepts."""
         tree = self.tree
-        inside, total = sizes(tree, names), sizes(tree, tree.members if known is None else known)
+        inside, total = tree.sizes(names), tree.sizes(tree.members if known is None else known)
         pure = {id for id, count in inside.items() if count and count == total[id]}
         exact = [id for id in tree.concepts if id in pure and inside[id] == len(names)]
         if exact:
@@ -72,7 +72,7 @@ class Editor:
     def result(self) -> Hierarchy:
         tree = self.tree
         self._order()
-        counts = sizes(tree, tree.members)
+        counts = tree.sizes(tree.members)
         tree.concepts = {id: c for id, c in tree.concepts.items() if counts[id] or id == self._top}
         chains: dict[str, list[Concept]] = {}
         for id, concept in tree.concepts.items():
@@ -87,7 +87,7 @@ class Editor:
                     self.dissolve(concept.id)
             kept[-1].natural = natural
         self._cover()
-        for id, count in sizes(tree, tree.members).items():
+        for id, count in tree.sizes(tree.members).items():
             tree.concepts[id].size = count
         return tree
 

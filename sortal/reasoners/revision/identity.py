@@ -22,15 +22,15 @@ class Overlap:
     def __init__(self, new: Hierarchy, old: Hierarchy, ignored: Container[str] = ()):
         self.new, self.old = new, old
         self.shared = [name for name in new.members if name in old.members and name not in ignored]
-        self.new_sizes, self.old_sizes = sizes(new, self.shared), sizes(old, self.shared)
+        self.new_sizes, self.old_sizes = new.sizes(self.shared), old.sizes(self.shared)
 
     def __iter__(self) -> Iterator[tuple[str, str, float]]:
         """Each new and old concept that share a member, and the Jaccard index of their shared cases."""
         homes = Counter(
             (here.concept, there.concept)
             for name in self.shared
-            for here in places(self.new, name)
-            for there in places(self.old, name)
+            for here in self.new.places(name)
+            for there in self.old.places(name)
         )
         counts: dict[str | None, Counter[str]] = defaultdict(Counter)
         for (new, old), count in homes.items():
@@ -163,12 +163,3 @@ def fresh_id(content: str, used: Container[str]) -> str:
 
 def places(hierarchy: Hierarchy, name: str) -> tuple[Member, ...]:
     return hierarchy.members[name], *hierarchy.also_in.get(name, ())
-
-
-def sizes(hierarchy: Hierarchy, names: Iterable[str]) -> Counter[str]:
-    """How many of these members each concept has at or below it."""
-    counts = Counter(place.concept for name in names for place in places(hierarchy, name))
-    for id, concept in reversed(hierarchy.concepts.items()):
-        if concept.parent is not None:
-            counts[concept.parent] += counts[id]
-    return counts

@@ -15,7 +15,7 @@ from sortal.hierarchy import Hierarchy
 from sortal.reasoners.explanation.census import spread
 from sortal.reasoners.explanation.statements import Statements
 from sortal.reasoners.revision.editor import Editor
-from sortal.reasoners.revision.identity import Overlap, carry_over, sizes
+from sortal.reasoners.revision.identity import Overlap, carry_over
 from sortal.reasoners.revision.review import Decision, apply_names
 
 # A subordinate with this Jaccard index to a concept that was merged away is that concept, come back.
@@ -36,20 +36,20 @@ def succeed(
     """
     fixed: dict[str, str] = {}
     if any(decision.action != "rename" for decision in decisions):
-        upholder = _Upholder(hierarchy, previous, cases)
+        editor = _Reapplier(hierarchy, previous, cases)
         moves = {
-            name: _target(previous, name, d) for d in decisions for name in d.cases if name in upholder.known
+            name: _target(previous, name, d) for d in decisions for name in d.cases if name in editor.known
         }
         reviewed = {id: d for d in decisions if d.action != "rename" and not d.cases for id in d.concepts}
         # Where a case was moved to just above reviewed concepts, there may be no companion for it to follow.
         above = {c.id for id in reviewed if id in previous.concepts for c in previous.lineage(id)}
         kept = reviewed.keys() | above.intersection(moves.values())
-        upholder.move(moves, kept)
+        editor.move(moves, kept)
         for id in previous.concepts:
             if id in kept:
-                upholder.keep(id, reviewed.get(id))
-        upholder.settle(moves, kept)
-        edited, fixed = upholder.result(), upholder.fixed
+                editor.keep(id, reviewed.get(id))
+        editor.settle(moves, kept)
+        edited, fixed = editor.result(), editor.fixed
         if _structure(edited) != _structure(hierarchy):
             hierarchy = refresh(edited)
     hierarchy = carry_over(hierarchy, previous, fixed)
@@ -57,7 +57,7 @@ def succeed(
     return hierarchy
 
 
-class _Upholder(Editor):
+class _Reapplier(Editor):
     def __init__(self, hierarchy: Hierarchy, previous: Hierarchy, cases: Mapping[str, Case] | None):
         super().__init__(hierarchy)
         self.previous, self.cases = previous, cases
@@ -94,7 +94,7 @@ class _Upholder(Editor):
         else:
             # A merge only asks that its members stay together, which they also do in a far wider category.
             is_merge = decision is not None and decision.action == "merge"
-            is_wider = sizes(self.tree, self.known)[category] > 2 * len(names)
+            is_wider = self.tree.sizes(self.known)[category] > 2 * len(names)
             is_natural = self.previous.concepts[old].natural and not (is_merge and is_wider)
         if is_natural:
             self.make_natural(id)

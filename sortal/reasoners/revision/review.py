@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from sortal.errors import InputError, unknown
 from sortal.hierarchy import Concept, Hierarchy
 from sortal.reasoners.revision.editor import Editor
-from sortal.reasoners.revision.identity import make_unique, retire, sizes
+from sortal.reasoners.revision.identity import make_unique, retire
 
 LONGEST_NAME = 200
 # A name whose concept is gone passes to one that has at least this Jaccard index with its members.
@@ -250,7 +250,7 @@ def _bearer(hierarchy: Hierarchy, decision: Decision) -> str | None:
 
 def _heir(hierarchy: Hierarchy, names: Iterable[str]) -> str | None:
     present = [name for name in names if name in hierarchy.members]
-    shared = sizes(hierarchy, present).items()
+    shared = hierarchy.sizes(present).items()
     fits = (
         (n / (len(present) + hierarchy.concepts[id].size - n), id)
         for id, n in shared

@@ -7,7 +7,8 @@ from datetime import datetime
 from pyoxigraph import Literal
 
 from sortal.cases import Atom, Constant, Vocabulary
-from sortal.kb.readers.reading import NO, YES, folded, naive
+from sortal.kb.readers.reading import NO, YES, folded
+from sortal.scheme import naive
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"

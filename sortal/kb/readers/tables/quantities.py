@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Literal, TypeAlias
 
-from sortal.kb.readers.reading import naive
+from sortal.scheme import naive
 
 # "1,234" and "01/02/2024" mean one thing in each of two conventions.
 Convention: TypeAlias = Literal["decimal point", "decimal comma", "day first", "month first"]
