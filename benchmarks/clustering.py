@@ -25,8 +25,8 @@ from sklearn.preprocessing import normalize, scale
 from benchmarks.common import DATA, generate, table
 from sortal import Case, NearestMerge, read_cases
 from sortal.kb.readers import read_labels
-from sortal.reasoners.content import content_vectors
-from sortal.reasoners.encoding import Encoder
+from sortal.reasoners.compiled.encoder import Encoder
+from sortal.reasoners.macfac.content import content_vectors
 from sortal.reasoners.metrics import score
 from sortal.reasoners.nearest_merge import learn, splits, units, update
 from sortal.reasoners.nearest_merge.rounds import agglomerate

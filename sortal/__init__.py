@@ -7,31 +7,31 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from sortal.api import KnowledgeBase as KnowledgeBase
-    from sortal.api.classifier import Sage as Sage
-    from sortal.api.estimators import NearestMerge as NearestMerge
     from sortal.cases import Case as Case
     from sortal.cases import Expression as Expression
     from sortal.cases import Predicate as Predicate
     from sortal.cases import Vocabulary as Vocabulary
     from sortal.errors import SortalError as SortalError
+    from sortal.estimators.bcf import BCF as BCF
+    from sortal.estimators.nearest_merge import NearestMerge as NearestMerge
+    from sortal.estimators.sage import Sage as Sage
     from sortal.hierarchy import Hierarchy as Hierarchy
     from sortal.kb.readers import read_cases as read_cases
-    from sortal.reasoners.bcf.estimator import BCF as BCF
     from sortal.reasoners.macfac import CaseLibrary as CaseLibrary
     from sortal.reasoners.sme import match as match
     from sortal.reasoners.sme import similarities as similarities
 
 # Imported on first use, so that `sortal --help` loads neither numba nor scikit-learn.
 _HOMES = {
-    "BCF": "reasoners.bcf.estimator",
+    "BCF": "estimators.bcf",
     "Case": "cases",
     "CaseLibrary": "reasoners.macfac",
     "Expression": "cases",
     "Hierarchy": "hierarchy",
     "KnowledgeBase": "api",
-    "NearestMerge": "api.estimators",
+    "NearestMerge": "estimators.nearest_merge",
     "Predicate": "cases",
-    "Sage": "api.classifier",
+    "Sage": "estimators.sage",
     "SortalError": "errors",
     "Vocabulary": "cases",
     "match": "reasoners.sme",

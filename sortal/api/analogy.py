@@ -16,7 +16,7 @@ from sortal.kb.store.sources import source_quads
 from sortal.progress import log
 
 if TYPE_CHECKING:
-    from sortal.reasoners.macfac import Content, Reminding
+    from sortal.reasoners.macfac.library import Content, Reminding
     from sortal.reasoners.placement import Placer
     from sortal.reasoners.sme import Inference
 

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from sortal.api.caches import Arrays, cached, discard
 from sortal.kb.store import Store
 from sortal.reasoners.compiled import CaseArrays
-from sortal.reasoners.encoding import Encoder
-from sortal.reasoners.macfac import Content, Index, Reminding, Shelf, remindings, sees_structure
+from sortal.reasoners.compiled.encoder import Encoder
+from sortal.reasoners.macfac import Index
+from sortal.reasoners.macfac.library import Content, Reminding, Shelf, remindings, sees_structure
 from sortal.scheme import Scheme
 
 # A large collection's index stays, with a second one for what was written since, until that is this share.

@@ -1,19 +1,46 @@
-"""The one way that kernels are compiled: cached on disk, free of the GIL, and announced."""
+"""How kernels and their parts are compiled: cached on disk, free of the GIL, and announced."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
 
 from sortal.progress import log
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# numba compiles a function again for each width of integer, and for each literal. This spares it.
+wide: Any = np.int64
+
+# Type checkers see a compiled function as the one that was written.
+_njit: Any = numba.njit
+_BARE: dict[str, Any] = {
+    "cache": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+
 
 def kernel(function: F) -> F:
     """Compile a function over flat arrays that Python has already checked."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    return _njit(cache=True, nogil=True, error_model="numpy")(function)
+
+
+def step(function: F) -> F:
+    """Compile a part of a kernel, for kernels alone to call. It may not allocate, or give one an array.
+
+    It counts no references, which would cost more than its work and make threads wait for each other.
+    """
+    return _njit(**_BARE)(function)
+
+
+def inlined(function: F) -> F:
+    """A `step` that is so short that a call would cost more than its work."""
+    return _njit(**_BARE, forceinline=True)(function)
 
 
 class _Announcer(event.Listener):

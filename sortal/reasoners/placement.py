@@ -16,15 +16,13 @@ from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import task
 from sortal.reasoners.compiled import CaseArrays
-from sortal.reasoners.encoding import Encoder
+from sortal.reasoners.compiled.encoder import Encoder
 from sortal.reasoners.macfac import Index, nearest
-from sortal.reasoners.revision.identity import places
 from sortal.reasoners.sage import triggers
 from sortal.reasoners.sage.learning import context_ids
 from sortal.reasoners.sme import match
 from sortal.reasoners.sme.inferences import Inference
 from sortal.reasoners.workers import Workers
-from sortal.scheme import Scheme
 from sortal.wording import tightest
 
 # A concept suggests only what more than this share of its members hold.
@@ -74,7 +72,7 @@ class Placer:
         self._contexts = set(context_ids(hierarchy)) if hierarchy.learner == "sage" else set()
         # Only Nearest-Merge's own method weighs statements; the others leave them as SME does.
         weighted = not self._contexts and hierarchy.parameters.get("method", "default") == "default"
-        self._encoder = Encoder(Scheme.from_json(hierarchy.state["scheme"]), weighted)
+        self._encoder = Encoder(hierarchy.scheme(), weighted)
 
     @cached_property
     def exemplars(self) -> Exemplars:
@@ -85,7 +83,7 @@ class Placer:
         alone = [
             (place.concept, self._cases[name])
             for name in self.hierarchy.members
-            for place in places(self.hierarchy, name)
+            for place in self.hierarchy.places(name)
             if place.concept in contexts and name in self._cases
         ]
         # What is in several contexts speaks for the narrowest, as ties go to the first.

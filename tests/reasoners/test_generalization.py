@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sortal.cases import Case, Expression, Predicate, Vocabulary
-from sortal.reasoners import counting
 from sortal.reasoners.compiled import compile_cases, to_case
-from sortal.reasoners.generalization import generalize, merge_pairs, recount
+from sortal.reasoners.generalization import counting, generalize, merge_pairs, recount
 from sortal.reasoners.sme import nsim_pairs
 from sortal.reasoners.workers import Threads
 

@@ -7,9 +7,9 @@ import pytest
 import sortal
 from sortal import Case, CaseLibrary, SortalError
 from sortal.reasoners.compiled import compile_cases
-from sortal.reasoners.content import MOST_PAIRED, content_vectors
 from sortal.reasoners.generalization import recount
 from sortal.reasoners.macfac import Index
+from sortal.reasoners.macfac.content import MOST_PAIRED, content_vectors
 from sortal.reasoners.sme import nsim_pairs
 from sortal.scheme import described
 from tests.planted import planted

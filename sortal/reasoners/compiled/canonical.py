@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sortal.reasoners.compiled.hashing import HASH_BITS, HASH_MASK, mix
 from sortal.reasoners.compiled.layout import (
     COMMUTATIVE,
     CONTEXT_SHIFT,
@@ -20,8 +21,7 @@ from sortal.reasoners.compiled.layout import (
     UBIQUITOUS,
     CaseArrays,
 )
-from sortal.reasoners.compiled.steps import HASH_BITS, HASH_MASK, mix, step, wide
-from sortal.reasoners.jit import kernel
+from sortal.reasoners.jit import kernel, step, wide
 
 # In visits to nodes: what to spend on trying each of some alike entities, and on a whole case.
 LOOKAHEAD = 2_000

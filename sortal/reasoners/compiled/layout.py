@@ -101,6 +101,19 @@ class CaseArrays(NamedTuple):
             cases[f"{part}_start"] = packed
         return CaseArrays(cases, *parts)
 
+    def view(self, indices: Any) -> CaseArrays:
+        """The chosen cases, over the same statements: not packed, and nothing but their heads is copied."""
+        return self._replace(cases=self.cases.take(indices))
+
+    def multiply(self, copies: NDArray[np.int64]) -> None:
+        """Let each case of a packed batch count for so many, in place."""
+        if copies.max() > 1:
+            self.cases["members"] *= copies.astype(np.int32)
+            for rows, part in ((self.nodes, "node_count"), (self.ground, "ground_count")):
+                factors = np.repeat(copies.astype(np.int32), self.cases[part])
+                rows["count"] *= factors
+                rows["asserted"] *= factors
+
     def nodes_of(self, index: int) -> NDArray[Any]:
         case = self.cases[index]
         return self.nodes[case["node_start"] :][: case["node_count"]]

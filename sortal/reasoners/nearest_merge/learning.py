@@ -100,7 +100,7 @@ def sort(
     default = settings.method == "default"
     if not default:
         paper.check_size(len(cases))
-    units = Units(cases, scheme, workers, collapsed=default, weighed=default)
+    units = Units(cases, scheme, workers, collapsed=default, weighted=default)
     if default:
         tree, threshold = grow(units, settings.n_clusters, settings.min_size, settings.full, threshold)
     else:

@@ -10,11 +10,11 @@ import numpy as np
 
 from sortal.errors import LimitError
 from sortal.progress import task
-from sortal.reasoners.batches import nsims
 from sortal.reasoners.compiled import CaseArrays, concatenate
-from sortal.reasoners.content import content_vectors
 from sortal.reasoners.generalization import merge_pairs
+from sortal.reasoners.macfac.content import content_vectors
 from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints, Tree, cut, parents
+from sortal.reasoners.sme.batches import nsims
 from sortal.reasoners.workers import Workers
 
 MOST_CASES = 5000

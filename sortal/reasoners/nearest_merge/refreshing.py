@@ -42,8 +42,8 @@ def refresh(
     whole += [(c.parent, c) for id, c in concepts.items() if c.parent in stale and id not in stale]
 
     sources = [*(cases[name] for name in names), *(c.generalization for _, c in whole if c.generalization)]
-    weighed = hierarchy.parameters.get("method", "default") == "default"
-    units = Units(sources, scheme, workers or Threads(), collapsed=False, weighed=weighed)
+    weighted = hierarchy.parameters.get("method", "default") == "default"
+    units = Units(sources, scheme, workers or Threads(), collapsed=False, weighted=weighted)
     places = {id: place for place, id in enumerate(id for id in concepts if id in stale)}
     homes = np.zeros(len(units), np.int64)
     homes[units.of_case] = [

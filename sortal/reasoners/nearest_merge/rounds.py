@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sortal.progress import task
-from sortal.reasoners.batches import over_pairs
 from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.generalization import merge_pairs
 from sortal.reasoners.jit import kernel
@@ -19,6 +18,7 @@ from sortal.reasoners.nearest_merge.sketches import estimates, nearest
 from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints
 from sortal.reasoners.nearest_merge.units import CUTOFF, EFFORT, Units
 from sortal.reasoners.sme import nsim_pairs
+from sortal.reasoners.sme.batches import over_pairs
 
 # MAC keeps this many candidates for each concept, and FAC matches the best few, or more within the budget.
 CANDIDATES = 12

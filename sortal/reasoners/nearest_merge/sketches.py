@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from sortal.reasoners.compiled import CaseArrays
-from sortal.reasoners.content import COLUMNS, content_vectors
 from sortal.reasoners.jit import kernel
+from sortal.reasoners.macfac.content import COLUMNS, content_vectors
 from sortal.reasoners.nearest_merge.tree import Floats, Ints
 
 Sketches: TypeAlias = NDArray[np.float32]

@@ -10,13 +10,13 @@ import numpy as np
 
 from sortal.cases import Case
 from sortal.progress import task
-from sortal.reasoners.batches import nsims
 from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.compiled.compiler import declarations
-from sortal.reasoners.encoding import Encoder
+from sortal.reasoners.compiled.encoder import Encoder
 from sortal.reasoners.generalization import recount
 from sortal.reasoners.nearest_merge.sketches import Sketches, sketch
 from sortal.reasoners.nearest_merge.tree import Floats, Ints
+from sortal.reasoners.sme.batches import nsims
 from sortal.reasoners.workers import Workers
 from sortal.scheme import Scheme
 
@@ -38,9 +38,9 @@ class Units:
         workers: Workers,
         *,
         collapsed: bool = True,
-        weighed: bool = True,
+        weighted: bool = True,
     ):
-        self.encoder, self.vocabulary, self.workers = Encoder(scheme, weighed), cases[0].vocabulary, workers
+        self.encoder, self.vocabulary, self.workers = Encoder(scheme, weighted), cases[0].vocabulary, workers
         self.encoder.predicates |= declarations(cases)
         parts = []
         with task("Compiling cases", len(cases)) as advance:
@@ -54,11 +54,11 @@ class Units:
         self.of_case: Ints
         if collapsed:
             _, first, self.of_case, copies = np.unique(fingerprints, True, True, True)
-            _multiply(arrays, copies[self.of_case])
+            arrays.multiply(copies[self.of_case])
         else:
             first = np.argsort(fingerprints, kind="stable")
             self.of_case = np.argsort(first)
-        self.arrays = arrays._replace(cases=arrays.cases.take(first))
+        self.arrays = arrays.view(first)
         self.sizes: Ints = self.arrays.cases["members"].astype(np.int64)
 
     def __len__(self) -> int:
@@ -84,16 +84,6 @@ class Units:
 
     def nsims(self, units: Ints, others: CaseArrays, indices: Ints) -> Floats:
         return nsims(self.arrays, units, others, indices, EFFORT, workers=self.workers, shared=self.shared)
-
-
-def _multiply(arrays: CaseArrays, copies: Ints) -> None:
-    """Let each case of a packed batch count for so many."""
-    if copies.max() > 1:
-        arrays.cases["members"] *= copies.astype(np.int32)
-        for rows, part in ((arrays.nodes, "node_count"), (arrays.ground, "ground_count")):
-            factors = np.repeat(copies.astype(np.int32), arrays.cases[part])
-            rows["count"] *= factors
-            rows["asserted"] *= factors
 
 
 def grouped(labels: Ints) -> list[Ints]:

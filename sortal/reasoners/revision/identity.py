@@ -159,7 +159,3 @@ def fresh_id(content: str, used: Container[str]) -> str:
     while (content := hashlib.sha256(content.encode(errors="replace")).hexdigest()[:12]) in used:
         pass
     return content
-
-
-def places(hierarchy: Hierarchy, name: str) -> tuple[Member, ...]:
-    return hierarchy.members[name], *hierarchy.also_in.get(name, ())

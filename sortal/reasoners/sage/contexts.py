@@ -9,8 +9,8 @@ import numpy as np
 from sortal.errors import InputError
 from sortal.progress import Advance
 from sortal.reasoners.compiled import CaseArrays, concatenate
-from sortal.reasoners.content import content_vectors
 from sortal.reasoners.generalization import CUTOFF, merge_pairs
+from sortal.reasoners.macfac.content import content_vectors
 from sortal.reasoners.sage.pool import Pool, Vector
 from sortal.reasoners.sme import nsim_pairs
 
@@ -74,10 +74,7 @@ class Context:
         for _, alike in sorted(copies.items()):
             # Copies would follow each other into one generalization, so they go together.
             example = cases.take(alike[:1])
-            example.cases["members"] *= len(alike)
-            for statements in (example.nodes, example.ground):
-                statements["count"] *= len(alike)
-                statements["asserted"] *= len(alike)
+            example.multiply(np.array([len(alike)]))
             self.add(Item(example, [members[row] for row in alike]))
             advance(len(alike))
 

@@ -12,10 +12,10 @@ from sortal.errors import InputError
 from sortal.hierarchy import Concept, Hierarchy, Member
 from sortal.progress import log, task
 from sortal.reasoners.compiled import CaseArrays, concatenate
-from sortal.reasoners.encoding import Encoder
+from sortal.reasoners.compiled.encoder import Encoder
 from sortal.reasoners.explanation.evidence import annotate
 from sortal.reasoners.generalization import CUTOFF, generalize, recount
-from sortal.reasoners.revision.identity import fresh_id, places
+from sortal.reasoners.revision.identity import fresh_id, make_unique
 from sortal.reasoners.sage import triggers
 from sortal.reasoners.sage.contexts import THRESHOLD, Context, Item
 from sortal.reasoners.workers import Workers
@@ -40,7 +40,7 @@ def learn(
             f"{len(cases) - len(triggered):,} of the cases have no value for {by!r}, and are in no context."
         )
     bare = [triggers.without(case, by) for case in cases if case.name in triggered]
-    scheme = Scheme.from_json(previous.state["scheme"]) if previous else Scheme.fit(bare)
+    scheme = previous.scheme() if previous else Scheme.fit(bare)
     described = {case.name: scheme.describe(case) for case in bare}
     encoder = Encoder(scheme)
     arrays, rows = encoder.encode(described.values()), {name: row for row, name in enumerate(described)}
@@ -88,7 +88,7 @@ def _restore(
     values = dict(zip(context_ids(previous), previous.state["contexts"], strict=True))
     kept, groups = [], defaultdict(list)
     for name, row in sorted(rows.items()):
-        for id, _ in places(previous, name):
+        for id, _ in previous.places(name):
             if id in values:
                 kept.append((values[id], Item(arrays.take([row]), [row])))
             else:
@@ -154,12 +154,6 @@ def _name_contexts(hierarchy: Hierarchy, by: str, case: Case) -> None:
     label = case.vocabulary.label
     names = dict(zip(context_ids(hierarchy), map(label, hierarchy.state["contexts"]), strict=True))
     names[hierarchy.root.id] = f"any {label(by)}"
-    taken = set()
-    for concept in hierarchy.concepts.values():
-        wanted = unique = names.get(concept.id) or concept.label
-        repeats = 1
-        while unique.casefold() in taken:
-            repeats += 1
-            unique = f"{wanted} ({repeats})"
-        concept.label = unique
-        taken.add(unique.casefold())
+    for id, concept in hierarchy.concepts.items():
+        concept.label = names.get(id) or concept.label
+    make_unique(hierarchy.concepts.values())

@@ -1,31 +1,18 @@
 """The Structure-Mapping Engine (Falkenhainer, Forbus and Gentner, 1989), with the scoring of SME v4."""
 
 from sortal.reasoners.sme.inferences import Inference
-from sortal.reasoners.sme.kernels import (
-    EFFORT,
-    align,
-    align_pairs,
-    normalized,
-    nsim_pairs,
-    score_pairs,
-    self_scores,
-)
+from sortal.reasoners.sme.kernels import EFFORT, align_pairs, nsim_pairs, score_pairs, self_scores
 from sortal.reasoners.sme.mapping import Mapping
 from sortal.reasoners.sme.matching import match, similarities
-from sortal.reasoners.sme.workspace import Workspace, workspace
 
 __all__ = [
     "EFFORT",
     "Inference",
     "Mapping",
-    "Workspace",
-    "align",
     "align_pairs",
     "match",
-    "normalized",
     "nsim_pairs",
     "score_pairs",
     "self_scores",
     "similarities",
-    "workspace",
 ]

@@ -13,7 +13,7 @@ from sortal.reasoners.compiled.layout import (
     LOCAL_FUNCTIONS,
     UBIQUITOUS,
 )
-from sortal.reasoners.compiled.steps import inlined, step, wide
+from sortal.reasoners.jit import inlined, step, wide
 from sortal.reasoners.sme.workspace import SEED
 
 TIE_BREAK = 1e-3

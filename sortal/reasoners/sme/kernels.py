@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sortal.reasoners.compiled.layout import ENTITY, IDLE, LOCAL, CaseArrays, starts
-from sortal.reasoners.compiled.steps import inlined, step, wide
-from sortal.reasoners.jit import kernel
+from sortal.reasoners.jit import inlined, kernel, step, wide
 from sortal.reasoners.sme.hypotheses import hypothesize, vote, worth
 from sortal.reasoners.sme.search import place, search
 from sortal.reasoners.sme.workspace import Workspace, workspace

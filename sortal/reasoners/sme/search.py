@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sortal.reasoners.compiled.layout import COMMUTATIVE
-from sortal.reasoners.compiled.steps import inlined, step, wide
+from sortal.reasoners.jit import inlined, step, wide
 from sortal.reasoners.sme.hypotheses import evidence, is_open, is_seed, rivals, support, worth
 from sortal.reasoners.sme.workspace import GIVEN_UP, RAISES, Workspace
 

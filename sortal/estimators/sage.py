@@ -12,16 +12,17 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sortal.api.estimators import as_cases
 from sortal.cases import Case, Vocabulary
 from sortal.errors import InputError
+from sortal.estimators.inputs import as_cases
 from sortal.progress import task
 from sortal.reasoners.compiled import CaseArrays, concatenate
-from sortal.reasoners.encoding import Encoder
+from sortal.reasoners.compiled.encoder import Encoder
 from sortal.reasoners.generalization import CUTOFF
-from sortal.reasoners.macfac import Index, nearest, shared_scheme
+from sortal.reasoners.macfac import Index, nearest
 from sortal.reasoners.sage.contexts import THRESHOLD, Context, Item, check_settings
 from sortal.reasoners.workers import Threads
+from sortal.scheme import Scheme
 
 
 class Sage(ClassifierMixin, BaseEstimator):
@@ -71,7 +72,7 @@ class Sage(ClassifierMixin, BaseEstimator):
         if is_first:
             if not cases:
                 raise InputError("there are no cases to learn from")
-            self._encoder, self._contexts = Encoder(shared_scheme(cases)), dict[Any, Context]()
+            self._encoder, self._contexts = Encoder(Scheme.of(cases)), dict[Any, Context]()
         earlier = getattr(self, "classes_", np.empty(0)).tolist()
         try:
             known = np.array(sorted({*earlier, *labels, *(() if classes is None else classes)}))

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal.reasoners.compiled import CaseArrays, canonicalize
+from sortal.reasoners.compiled.hashing import HASH_MASK, mix
 from sortal.reasoners.compiled.layout import ANALOGOUS, CASE, COMMUTATIVE, ENTITY
-from sortal.reasoners.compiled.steps import HASH_MASK, mix, step
-from sortal.reasoners.jit import kernel
+from sortal.reasoners.jit import kernel, step
 
 # How many pruned statements keep their counts, beyond as many as are not pruned. Nodes slow a match.
 TAIL_NODES = 32

@@ -6,7 +6,7 @@ from itertools import islice
 from sortal.cases import Case, Predicate, Vocabulary
 from sortal.reasoners.compiled import CaseArrays, Symbols, concatenate, to_case
 from sortal.reasoners.compiled.compiler import Compiler, declarations
-from sortal.reasoners.weighting import weigh
+from sortal.reasoners.compiled.weighting import weigh
 from sortal.scheme import Scheme
 
 _CHUNK = 5000

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sortal.reasoners.compiled import CaseArrays
-from sortal.reasoners.sme import EFFORT, nsim_pairs
+from sortal.reasoners.sme.kernels import EFFORT, nsim_pairs
 from sortal.reasoners.workers import Threads, Workers
 
 T = TypeVar("T")

@@ -1,9 +1,4 @@
-"""SAGE's merge, which serves Nearest-Merge too (Liang and Forbus, 2014, "Background").
-
-Aligned entities become one generalized entity, and aligned statements add up their counts. A statement
-whose probability is below the cutoff gets the weight 0, so that the matcher passes it by, but keeps its
-count and returns when it has become common enough.
-"""
+"""Generalizations of pairs and of whole groups: align the members, then count."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sortal.reasoners.batches import nsims, over_pairs, runs
 from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.compiled.layout import starts
-from sortal.reasoners.counting import count_aligned
+from sortal.reasoners.generalization.counting import count_aligned
 from sortal.reasoners.sme import EFFORT, align_pairs
+from sortal.reasoners.sme.batches import nsims, over_pairs, runs
 from sortal.reasoners.workers import Workers
 
 CUTOFF = 0.2
@@ -60,7 +55,7 @@ def merge_pairs(
     pair = np.repeat(np.arange(n), counts[:, 1])[aligned]
     partners[places[pair, 0] + found[aligned]] = found[aligned]
     partners[places[pair, 1] + aligned - first[pair]] = found[aligned]
-    frames = both._replace(cases=both.cases.take(pairs[:, 0]))
+    frames = both.view(pairs[:, 0])
     return count_aligned(frames, both, pairs.ravel(), 2 * np.arange(n + 1), partners, cutoff)
 
 
@@ -103,7 +98,7 @@ def recount(
     nodes = cases.cases["node_count"][members]
     partners = np.empty(0, np.int32)
     if not nodes.any():
-        seeds = cases._replace(cases=cases.cases.take(members[bounds[:-1]]))
+        seeds = cases.view(members[bounds[:-1]])
     else:
         seeds = _seeds(cases, members, group, bounds, cutoff, effort, workers) if seeds is None else seeds
         batches = over_pairs(

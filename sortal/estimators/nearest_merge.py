@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sortal.cases import Case, Vocabulary, case_list
-from sortal.kb.readers import read
+from sortal.estimators.inputs import as_cases
 from sortal.reasoners.nearest_merge.learning import Settings, learn_tree
 from sortal.reasoners.placement import Placer
 from sortal.reasoners.workers import open_workers
@@ -81,16 +78,3 @@ class NearestMerge(ClusterMixin, BaseEstimator):
         numbers = {category.id: number for number, category in enumerate(self.categories_)}
         categories = self.hierarchy_.categories()
         return np.array([numbers[str(categories[id])] for id in concepts], np.int64)
-
-
-def as_cases(source: Any, vocabulary: Vocabulary | None, cases_of: str | None = None) -> list[Case]:
-    """Cases as they are, or those of a table, a Graph or a file, read like the vocabulary's earlier ones."""
-    is_table = getattr(source, "ndim", 1) == 2 or hasattr(source, "namespace_manager")
-    if not is_table and not isinstance(source, str | os.PathLike):
-        listed = source.values() if isinstance(source, Mapping) else source
-        source = [source] if isinstance(source, Case) else list(listed)
-        if not source or isinstance(source[0], Case):
-            return case_list(source)
-    return case_list(
-        {case.name: case for case in read(source, cases_of=cases_of, vocabulary=vocabulary).cases}
-    )

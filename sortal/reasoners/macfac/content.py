@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sortal.reasoners.compiled import CaseArrays
+from sortal.reasoners.compiled.hashing import mix
 from sortal.reasoners.compiled.layout import (
     COMMUTATIVE,
     ENTITY,
@@ -15,8 +16,7 @@ from sortal.reasoners.compiled.layout import (
     LOCAL_FUNCTIONS,
     TRICKLE,
 )
-from sortal.reasoners.compiled.steps import mix, step
-from sortal.reasoners.jit import kernel
+from sortal.reasoners.jit import kernel, step
 
 # Features are hashed, so vectors that were made apart can be compared.
 COLUMNS = 1 << 20

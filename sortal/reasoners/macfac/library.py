@@ -1,8 +1,4 @@
-"""MAC/FAC (Forbus, Gentner and Law, 1995): content vectors call many cases, and SME chooses a few.
-
-The paper's first stage passes on what is within a tenth of the best dot product of predicate counts.
-Here it passes on a fixed number, and by default its vectors also see structure (see `content`).
-"""
+"""A library of cases that grows and shrinks, and what one probe is reminded of."""
 
 from __future__ import annotations
 
@@ -11,25 +7,19 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
 
 from sortal.cases import Case, Cases, case_list
 from sortal.errors import InputError, unknown
-from sortal.reasoners.batches import nsims
 from sortal.reasoners.compiled import CaseArrays, concatenate
-from sortal.reasoners.content import content_vectors
-from sortal.reasoners.encoding import Encoder
-from sortal.reasoners.workers import Workers
+from sortal.reasoners.compiled.encoder import Encoder
+from sortal.reasoners.macfac.index import Index
+from sortal.reasoners.sme.batches import nsims
 from sortal.scheme import Scheme
 
 Content: TypeAlias = Literal["structure", "predicates"]
 
 # How many cases MAC passes on to FAC, beyond twice those that are asked for.
 CANDIDATES = 50
-# And when only the best one's class is wanted, which a near miss mostly shares.
-CANDIDATES_TO_CLASSIFY = 20
-# Probes times cases that are estimated at once.
-_CELLS = 4_000_000
 
 
 class Reminding(NamedTuple):
@@ -37,83 +27,6 @@ class Reminding(NamedTuple):
 
     name: str
     nsim: float
-
-
-class Index(NamedTuple):
-    """Content vectors by feature, so that a probe reads only the features that it has."""
-
-    features: NDArray[np.int32]  # ascending; feature f has the postings bounds[f] to bounds[f + 1]
-    bounds: NDArray[Any]
-    rows: NDArray[Any]
-    values: NDArray[np.float32]
-    squares: NDArray[np.float32]  # of each case's vector
-    fingerprints: NDArray[np.int64]
-
-    @classmethod
-    def of(cls, chunks: Iterable[CaseArrays], structure: bool = True) -> Index:
-        """The index of one or more batches, which need not be held at once."""
-        parts = [(content_vectors(chunk, structure), chunk.cases["fingerprint"]) for chunk in chunks]
-        vectors = csr_array(vstack([vectors for vectors, _ in parts]))
-        features = np.unique(vectors.indices).astype(np.int32)
-        postings = _narrowed(vectors, features).tocsc()
-        fingerprints = np.concatenate([fingerprints for _, fingerprints in parts])
-        return cls(
-            features, postings.indptr, postings.indices, postings.data, _squares(vectors), fingerprints
-        )
-
-    def estimates(self, probes: csr_array, structure: bool = True) -> NDArray[np.float32]:
-        """For each probe and case, the guess at NSIM; or as in the paper, the dot product of unit vectors."""
-        postings = csr_array((self.values, self.rows, self.bounds), (len(self.features), len(self.squares)))
-        dots, own = (_narrowed(probes, self.features) @ postings).toarray(), _squares(probes)[:, None]
-        scale = (own + self.squares) / 2 if structure else np.sqrt(own * self.squares)
-        return np.divide(dots, scale, out=(own + self.squares == 0).astype(np.float32), where=scale > 0)
-
-    def call(self, probes: CaseArrays, count: int, structure: bool = True) -> NDArray[np.int64]:
-        """MAC: for each probe, the rows of the `count` best estimates, or of all if there are fewer."""
-        n, total = len(probes.cases), len(self.squares)
-        if count >= total:
-            return np.tile(np.arange(total), (n, 1))
-        vectors, found, step = (
-            content_vectors(probes, structure),
-            np.empty((n, count), np.int64),
-            _CELLS // total + 1,
-        )
-        for start in range(0, n, step):
-            for probe, row in enumerate(self.estimates(vectors[start : start + step], structure), start):
-                best = np.flatnonzero(row >= np.partition(row, -count)[-count])
-                found[probe] = best[np.lexsort((self.fingerprints[best], -row[best]))[:count]]
-        return found
-
-
-def _narrowed(vectors: csr_array, features: NDArray[np.int32]) -> csr_array:
-    """Vectors with a column for each of these features alone."""
-    if not len(features):
-        return csr_array((vectors.shape[0], 0), dtype=np.float32)
-    columns = np.minimum(np.searchsorted(features, vectors.indices), len(features) - 1)
-    values = vectors.data * (features[columns] == vectors.indices)
-    narrowed = csr_array(
-        (values, columns.astype(np.int32), vectors.indptr.copy()), (vectors.shape[0], len(features))
-    )
-    narrowed.eliminate_zeros()
-    return narrowed
-
-
-def _squares(vectors: csr_array) -> NDArray[np.float32]:
-    return csr_array((vectors.data**2, vectors.indices, vectors.indptr), vectors.shape).sum(axis=1)
-
-
-def nearest(
-    probes: CaseArrays,
-    cases: CaseArrays,
-    index: Index,
-    workers: Workers | None = None,
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """MAC/FAC for many probes: a row of candidates for each, best first, and their NSIMs."""
-    rows = index.call(probes, CANDIDATES_TO_CLASSIFY)
-    each = np.repeat(np.arange(len(rows)), rows.shape[1])
-    found = nsims(probes, each, cases, rows.ravel(), workers=workers).reshape(rows.shape)
-    order = np.lexsort((index.fingerprints[rows], -found))
-    return np.take_along_axis(rows, order, 1), np.take_along_axis(found, order, 1)
 
 
 class Shelf(NamedTuple):
@@ -226,7 +139,7 @@ class CaseLibrary:
             return
         if len(self._cases) >= 2 * self._fitted:
             # Ranges that were cut for a few cases would not do for many.
-            scheme, self._fitted = shared_scheme(list(self._cases.values())), len(self._cases)
+            scheme, self._fitted = Scheme.of(list(self._cases.values())), len(self._cases)
             if scheme != self._encoder.scheme:
                 self._encoder, self._shelves, self._waiting = Encoder(scheme), [], dict(self._cases)
         names, arrays = np.array(list(self._waiting), object), self._encoder.encode(self._waiting.values())
@@ -240,12 +153,6 @@ class CaseLibrary:
             )
         # By name, so that it does not matter in which order copies of one case came.
         order = np.argsort(names)
-        arrays = arrays._replace(cases=arrays.cases.take(order))
+        arrays = arrays.view(order)
         index = Index.of([arrays], sees_structure(self.content))
         self._shelves.append((Shelf(names[order], index, set(), arrays.take), arrays))
-
-
-def shared_scheme(cases: Sequence[Case]) -> Scheme:
-    """The scheme that the cases were all read with, or else one fitted to them."""
-    schemes = {id(case.scheme): case.scheme for case in cases}
-    return (len(schemes) == 1 and cases[0].scheme) or Scheme.fit(cases)
