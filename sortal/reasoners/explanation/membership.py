@@ -7,7 +7,8 @@ from typing import Any
 
 from sortal.cases import Case, Expression
 from sortal.hierarchy import Concept, Evidence
-from sortal.reasoners.explanation.evidence import MOST_STATEMENTS, holds
+from sortal.reasoners.explanation.evidence import CONTRAST, DEFINING, MOST_STATEMENTS, holds
+from sortal.reasoners.explanation.naming import overlap
 from sortal.reasoners.explanation.statements import Statements
 from sortal.reasoners.sme.inferences import SKOLEM, Inference
 from sortal.wording import SOMETHING, Wording
@@ -17,10 +18,16 @@ MOST_SUGGESTIONS = 10
 
 def agreement(concept: Concept, case: Case) -> tuple[list[Evidence], list[Evidence]]:
     """A concept's marks that the case has, and those that it lacks."""
-    said = Statements(case.vocabulary).of(case)
+    statements = Statements(case.vocabulary)
+    said = statements.of(case)
     usual = list(filter(holds, dict.fromkeys((*concept.distinguishing, *concept.defining))))
     held = [item for item in usual if item.text in said and item.probability > item.elsewhere]
-    return held[:MOST_STATEMENTS], [item for item in usual if item.text not in said]
+    marks: list[Evidence] = []
+    for item in [item for item in held if item.probability - item.elsewhere >= CONTRAST] or held:
+        if not any(overlap(statements[item.text], True, statements[mark.text], True) for mark in marks):
+            marks.append(item)
+    lacking = [item for item in usual if item.text not in said and item.probability >= DEFINING]
+    return marks[:MOST_STATEMENTS], lacking
 
 
 def suggestions(inferences: Iterable[Inference], case: Case) -> list[tuple[str, float]]:

@@ -148,3 +148,28 @@ def test_labels_are_unique_and_figures_are_true_in_any_order(hierarchy, table):
 
     hierarchy.members = shuffled(hierarchy.members)
     assert labels(hierarchy, rows({name: shuffled(row) for name, row in shuffled(table).items()})) == named
+
+
+def flags(**table):
+    """Rows of yes/no columns, from the columns that are yes in each."""
+    columns = set(" ".join(table.values()).split())
+    return rows({n: {c: "yes" if c in row.split() else "no" for c in columns} for n, row in table.items()})
+
+
+def test_a_label_does_not_contradict_one_above_it():
+    tame = dict.fromkeys("abcdefgh", "milk") | dict.fromkeys("ij", "milk predator")
+    cases = flags(**tame, **dict.fromkeys("klmnopqrst", "milk predator"))
+    named = labels(tree({"*x": {"most": "abcdefgh", "odd": "ij"}, "*y": "klmnopqrst"}), cases)
+    assert (named["x"], named["odd"]) == ("no predator", "other, no predator")
+
+
+def test_below_a_category_a_label_says_what_is_new_and_whose_part_it_is_only_if_it_must():
+    cases = flags(a="milk swims", b="milk digs", c="eggs swims", d="eggs flies")
+    named = labels(tree({"*x": {"p": "a", "q": "b"}, "*y": {"r": "c", "s": "d"}}), cases)
+    assert [named[id] for id in "pqrs"] == ["milk, swims", "digs", "eggs, swims", "flies"]
+
+
+def test_two_values_of_a_property_name_it_once():
+    colours = ["red", "red", "dark blue", "dark blue", "green", "green", "grey", "grey", "pink", "pink"]
+    cases = rows({name: {"colour": colour} for name, colour in zip("abcdefghij", colours, strict=True)})
+    assert labels(tree({"*x": "abcd", "*y": "efghij"}), cases)["x"] == "colour red or dark blue"
