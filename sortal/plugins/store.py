@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import Any
 
 import pyoxigraph
@@ -82,14 +82,14 @@ class SortalStore(SimpleMemory):
             )
         return self._sizes[key]
 
-    def contexts(self, triple: Any = None) -> Iterator[Graph]:
+    def contexts(self, triple: Any = None) -> Generator[Graph, None, None]:
         index = open_index(self.kb.store, named=True)
         names: Any = (DefaultGraph(), *index.quads.named_graphs())
         if triple is not None:
             names = {quad.graph_name for quad in _quads(index, triple, None)}
         return (Graph(self, to_rdflib(name)) for name in names)
 
-    def query(  # type: ignore[override]
+    def query(
         self,
         query: Any,
         initNs: Mapping[str, Any],
