@@ -106,7 +106,7 @@ class Analogy(Hierarchies):
     ) -> list[Classification]:
         """Place new cases in a hierarchy or among SAGE's contexts, and store nothing.
 
-        `sources` are cases, or whatever `ingest` takes. RDF is by default read as it was there.
+        `sources` are cases, or whatever `ingest` takes. Files are by default read as they were there.
         """
         with self.store.reading():
             revision = self.store.revision(hierarchy)
@@ -135,8 +135,7 @@ class Analogy(Hierarchies):
         return self.generalize(**revision.parameters, **where, n_jobs=n_jobs, scheduler=scheduler)
 
     def _new_cases(self, revision: Revision, sources: tuple[Any, ...], **options: Any) -> list[Case]:
-        from sortal.kb.readers import RDF_SUFFIXES, read
-        from sortal.kb.readers.files import suffix
+        from sortal.kb.readers import read
 
         listed = [one for source in sources for one in _unpacked(source)]
         cases, rest = (
@@ -144,16 +143,9 @@ class Analogy(Hierarchies):
             [one for one in listed if not isinstance(one, Case)],
         )
         if rest:
-            has_rdf = any(
-                suffix(one) in RDF_SUFFIXES
-                if isinstance(one, str | os.PathLike)
-                else hasattr(one, "namespace_manager")
-                for one in rest
-            )
-            ingested = self.store.json(f"collection/{revision.collection}/reading", {}) if has_rdf else {}
-            options = ingested | {name: value for name, value in options.items() if value is not None}
-            earlier = source_quads(self.store, revision.collection)
-            cases += read(rest, vocabulary=self.store.vocabulary(), earlier=earlier, **options).cases
+            habits, earlier = self._habits(revision.collection), source_quads(self.store, revision.collection)
+            known = self.store.vocabulary()
+            cases += read(*rest, vocabulary=known, earlier=earlier, habits=habits, **options).cases
         if not cases:
             raise InputError("there are no cases to classify")
         return _without_unknown(cases, self.store.vocabulary())

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from sortal.cases import Case
 from sortal.errors import InputError, unknown
@@ -16,6 +16,9 @@ from sortal.kb.files import replacing
 from sortal.kb.store import Revision, Run, Store
 from sortal.progress import log
 from sortal.scheme import Scheme
+
+if TYPE_CHECKING:
+    from sortal.kb.readers import Habits
 
 
 def counted(count: int, noun: str) -> str:
@@ -81,6 +84,15 @@ class Base:
         for path in paths:
             for mark in _marks(path):
                 self.store.set_meta(mark, 1)
+
+    def _was_ingested(self, path: Path) -> bool:
+        """Whether this very file was ingested, and has not changed since."""
+        return path.is_file() and bool(self.store.meta(_marks(path)[1]))
+
+    def _habits(self, collection: str) -> Habits:
+        from sortal.kb.readers import Habits
+
+        return Habits(**self.store.json(f"collection/{collection}/reading", {}))
 
     def _check_target(self, path: Path) -> None:
         """Refuse to write over the knowledge base or a file that it was made from."""

@@ -34,14 +34,15 @@ class Ingesting(Base):
         *sources: Any,
         id: str | None = None,
         cases_of: str | None = None,
-        depth: int = 2,
+        depth: int | None = None,
         exclude: str | Iterable[str] = (),
         concepts: Any = None,
         language: str | None = None,
         collection: str | None = None,
     ) -> Ingested:
-        """Add the cases of files, DataFrames or rdflib Graphs. A case of the same name is replaced.
+        """Add cases, or those of files, DataFrames or rdflib Graphs. A case of the same name is replaced.
 
+        `id`, `cases_of`, `depth` (at first 2) and `exclude` hold for the collection's later files too.
         Text goes with its `concepts`. A `.nq` or `.trig` export restores a whole knowledge base, and an
         exported ontology brings back the labels that were edited in it. On an error, nothing is kept.
         """
@@ -89,9 +90,11 @@ class Ingesting(Base):
 
         store = self.store
         before = store.case_sizes(collection).keys()
-        reading = read(
-            sources, vocabulary=store.vocabulary(), earlier=source_quads(store, collection), **options
-        )
+        habits, earlier = self._habits(collection), source_quads(store, collection)
+        if all(isinstance(one, str | os.PathLike) and self._was_ingested(Path(one)) for one in sources):
+            # The only reason to read the same files again is to read them differently.
+            habits = habits._replace(exclude=())
+        reading = read(*sources, vocabulary=store.vocabulary(), earlier=earlier, habits=habits, **options)
         names, from_rdf = set(), set()
 
         def stored() -> Iterator[Case]:
@@ -108,14 +111,12 @@ class Ingesting(Base):
             if predicate.datatype == "yes/no" and name in made:
                 made[name] = predicate.datatype
         store.put_vocabulary(reading.vocabulary)
+        store.put_record(f"collection/{collection}/reading", reading.learned()._asdict())
         self._protect(reading.files)
         if documents := reading.documents:
             replaced, quads = from_rdf & before, (quad for document in documents for quad in document.quads)
             revise_sources(store, collection, replaced, () if reading.cases_of else replaced, quads)
             store.set_class(collection, from_rdf, reading.cases_of)
-            if reading.cases_of:
-                how = {"depth": reading.depth, "cases_of": reading.cases_of}
-                store.put_record(f"collection/{collection}/reading", how)
             prefixes = {prefix: iri for document in documents for prefix, iri in document.prefixes.items()}
             store.put_record("prefixes", dict(sorted((store.json("prefixes", {}) | prefixes).items())))
         labels = {name: reading.vocabulary.label(name) for name in made}

@@ -39,8 +39,9 @@ def ingest(
         str | None, typer.Option(metavar="IRI", help="The RDF class whose instances are the cases.")
     ] = None,
     depth: Annotated[
-        int, typer.Option(metavar="N", help="How many steps from an instance its facts reach.")
-    ] = 2,
+        int | None,
+        typer.Option(metavar="N", help="How many steps from an instance its facts reach.", show_default="2"),
+    ] = None,
     exclude: ExcludeOption = None,
     concepts: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For text: the terms to categorize, one on a line.")

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from sortal import KnowledgeBase
+from sortal import Case, KnowledgeBase, read_cases
 from sortal.errors import InputError
 
 THING = "http://example.org/Thing"
@@ -89,3 +89,35 @@ def test_the_same_file_again_changes_nothing(kb, rdf):
     before = rows()
     rdf(":a a :Thing ; :part [ :size 2 ] . [] a :Thing .")
     assert rows() == before
+
+
+def test_later_tables_are_read_as_the_first_was(kb, tmp_path):
+    for name, row in (("may", "red,a,good"), ("june", "blue,b,bad")):
+        (tmp_path / f"{name}.csv").write_text(f"colour,part,verdict\n{row}\n")
+    kb.ingest(tmp_path / "may.csv", id="part", exclude="verdict")
+    kb.ingest(tmp_path / "june.csv")
+    kb.ingest([{"size": 3}])
+    assert kb.cases() == [("a", 1), ("b", 1), ("0", 1)]
+    kb.cluster()
+    assert [row.case for row in kb.classify(tmp_path / "june.csv")] == ["b"]
+    kb.ingest(tmp_path / "may.csv", tmp_path / "june.csv")
+    assert kb.cases()[:2] == [("a", 2), ("b", 2)]
+
+
+def test_later_rdf_is_read_as_the_first_was(kb, tmp_path):
+    for name in "ab":
+        text = f"@prefix : <http://example.org/> . :{name} a :Thing ; :part [ :size 1 ] ."
+        (tmp_path / f"{name}.ttl").write_text(text)
+    kb.ingest(tmp_path / "a.ttl", cases_of=THING, depth=1)
+    kb.ingest(tmp_path / "b.ttl")
+    assert kb.cases() == [("http://example.org/a", 1), ("http://example.org/b", 1)]
+
+
+def test_cases_made_in_python_are_stored_as_they_are(kb, tmp_path):
+    (tmp_path / "c.ttl").write_text("@prefix : <http://example.org/> . :c a :Thing ; :part [ :size 1 ] .")
+    made = [Case.of("a", [["red", "x"]]), Case.of("b", [["on", "x", "y"]])]
+    read = read_cases(tmp_path / "c.ttl", cases_of=THING) | read_cases([{"id": "d", "kg": 2}])
+    kb.ingest(made, read)
+    assert [kb.case(row.case) for row in kb.cases()] == [*made, *read.values()]
+    with pytest.raises(InputError, match="arity 2"):
+        kb.ingest(Case.of("e", [["on", "x"]]))

@@ -10,19 +10,21 @@ from typing import TYPE_CHECKING, Any
 
 from sortal.cases import Case, Vocabulary, uncollected
 from sortal.errors import InputError, unknown
+from sortal.kb.readers.facts import are_cases, read_given
 from sortal.kb.readers.files import suffix
 from sortal.kb.readers.jsonl import is_vocabulary, read_jsonl
 from sortal.kb.readers.labels import read_labels
-from sortal.kb.readers.reading import Reading, folded
+from sortal.kb.readers.reading import Habits, Reading, folded
 from sortal.kb.readers.sme_files import read_dgr, read_meld, read_vcb
 from sortal.kb.readers.tables import read_frame, read_table
 from sortal.kb.readers.tables.grid import WORKBOOKS
+from sortal.progress import log
 from sortal.scheme import Scheme
 
 if TYPE_CHECKING:
     from pyoxigraph import Quad
 
-__all__ = ["RDF_SUFFIXES", "READERS", "Reading", "read", "read_cases", "read_labels"]
+__all__ = ["RDF_SUFFIXES", "READERS", "Habits", "Reading", "read", "read_cases", "read_labels"]
 
 READERS: dict[str, Callable[[Path, Reading], Iterator[Case]]] = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_jsonl),
@@ -66,28 +68,32 @@ def read_cases(
 
 
 def read(
-    source: Any,
-    *,
+    *sources: Any,
     id: str | None = None,
     cases_of: str | None = None,
-    depth: int = 2,
+    depth: int | None = None,
     exclude: str | Iterable[str] = (),
     vocabulary: Vocabulary | None = None,
     earlier: Iterable[Quad] = (),
+    habits: Habits | None = None,
 ) -> Reading:
     """Like `read_cases`, but the cases come one at a time, and the RDF is kept as it was spelled.
 
     `vocabulary` is left unchanged. `earlier` quads lend their class axioms and their descriptions of other
-    resources to the new cases; they are looked at only if there is RDF to read.
+    resources to the new cases; they are looked at only if there is RDF to read. `habits` stand in for
+    the options that are not given.
     """
+    habits = habits or Habits()
+    depth = habits.depth if depth is None else depth
     if depth < 1:
         raise InputError(f"the depth must be at least 1, not {depth}")
     known = Vocabulary() if vocabulary is None else Vocabulary(vocabulary.values(), vocabulary.labels)
     names = (exclude,) if isinstance(exclude, str) else tuple(map(str, exclude or ()))
-    reading = Reading(known, id, cases_of and str(cases_of), depth, names)
-    sources = source if isinstance(source, list | tuple) and not _is_rows(source) else [source]
+    names = tuple(dict.fromkeys((*habits.exclude, *names)))
+    reading = Reading(known, id, cases_of and str(cases_of), depth, names, habits)
+    listed = [one for source in sources for one in (source if _are_sources(source) else [source])]
     with uncollected():
-        parts = [_open(one, reading) for one in sorted(sources, key=_holds_cases)]
+        parts = [_open(one, reading) for one in sorted(listed, key=_holds_cases)]
     if reading.documents:
         from sortal.kb.readers.rdf import read_rdf
 
@@ -102,8 +108,11 @@ def _holds_cases(source: Any) -> bool:
     return not (is_path and (suffix(source) == ".vcb" or is_vocabulary(Path(source))))
 
 
-def _is_rows(source: list[Any] | tuple[Any, ...]) -> bool:
-    return bool(source) and isinstance(source[0], list | tuple | dict)
+def _are_sources(source: Any) -> bool:
+    """A list of rows, of records or of cases is one source."""
+    return isinstance(source, list | tuple) and not (
+        source and isinstance(source[0], list | tuple | dict | Case)
+    )
 
 
 def _open(source: Any, reading: Reading) -> Iterable[Case]:
@@ -113,6 +122,8 @@ def _open(source: Any, reading: Reading) -> Iterable[Case]:
 
         reading.documents.append(from_rdflib(source))
         return ()
+    if are_cases(source):
+        return read_given(source, reading)
     if not isinstance(source, str | os.PathLike):
         return read_frame(source, reading)
     path = Path(source)
@@ -144,6 +155,9 @@ def _checked(parts: list[Iterable[Case]], reading: Reading) -> Iterator[Case]:
             yield from batch
     offered = set(map(folded, reading.offered))
     for name in reading.exclude:
-        if folded(name) not in offered:
+        if name in reading.habits.exclude:
+            if folded(name) in offered:
+                log.info("%r is left out, as it was of the earlier cases.", name)
+        elif folded(name) not in offered:
             # A slip here would leak the very column that was to be kept out.
             raise unknown("column or predicate to exclude named", name, reading.offered)

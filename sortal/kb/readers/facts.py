@@ -1,10 +1,12 @@
 """From nested lists to cases, for the formats that hold predicate calculus."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sortal.cases import Case, Expression
+from sortal.cases import Case, Cases, Expression, case_list
+from sortal.errors import InputError
 from sortal.kb.readers.reading import Reading, loosely
 from sortal.progress import log
 
@@ -44,3 +46,24 @@ class Facts:
     def _is_excluded(self, fact: Expression) -> bool:
         nested = [self._is_excluded(term) for term in fact.args if isinstance(term, Expression)]
         return self._reading.excludes(fact.functor) or any(nested)
+
+
+def are_cases(source: Any) -> bool:
+    """Whether this is a case, or a list or a mapping of cases."""
+    if isinstance(source, Mapping):
+        source = list(source.values())
+    items = source if isinstance(source, list | tuple) else [source]
+    return bool(items) and all(isinstance(item, Case) for item in items)
+
+
+def read_given(source: Case | Cases, reading: Reading) -> Iterator[Case]:
+    """Cases that were made in Python, under one vocabulary."""
+    cases, facts = case_list([source] if isinstance(source, Case) else source), Facts(reading)
+    for vocabulary in {id(case.vocabulary): case.vocabulary for case in cases}.values():
+        reading.vocabulary.labels.update(vocabulary.labels)
+        for predicate in vocabulary.values():
+            reading.declare(predicate)
+    for case in cases:
+        if case.counts is not None:
+            raise InputError(f"{case.name!r} is a generalization, not a case")
+        yield replace(facts.case(case.name, case.facts), anchor=case.anchor, iri=case.iri)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sortal.cases import Case, Constant, Predicate, Vocabulary
 from sortal.errors import InputError
@@ -15,6 +15,15 @@ if TYPE_CHECKING:
     from sortal.kb.readers.rdf.documents import Document
 
 YES, NO = Constant("yes"), Constant("no")
+
+
+class Habits(NamedTuple):
+    """How a collection's earlier files were read. Later ones are read alike, wherever that applies."""
+
+    id: str | None = None
+    cases_of: str | None = None
+    depth: int = 2
+    exclude: Sequence[str] = ()
 
 
 @dataclass
@@ -26,6 +35,7 @@ class Reading:
     cases_of: str | None = None
     depth: int = 2
     exclude: tuple[str, ...] = ()
+    habits: Habits = field(default_factory=Habits)
     cases: Iterator[Case] = field(default_factory=lambda: iter(()))
     # The files that the user named, and those together with the vocabularies found beside them.
     named: list[Path] = field(default_factory=list)
@@ -45,6 +55,11 @@ class Reading:
         """Whether the column or predicate that goes by these names is to be left out."""
         self.offered.update(spellings)
         return any(folded(name) == folded(spelling) for name in self.exclude for spelling in spellings)
+
+    def learned(self) -> Habits:
+        """The habits after this reading."""
+        rdf = self if self.cases_of else self.habits
+        return Habits(self.id or self.habits.id, rdf.cases_of, rdf.depth, self.exclude)
 
     def declare(self, predicate: Predicate) -> None:
         """Add a declaration, unless it contradicts an earlier one."""

@@ -230,3 +230,9 @@ def test_labels_that_leave_a_question_are_refused(write):
         read_labels(path)
     with pytest.raises(InputError, match="line 3: 'a' is labelled both 'bird' and 'fish'"):
         read_labels(write("b.csv", "case,label\na,bird\na,fish\n"))
+
+
+def test_ids_and_codes_are_no_quantities(tmp_path):
+    (tmp_path / "t.csv").write_text("Order ID,storeId,Zip,paid\n7,1,90210,3\n9,2,10001,4\n")
+    cases = read_cases(tmp_path / "t.csv")
+    assert list(map(str, cases["7"].facts)) == ["(storeId this 1)", "(Zip this 90210)", "(paid this 3.0)"]

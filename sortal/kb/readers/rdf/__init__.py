@@ -34,6 +34,9 @@ def read_rdf(reading: Reading, earlier: Iterable[Quad]) -> Iterator[Case]:
         for document in documents:
             document.quads = list(filter(statements.keeps_quad, document.quads))
 
+    if not reading.cases_of and _has_more_cases(reading, statements.classes, instances):
+        reading.cases_of = reading.habits.cases_of
+        log.info("%s: the cases are the instances of %s, as before", place, reading.cases_of)
     if reading.cases_of:
         kind = reading.cases_of = _resolve(reading, statements.classes.known(), prefixes, place)
         kinds = statements.classes.descendants(kind)
@@ -53,6 +56,17 @@ def read_rdf(reading: Reading, earlier: Iterable[Quad]) -> Iterator[Case]:
         yield from named
     elif has_data:
         _ask_for_class([kinds for _, kinds in instances], statements.classes, has_axioms, place)
+
+
+def _has_more_cases(reading: Reading, classes: Classes, instances: list[tuple[Any, list[Any]]]) -> bool:
+    """Whether the class of the earlier cases has instances here, and no named graphs ask to be cases."""
+    if not reading.habits.cases_of:
+        return False
+    kinds = classes.descendants(Resource(reading.habits.cases_of))
+    graphs = (quad.graph_name for document in reading.documents for quad in document.quads)
+    return any(not kinds.isdisjoint(types) for _, types in instances) and all(
+        type(graph) is DefaultGraph for graph in graphs
+    )
 
 
 def _ask_for_class(types: list[list[Any]], classes: Classes, has_axioms: bool, place: str) -> None:

@@ -8,7 +8,7 @@ from sortal.cases import Case, Expression, Predicate
 from sortal.errors import InputError
 from sortal.kb.readers.files import placed, stem
 from sortal.kb.readers.reading import Reading, folded
-from sortal.kb.readers.tables.columns import typed_columns
+from sortal.kb.readers.tables.columns import IDENTIFIER, typed_columns
 from sortal.kb.readers.tables.grid import text_of
 from sortal.kb.readers.tables.layout import Table, frame_table, load_table
 from sortal.progress import log
@@ -16,7 +16,7 @@ from sortal.scheme import THIS
 
 
 def read_table(path: Path, reading: Reading) -> Iterator[Case]:
-    table = load_table(path, [reading.id or "id"])
+    table = load_table(path, [reading.id or reading.habits.id or "id"])
     if not table.lines:
         log.warning("%s: there are no rows below the header", path)
     # The file's name keeps one file's rows from replacing another's.
@@ -55,12 +55,16 @@ def _names(table: Table, reading: Reading) -> list[str]:
 
 
 def _usual_id(table: Table, reading: Reading) -> str | None:
-    """A column called id; or else a column of names, or an unnamed first one, that tells the rows apart."""
-    for usual in ("id", "name", "column 1"):
+    """The column that named the earlier rows, or one called id; or else a usual one that tells rows apart."""
+    certain = [reading.habits.id] if reading.habits.id else []
+    first = [column for column in list(table.columns)[:1] if IDENTIFIER.search(column)]
+    for usual in (*certain, "id", *first, "name", "column 1"):
         column = table.find(usual)
-        if not column or column in reading.vocabulary or reading.excludes(column):
+        if not column or (
+            usual not in certain and (column in reading.vocabulary or reading.excludes(column))
+        ):
             continue
-        if usual == "id" or _are_names(table.columns[column]):
+        if usual in (*certain, "id") or _are_names(table.columns[column]):
             log.info("%s: the column %r names the cases", table.place, column)
             return column
     return None

@@ -1,5 +1,6 @@
 """What a column holds: numbers, dates, yes or no, or categories, and which of its cells are missing."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -25,6 +26,9 @@ _TRUTH = {
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), NO),
 }
 _LONGEST_QUANTITY = 64
+# Headers such as "Order ID", "customer_id" and "storeId".
+IDENTIFIER = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
+_CODE = re.compile(r"(^|[\W_])(zip|(zip|post)?code)$", re.IGNORECASE)
 
 
 @dataclass
@@ -85,6 +89,10 @@ def _typed(table: Table, name: str, datatype: str | None) -> Column:
     texts = _present(table.columns[name])
     if not texts:
         return Column(name, datatype)
+    is_coded = IDENTIFIER.search(name) or _CODE.search(name)
+    if datatype is None and is_coded and all(map(str.isdigit, texts.values())):
+        # Customer 17 is no more like customer 18 than like any other.
+        datatype = "category"
     is_open = datatype in (None, "number") and table.separator != ";"
     if (
         is_open
