@@ -34,7 +34,7 @@ WHOLE = [
     "SELECT * { { ?s a sortal:Case } UNION { ?s rdfs:subClassOf? ?o } }",
     "SELECT * { <urn:sortal:kb#case/c1/y> rdfs:subClassOf* ?o }",
     "SELECT * { ?c a sortal:Case FILTER NOT EXISTS { ?c sortal:fact ?f } }",
-    "SELECT ?c (EXISTS { ?c ?p [ sortal:size ?f ] } || EXISTS { ?c sortal:fact ?f } AS ?x) { ?c a sortal:Case }",
+    "SELECT ?c (EXISTS { ?c sortal:fact ?f } AS ?x) { ?c a sortal:Case }",
     "SELECT * { { SELECT (COUNT(*) AS ?n) { [] sortal:functor [] } } }",
     "SELECT * { ?c a sortal:Case LATERAL { ?c sortal:fact ?f } }",
     "CONSTRUCT WHERE { ?s predicate:near ?o }",

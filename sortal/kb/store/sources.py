@@ -30,24 +30,26 @@ def revise_sources(
     added: dict[str, set[str]] = defaultdict(set)
     for quad in quads:
         added["" if type(quad.graph_name) is DefaultGraph else str(quad.graph_name)].add(line(quad))
-    before = {graph: set(text.split("\n")[:-1]) for graph, text in store.texts("source", collection)}
+    before = {graph: text.split("\n")[:-1] for graph, text in store.texts("source", collection)}
     kept = {graph: lines for graph, lines in before.items() if graph not in graphs}
     if cases and kept:
         described = {_subject(triple) for lines in added.values() for triple in lines}
         gone = _with_parts(cases, [triple for lines in kept.values() for triple in lines], described)
-        kept = {graph: {t for t in lines if _subject(t) not in gone} for graph, lines in kept.items()}
+        kept = {graph: [t for t in lines if _subject(t) not in gone] for graph, lines in kept.items()}
 
     iris = store.iris
     own = (
         iris.mint("data") if collection == DEFAULT_COLLECTION else iris.mint("collection", collection, "data")
     )
     for graph in before | added:
-        lines = kept.get(graph, set()) | added.get(graph, set())
+        # The old lines are in order, which makes sorting quick.
+        old = kept.get(graph, [])
+        lines = sorted([*old, *added[graph].difference(old)])
         if not lines:
             store.delete("source", collection, graph)
         elif lines != before.get(graph):
             row = Row("source", collection, graph, graph or own, Shown.BY_DEFAULT)
-            store.put(row, "\n".join([*sorted(lines), ""]).encode())
+            store.put(row, "\n".join([*lines, ""]).encode())
 
 
 def _subject(triple: str) -> str:
