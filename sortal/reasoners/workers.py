@@ -14,6 +14,8 @@ CONNECT_SECONDS = 5
 
 
 class Workers(Protocol):
+    count: int  # the threads that this machine may use
+
     def share(self, value: Any) -> Any:
         """Send a large value to the workers once. The result stands for it among a batch's arguments."""
 
@@ -48,7 +50,7 @@ class Cluster:
     """The workers of a dask.distributed client."""
 
     def __init__(self, client: Any):
-        self.client = client
+        self.client, self.count = client, _cores()
 
     def share(self, value: Any) -> Any:
         # A task's result, unlike scattered data, is made again if the worker that holds it dies.

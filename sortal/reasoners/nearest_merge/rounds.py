@@ -57,7 +57,10 @@ def agglomerate(
             if count <= kept + 1:
                 pairs = pool.joined(pairs, *np.triu_indices(count, 1))
             elif 2 * count <= retrieved or len(pairs.ones) < count:
-                pairs, retrieved = pool.joined(pairs, *nearest(pool.sketches, kept)), count
+                pairs, retrieved = (
+                    pool.joined(pairs, *nearest(pool.sketches, kept, units.workers.count)),
+                    count,
+                )
 
             order = np.argsort(pool.costs(pairs, pairs.guesses), kind="stable")
             ranks = _ranks(pairs.ones, pairs.others, order, count)

@@ -36,7 +36,7 @@ def sketch(arrays: CaseArrays) -> Sketches:
     return np.vstack([(part @ fold).toarray() for part in vectors])
 
 
-def nearest(sketches: Sketches, count: int) -> tuple[Ints, Ints]:
+def nearest(sketches: Sketches, count: int, threads: int) -> tuple[Ints, Ints]:
     """Pairs that join each sketch to about `count` near ones."""
     import faiss
 
@@ -47,9 +47,14 @@ def nearest(sketches: Sketches, count: int) -> tuple[Ints, Ints]:
         index = faiss.IndexIVFFlat(index, width, 2 * math.isqrt(n))
         index.cp.seed, index.cp.niter, index.nprobe = SEED, 4, PROBED_LISTS
         index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, 32
+    usual = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(threads)
+    try:
         index.train(units)
-    index.add(units)
-    others = index.search(units, min(count + 1, n))[1].ravel()
+        index.add(units)
+        others = index.search(units, min(count + 1, n))[1].ravel()
+    finally:
+        faiss.omp_set_num_threads(usual)
     own = np.arange(len(others)) // min(count + 1, n)
     found = (others >= 0) & (others != own)
     return own[found], others[found]
