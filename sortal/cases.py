@@ -55,6 +55,13 @@ class Expression(tuple):
             else:
                 yield term
 
+    def statements(self) -> Iterator[Expression]:
+        """This and the expressions inside, each before its arguments."""
+        yield self
+        for term in self[1:]:
+            if isinstance(term, Expression):
+                yield from term.statements()
+
     def __str__(self) -> str:
         return f"({' '.join(map(str, self))})"
 
@@ -85,6 +92,17 @@ class Predicate:
             raise InputError(f"predicate {self.name!r} has the kind {self.kind!r}; the kinds are {kinds}")
 
 
+def local_name(name: str) -> str:
+    """An IRI's last part, and any other name as it is.
+
+    >>> local_name("http://example.org/parts#Gear")
+    'Gear'
+    """
+    if "://" in name or name.startswith("urn:"):
+        return unquote(re.split("[/#:]", name.rstrip("/#"))[-1])
+    return name
+
+
 class Vocabulary(Mapping[str, Predicate]):
     """The predicates of some cases, and the words to show for predicates, resources and cases."""
 
@@ -111,16 +129,8 @@ class Vocabulary(Mapping[str, Predicate]):
         self._guessed_functions.discard(predicate.name)
 
     def label(self, name: str) -> str:
-        """The words for a name: its label, or else an IRI's last part.
-
-        >>> Vocabulary().label("http://example.org/parts#Gear")
-        'Gear'
-        """
-        if name in self.labels:
-            return self.labels[name]
-        if "://" in name or name.startswith("urn:"):
-            return unquote(re.split("[/#:]", name.rstrip("/#"))[-1])
-        return name
+        """The words for a name: its label, or else its local name."""
+        return self.labels[name] if name in self.labels else local_name(name)
 
     def expression(self, fact: Sequence[Any], depth: int = 0) -> Expression:
         """Turn nested lists into a checked expression. A new predicate is declared by its first use."""
@@ -189,6 +199,10 @@ class Case:
     def counted(self) -> Iterator[tuple[Expression, int]]:
         """Each fact with the number of members that hold it."""
         return zip(self.facts, self.counts or (self.size,) * len(self.facts), strict=True)
+
+    def statements(self) -> Iterator[Expression]:
+        """The facts, and all that is nested in them."""
+        return (statement for fact in self.facts for statement in fact.statements())
 
     def probabilities(self) -> dict[Expression, float]:
         return {fact: count / self.size for fact, count in self.counted()}

@@ -162,6 +162,19 @@ class Wording:
         return isinstance(term, Expression) and not self.is_dimension(term)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def percent(probability: float) -> str:
+    """Never rounded to all or none.
+
+    >>> percent(0.999), percent(1.0)
+    ('99%', '100%')
+    """
+    return f"{min(max(probability, 0.01), 0.99) if 0 < probability < 1 else probability:.0%}"
+
+
 def denial(words: str) -> str:
     """The opposite of a property or a link.
 

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from sortal import KnowledgeBase
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -53,3 +55,18 @@ def owl_check(tools, java):
         return json.loads(run.stdout)
 
     return check
+
+
+@pytest.fixture
+def kb(tmp_path):
+    with KnowledgeBase(tmp_path / "test.kb") as knowledge:
+        yield knowledge
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, text):
+        (tmp_path / name).write_text(text, "utf-8")
+        return tmp_path / name
+
+    return write

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sortal.api.hierarchies import Hierarchies
+from sortal.api.publishing import Publishing
 from sortal.cases import Case, Vocabulary
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
@@ -36,7 +36,7 @@ class Classification(NamedTuple):
     inferences: tuple[Inference, ...] = ()
 
 
-class Analogy(Hierarchies):
+class Analogy(Publishing):
     def retrieve(
         self, case: str, top: int = 3, *, content: Content = "structure", collection: str | None = None
     ) -> list[Reminding]:
@@ -68,8 +68,8 @@ class Analogy(Hierarchies):
         from sortal.reasoners.sage import triggers
 
         with self.store.reading():
-            run = self._begin("sage", name, collection)
-            self._require_cases(run.collection)
+            run = self.store.begin("sage", name, collection)
+            self.store.require_cases(run.collection)
             by = by if by is None else triggers.resolve(by, self.store.vocabulary())
             settings = {"threshold": threshold, "cutoff": cutoff} | ({"by": by} if by else {})
             last, previous, changed = self.store.latest(run.name), None, []
@@ -115,7 +115,7 @@ class Analogy(Hierarchies):
                     f"{revision.name!r} was learned from text: use `predict`, or choose another --hierarchy"
                 )
             cases = self._new_cases(revision, sources, id=id, cases_of=cases_of, depth=depth, exclude=exclude)
-            placer, iris = self._placer(revision, n_jobs), self._iris(revision)
+            placer, iris = self._placer(revision, n_jobs), self.store.concept_iris(revision)
             concepts, found = placer.hierarchy.concepts, []
             for case, (category, similarity, concept, _) in zip(cases, placer.place(cases), strict=True):
                 if not similarity:
@@ -138,17 +138,16 @@ class Analogy(Hierarchies):
         from sortal.kb.readers import read
 
         listed = [one for source in sources for one in _unpacked(source)]
-        cases, rest = (
-            [one for one in listed if isinstance(one, Case)],
-            [one for one in listed if not isinstance(one, Case)],
-        )
+        cases = [one for one in listed if isinstance(one, Case)]
+        rest = [one for one in listed if not isinstance(one, Case)]
         if rest:
             habits, earlier = self._habits(revision.collection), source_quads(self.store, revision.collection)
             known = self.store.vocabulary()
             cases += read(*rest, vocabulary=known, earlier=earlier, habits=habits, **options).cases
         if not cases:
             raise InputError("there are no cases to classify")
-        return _without_unknown(cases, self.store.vocabulary())
+        as_learned = self._reading_as_learned(revision.parameters)
+        return list(map(as_learned, _without_unknown(cases, self.store.vocabulary())))
 
     def _placer(self, revision: Revision, n_jobs: int | None = None) -> Placer:
         """Use it inside `store.reading()`: it reads generalizations as it comes to need them."""
@@ -165,13 +164,13 @@ class Analogy(Hierarchies):
 
         def exemplars() -> Arrays:
             if revision.learner == "sage":
-                whole = store.hierarchy(revision, evidence=False, generalizations=False)
+                whole = store.tree(revision, members=True, state=True)
                 ids, arrays, index = Placer(whole, load, store.lazy_cases(revision.collection)).exemplars
             else:
                 ids, arrays, index = placer.exemplars
             return [ids, *arrays, *index]
 
-        tree = store.hierarchy(revision, members=False, evidence=False, generalizations=False)
+        tree = store.tree(revision, state=True)
         placer = Placer(tree, load, workers=Threads(n_jobs))
         key = revision.number, revision.ended, store.cases_stamp(revision.collection)
         ids, *parts = cached(store.cache(), ("exemplars", revision.name), key, exemplars)

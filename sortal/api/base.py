@@ -1,28 +1,23 @@
-"""What every topic of `KnowledgeBase` builds on: the store, and the one way that results get into it."""
+"""What every topic of `KnowledgeBase` builds on: the store, and finding things in it by name."""
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from hashlib import blake2b
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
-from sortal.cases import Case
+from sortal.cases import Vocabulary
 from sortal.errors import InputError, unknown
-from sortal.hierarchy import Hierarchy, Learner
+from sortal.hierarchy import Hierarchy
 from sortal.kb.files import replacing
-from sortal.kb.store import Revision, Run, Store
-from sortal.progress import log
+from sortal.kb.store import Revision, Store
 from sortal.scheme import Scheme
 
 if TYPE_CHECKING:
     from sortal.kb.readers import Habits
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 class Base:
@@ -45,39 +40,6 @@ class Base:
         """The latest hierarchy, or the one of a name, a learner or a revision's number."""
         with self.store.reading():
             return self.store.hierarchy(self.store.revision(hierarchy))
-
-    def _begin(self, learner: Learner, name: str | None = None, collection: str | None = None) -> Run:
-        """Call before reading the input. No lock is held: what arrives meanwhile is left to `update`."""
-        return self.store.begin(learner, name, collection)
-
-    def _publish(
-        self,
-        hierarchy: Hierarchy,
-        run: Run,
-        cases: Sequence[Case] = (),
-        records: Mapping[str, Any] | None = None,
-    ) -> Hierarchy:
-        """Store a learner's result as a new revision, with any records, in one transaction."""
-        with self.store.writing():
-            last = self.store.latest(run.name)
-            hierarchy = self._finish(hierarchy, last and self.store.hierarchy(last), list(cases), run)
-            self.store.add_hierarchy(hierarchy, run)
-            for name, value in (records or {}).items():
-                self.store.put_record(name, value)
-        natural = sum(concept.natural for concept in hierarchy.concepts.values())
-        log.info(
-            "Stored %s%s over %s; `sortal tree` shows them.",
-            counted(len(hierarchy.concepts), "concept"),
-            f", {natural:,} of them natural," if natural else "",
-            counted(len(hierarchy.members), "term" if run.learner == "bcf" else "case"),
-        )
-        return hierarchy
-
-    def _finish(
-        self, hierarchy: Hierarchy, previous: Hierarchy | None, cases: list[Case], run: Run
-    ) -> Hierarchy:
-        """The step that every result takes before it is stored."""
-        return hierarchy
 
     def _protect(self, paths: Iterable[Path]) -> None:
         """Note files that were ingested, so that no export takes their place."""
@@ -116,6 +78,28 @@ class Base:
                 f"the concept {name!r} is retired" + (f"; see {successor.label!r}" if successor else "")
             )
         raise unknown("concept", name, labels)
+
+    def _member(self, revision: Revision, name: str) -> str:
+        """A member's full name. One from RDF may go by its label or the end of its IRI, if no other does."""
+        if self.store.member(revision, name):
+            return name
+        tree = self.store.tree(revision, members=True)
+        vocabularies, wanted = (Vocabulary(), self.store.vocabulary()), name.strip("<>").casefold()
+        found = [
+            m
+            for m in tree.members
+            if wanted in (m.casefold(), *(v.label(m).casefold() for v in vocabularies))
+        ]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise InputError(f"{name!r} could be {' or '.join(map(repr, found[:3]))}; give the full name")
+        if name in self.store.case_sizes(revision.collection):
+            raise InputError(f"{name!r} is not in the hierarchy yet; `sortal update` takes it in")
+        if revision.learner == "bcf" and name in self.store.hierarchy(revision).state.get("unplaced", ()):
+            raise InputError(f"{name!r} is in no category, as no sentence describes it")
+        labels = [concept.label for concept in tree.concepts.values()]
+        raise unknown("concept or member", name, [*labels, *tree.members])
 
     def _scheme(self, collection: str | None = None) -> Scheme:
         """The scheme of a collection's cases as they are now. Fitting reads them all, so it is cached."""

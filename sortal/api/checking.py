@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from sortal.api.base import counted
 from sortal.api.exports import Exports
 from sortal.errors import InputError
 from sortal.kb.store import Revision
 from sortal.progress import log, task
+from sortal.wording import counted
 
 if TYPE_CHECKING:
     from pyoxigraph import Quad

@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sortal.api.base import Base, counted
+from sortal.api.corpus import Corpus
 from sortal.cases import Case
 from sortal.errors import InputError, unknown
-from sortal.kb.terms import DEFAULT_COLLECTION
+from sortal.kb.terms import DEFAULT_COLLECTION, SORTAL, bare
 from sortal.progress import log
+from sortal.wording import counted
 
 if TYPE_CHECKING:
     from sortal.kb.sparql import Rows
@@ -22,9 +24,7 @@ class CaseRow(NamedTuple):
     facts: int
 
 
-class Data(Base):
-    _remove_terms: Callable[..., list[str]]
-
+class Data(Corpus):
     def cases(self, collection: str | None = None) -> list[CaseRow]:
         """Each case's name and number of facts, in the order of ingesting."""
         with self.store.reading():
@@ -69,6 +69,8 @@ class Data(Base):
         with evaluate(self.store, text, self._sparql_functions()) as results:
             return as_rows(results)
 
-    def _sparql_functions(self) -> dict[str, Callable[..., Any]]:
+    def _sparql_functions(self, preparing: Callable[[], Any] = nullcontext) -> dict[str, Callable[..., Any]]:
         """Extra functions for queries, by IRI. They take and return pyoxigraph's terms."""
-        return {}
+        from sortal.api.similarity import Similarity
+
+        return {bare(SORTAL.similarity): Similarity(self, preparing)}

@@ -11,7 +11,7 @@ from sortal.api.data import Data
 from sortal.api.exports import Exports
 from sortal.api.hierarchies import ConceptRow, Hierarchies
 from sortal.api.ingesting import Ingesting
-from sortal.cases import Case, Expression
+from sortal.cases import Case
 from sortal.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Demonstration(NamedTuple):
     ontology: Path
 
 
-class Demo(Data, Exports, Hierarchies, Ingesting):
+class Demo(Data, Hierarchies, Exports, Ingesting):
     def demo(self) -> Demonstration:
         """Ingest the built-in stories, cluster them, ask a query, and write `demo.owl` beside the file."""
         from sortal.datasets import DEMO_FILE, load_demo
@@ -47,7 +47,7 @@ class Demo(Data, Exports, Hierarchies, Ingesting):
         self.cluster()
         categories = {member.case: member.category for member in self.members()}
         story, *others = stories
-        predicates = {name: Counter(_functors(case.facts)) for name, case in stories.items()}
+        predicates = {name: Counter(s.functor for s in case.statements()) for name, case in stories.items()}
         lookalike = max(others, key=lambda other: (predicates[story] & predicates[other]).total())
         analogues = [other for other in others if categories[other] == categories[story]]
         answer = self.query(QUERY)
@@ -60,9 +60,3 @@ class Demo(Data, Exports, Hierarchies, Ingesting):
             name for collection in self.store.collections() for name in self.store.case_sizes(collection)
         )
         return all(name in stories for name in cases) and not self.store.record_names("collection/")
-
-
-def _functors(terms: tuple[object, ...]) -> list[str]:
-    return [
-        name for term in terms if isinstance(term, Expression) for name in (term[0], *_functors(term.args))
-    ]

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 
-from sortal.api.text import Text
-from sortal.cases import Vocabulary
+from sortal.api.text_models import TextModels
+from sortal.cases import local_name
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
 from sortal.kb.files import PathLike
@@ -17,7 +17,7 @@ from sortal.progress import log
 from sortal.reasoners import metrics
 
 
-class Evaluation(Text):
+class Evaluation(TextModels):
     def evaluate(
         self,
         labels: PathLike | Mapping[str, Hashable] | None = None,
@@ -87,7 +87,7 @@ class Evaluation(Text):
             {name.casefold(): labels[name] for name in spare},
             Counter(map(str.casefold, spare)),
         )
-        for shorten in (str, Vocabulary().label, self.store.vocabulary().label):
+        for shorten in (str, local_name, self.store.vocabulary().label):
             names = {name: shorten(name).casefold() for name in tree.members if name not in found}
             uses = Counter(names.values())
             found |= {

@@ -1,19 +1,18 @@
-"""Why a concept is what it is, why a case is where it is, and the tree as a picture."""
+"""Why a concept is what it is, and why a case is where it is."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from sortal.api.review import Review
+from sortal.api.analogy import Analogy
+from sortal.cases import Case
 from sortal.errors import UnknownNameError
 from sortal.hierarchy import Concept, Evidence, Hierarchy, Member, Outlier
-from sortal.kb.store import Revision, Store
-from sortal.reasoners.revision.review import Decision
+from sortal.kb.store import Revision
 from sortal.scheme import Scheme
 
 if TYPE_CHECKING:
@@ -86,7 +85,7 @@ class CaseExplanation:
     examples: tuple[str, ...] = ()
 
 
-class Explaining(Review):
+class Explaining(Analogy):
     def explain(
         self, name: str, *, case: bool = False, hierarchy: str | int | None = None
     ) -> ConceptExplanation | CaseExplanation:
@@ -99,19 +98,17 @@ class Explaining(Review):
                     return explainer.concept(self._concept(revision, name))
             return explainer.case(self._member(revision, name))
 
-    def _export_svg(self, path: Path, revision: Revision) -> None:
-        from sortal.kb.picture import draw
-
-        draw(self.store.tree(revision), path)
+    def _explainer(self, revision: Revision, whole: bool) -> Explainer:
+        return Explainer(self, revision, whole)
 
 
 class Explainer:
     """Use it inside `store.reading()`. It reads what each answer needs or, for many answers, the `whole`."""
 
-    def __init__(self, kb: Any, revision: Revision, whole: bool = False):
+    def __init__(self, kb: Explaining, revision: Revision, whole: bool = False):
         self._kb, self._revision, self._whole = kb, revision, whole
-        self._store: Store = kb.store
-        self._decisions: list[Decision] = kb._decisions(revision.name)
+        self._store = kb.store
+        self._decisions = kb._decisions(revision.name)
         self._tree = self._read(members=whole, evidence=whole)
         self._children, self._categories = self._tree.children(), self._tree.categories()
 
@@ -153,11 +150,15 @@ class Explainer:
         found.runner_up = runner_up and self._place(runner_up)
         return found
 
+    def stored(self, name: str) -> Case:
+        """A member's raw case, as the learner was given it."""
+        return self._as_learned(self._store.case(name, self._revision.collection))
+
     def _compare(self, found: CaseExplanation, category: str, homes: tuple[Member, ...]) -> Member | None:
         """Fill in how a case agrees with its category. Gives the nearest category that it is not in."""
         from sortal.reasoners.explanation import membership
 
-        case = self._scheme.describe(self._store.case(found.case, self._revision.collection))
+        case = self.scheme.describe(self.stored(found.case))
         found.because, found.against = membership.agreement(self._with_evidence(category), case)
         inferences = self._placer.inferences(homes[0].concept, case)
         found.suggestions = [Suggestion(*item) for item in membership.suggestions(inferences, case)]
@@ -168,11 +169,15 @@ class Explainer:
         return next((rival for rival in rivals if rival.concept not in own), None)
 
     @cached_property
+    def _as_learned(self) -> Callable[[Case], Case]:
+        return self._kb._reading_as_learned(self._revision.parameters)
+
+    @cached_property
     def _placer(self) -> Placer:
         return self._kb._placer(self._revision)
 
     @cached_property
-    def _scheme(self) -> Scheme:
+    def scheme(self) -> Scheme:
         return self._placer.hierarchy.scheme()
 
     def _with_evidence(self, id: str) -> Concept:

@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
-from sortal.api.base import Base
+from sortal.api.explain import Explaining
 from sortal.errors import InputError
 from sortal.kb.files import replacing
 from sortal.kb.store import Revision
 from sortal.progress import log, task
 
-# The method that writes a hierarchy to a file with this ending. It is given the path and the revision.
-EXPORTS = {
-    ".html": "_export_html",
-    ".skos.rdf": "_export_skos",
-    ".skos.ttl": "_export_skos",
-    ".svg": "_export_svg",
-}
+if TYPE_CHECKING:
+    import owlready2
 
 
-class Exports(Base):
+class Exports(Explaining):
     def export(
         self, path: str | os.PathLike[str], *, hierarchy: str | int | None = None, individuals: str = "all"
     ) -> Path:
@@ -35,7 +31,14 @@ class Exports(Base):
         from sortal.kb.ontology import owl
 
         path = Path(path)
-        known = [*sorted(EXPORTS, key=len, reverse=True), *owl.FORMATS, *dump.FORMATS]
+        # These come first, as a thesaurus's name ends as an ontology's does.
+        others = {
+            ".skos.rdf": self._export_skos,
+            ".skos.ttl": self._export_skos,
+            ".html": self._export_html,
+            ".svg": self._export_svg,
+        }
+        known = [*others, *owl.FORMATS, *dump.FORMATS]
         ending = next((ending for ending in known if path.name.lower().endswith(ending)), None)
         if individuals not in get_args(owl.Individuals):
             raise InputError(
@@ -51,9 +54,22 @@ class Exports(Base):
                 elif ending in owl.FORMATS:
                     self._export_ontology(temporary, self.store.revision(hierarchy), individuals)
                 else:
-                    getattr(self, EXPORTS[ending])(temporary, self.store.revision(hierarchy))
+                    others[ending](temporary, self.store.revision(hierarchy))
         log.info("Wrote %s.", path)
         return path
+
+    def to_owlready(
+        self, hierarchy: str | int | None = None, *, world: owlready2.World | None = None
+    ) -> owlready2.Ontology:
+        """The ontology that `export` writes, as owlready2's classes, in a new world unless one is given."""
+        import owlready2
+
+        with tempfile.TemporaryDirectory(prefix="sortal-") as folder, self.store.reading():
+            path = Path(folder, "ontology.owl")
+            self._export_ontology(path, self.store.revision(hierarchy))
+            ontology = (world or owlready2.World()).get_ontology(self.store.iris.base)
+            with path.open("rb") as file:
+                return ontology.load(fileobj=file, reload=True)
 
     def _export_ontology(self, path: Path, revision: Revision, individuals: Any = "all") -> None:
         from sortal.kb.ontology.hierarchies import Axioms
@@ -64,3 +80,24 @@ class Exports(Base):
             axioms = Axioms(revision.learner, store.iris, store.case_terms(revision.collection))
             ontology = Ontology(store.hierarchy(revision, state=False), axioms, store.vocabulary())
             write_triples(ontology.triples(revision.name, store.above(revision), individuals), path)
+
+    def _export_skos(self, path: Path, revision: Revision) -> None:
+        from sortal.kb.ontology.hierarchies import Axioms
+        from sortal.kb.ontology.owl import write_triples
+        from sortal.kb.ontology.skos import skos_triples
+
+        store = self.store
+        axioms = Axioms(revision.learner, store.iris, store.case_terms(revision.collection))
+        found = store.hierarchy(revision, generalizations=False, state=False)
+        write_triples(skos_triples(found, revision.name, axioms), path)
+
+    def _export_html(self, path: Path, revision: Revision) -> None:
+        from sortal.explorer import page
+        from sortal.explorer.views import Views
+
+        path.write_text(page.render(Views(self, revision, whole=True).whole()), "utf-8")
+
+    def _export_svg(self, path: Path, revision: Revision) -> None:
+        from sortal.kb.picture import draw
+
+        draw(self.store.tree(revision), path)

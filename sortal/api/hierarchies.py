@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sortal.api.base import Base
-from sortal.cases import Case
-from sortal.errors import InputError
+from sortal.api.analogy import Analogy
+from sortal.api.text import Text
 from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision
-from sortal.kb.terms import Memo, bare
 from sortal.progress import log
-
-# The method that goes on from each learner's stored hierarchy.
-UPDATES = {"nearest-merge": "_update_nearest_merge", "sage": "_update_sage", "bcf": "_update_bcf"}
 
 
 class ConceptRow(NamedTuple):
@@ -41,9 +35,7 @@ class RevisionRow(NamedTuple):
     time: datetime
 
 
-class Hierarchies(Base):
-    _with_feature_types: Callable[..., list[Case]]
-
+class Hierarchies(Analogy, Text):
     def cluster(
         self,
         k: int | None = None,
@@ -64,8 +56,8 @@ class Hierarchies(Base):
 
         `with_text` adds to a case's facts the feature types that `categorize` found in the text about it.
         """
-        run = self._begin("nearest-merge", name, collection)
-        self._require_cases(run.collection)
+        run = self.store.begin("nearest-merge", name, collection)
+        self.store.require_cases(run.collection)
 
         from sortal.reasoners.nearest_merge import learn
         from sortal.reasoners.workers import open_workers
@@ -94,13 +86,18 @@ class Hierarchies(Base):
     ) -> Hierarchy:
         """Take new, changed and removed cases, or new text, into a hierarchy without learning it anew."""
         revision = self.store.revision(hierarchy)
-        return getattr(self, UPDATES[revision.learner])(revision, n_jobs=n_jobs, scheduler=scheduler)
+        updates = {
+            "nearest-merge": self._update_nearest_merge,
+            "sage": self._update_sage,
+            "bcf": self._update_bcf,
+        }
+        return updates[revision.learner](revision, n_jobs=n_jobs, scheduler=scheduler)
 
     def tree(self, hierarchy: str | int | None = None) -> list[ConceptRow]:
         """The concepts as IRIs, each after its parent."""
         with self.store.reading():
             revision = self.store.revision(hierarchy)
-            concepts, iris = self.store.tree(revision).concepts, self._iris(revision)
+            concepts, iris = self.store.tree(revision).concepts, self.store.concept_iris(revision)
         return [
             ConceptRow(iris[id], iris[c.parent], c.label, c.size, c.cohesiveness, c.natural)
             for id, c in concepts.items()
@@ -117,7 +114,7 @@ class Hierarchies(Base):
             revision = self.store.revision(hierarchy)
             top = None if concept is None else self._concept(revision, concept)
             found = self.store.tree(revision, members=True)
-            iris, categories = self._iris(revision), found.categories()
+            iris, categories = self.store.concept_iris(revision), found.categories()
         if labels:
             iris.update({id: other.label for id, other in found.concepts.items()})
         wanted = found.concepts if top is None else found.subtree(top)
@@ -137,31 +134,21 @@ class Hierarchies(Base):
 
     def _update_nearest_merge(self, revision: Revision, *, n_jobs: int | None, scheduler: Any) -> Hierarchy:
         with self.store.reading():
-            run = self._begin(revision.learner, revision.name, revision.collection)
-            self._require_cases(run.collection)
+            run = self.store.begin(revision.learner, revision.name, revision.collection)
+            self.store.require_cases(run.collection)
             changes, hierarchy = self.store.changes(revision), self.store.hierarchy(revision)
             if not any(changes):
                 log.info("The hierarchy is up to date.")
                 return hierarchy
-            cases, at_hand = self.store.lazy_cases(run.collection), []
-            if hierarchy.parameters.get("with_text"):
-                at_hand = self._with_feature_types(list(cases.values()))
-                cases = {case.name: case for case in at_hand}
+            cases = self._cases_as_learned(revision.parameters, run.collection)
 
         from sortal.reasoners.nearest_merge import update
         from sortal.reasoners.workers import open_workers
 
         log.info("Taking in {:,} new, {:,} changed and {:,} removed cases.".format(*map(len, changes)))
         with open_workers(n_jobs, scheduler) as workers:
+            # The learner knows nothing of text.
+            hierarchy.parameters.pop("with_text", None)
             hierarchy = update(hierarchy, cases, changes, workers=workers)
-        return self._publish(hierarchy, run, at_hand)
-
-    def _require_cases(self, collection: str) -> None:
-        known = self.store.collections()
-        if collection not in known:
-            others = f"; the collections with cases are {', '.join(known)}" if known else ""
-            raise InputError(f"the collection {collection!r} of {self.store.path} has no cases{others}")
-
-    def _iris(self, revision: Revision) -> Memo:
-        iris = self.store.iris
-        return Memo(lambda id: None if id is None else bare(iris.concept(revision.learner, id)))
+        hierarchy.parameters |= revision.parameters
+        return self._publish(hierarchy, run)

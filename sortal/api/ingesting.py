@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sortal.api.base import Base, counted
+from sortal.api.review import Review
 from sortal.cases import Case
 from sortal.errors import InputError
 from sortal.kb.store.sources import revise_sources, source_quads
 from sortal.kb.terms import DEFAULT_COLLECTION, PREFIXES
 from sortal.progress import log, task
 from sortal.scheme import Scheme
+from sortal.wording import counted
 
 
 class Ingested(NamedTuple):
@@ -25,10 +26,7 @@ class Ingested(NamedTuple):
     columns: dict[str, str]
 
 
-class Ingesting(Base):
-    _ingest_text: Callable[..., Iterable[Path]]
-    rename_from: Callable[..., Any]
-
+class Ingesting(Review):
     def ingest(
         self,
         *sources: Any,

@@ -6,19 +6,19 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sortal.api.base import Base, counted
-from sortal.cases import Case, Vocabulary
-from sortal.errors import InputError, UnknownNameError, unknown
+from sortal.api.text_models import TextModels
+from sortal.cases import Case
+from sortal.errors import InputError, UnknownNameError
 from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision, Run
 from sortal.progress import log
 from sortal.reasoners.revision import review
 from sortal.reasoners.revision.identity import keep_labels, retire
 from sortal.reasoners.revision.review import Decision
+from sortal.wording import counted
 
 
 class DecisionRow(NamedTuple):
@@ -39,7 +39,7 @@ class _Draft:
     decisions: list[Decision]
 
 
-class Review(Base):
+class Review(TextModels):
     def rename(self, concept: str, label: str, *, hierarchy: str | int | None = None) -> DecisionRow:
         """Give a concept a label of your own."""
         with self._drafting(hierarchy) as draft:
@@ -128,28 +128,6 @@ class Review(Base):
                 self._restructure(draft, review.undo(draft.hierarchy, undone))
         return DecisionRow(undone.number, undone.action, undone.summary, False)
 
-    def _finish(
-        self, hierarchy: Hierarchy, previous: Hierarchy | None, cases: list[Case], run: Run
-    ) -> Hierarchy:
-        """Carry the previous revision's ids and a person's decisions over to a learner's result."""
-        from sortal.reasoners.revision.reapplying import succeed
-
-        if previous is None or not previous.concepts or not hierarchy.concepts:
-            review.apply_names(hierarchy, [])
-            return hierarchy
-        decisions = self._decisions(run.name)
-        raw: Mapping[str, Case] = {}
-        described = None
-        if run.learner == "nearest-merge" and decisions:
-            raw = {case.name: case for case in cases} or self.store.lazy_cases(run.collection)
-            described = hierarchy.scheme().describe_lazily(raw)
-        result = succeed(
-            hierarchy, previous, decisions, described, partial(self._refresh, hierarchy, run, raw)
-        )
-        if decisions:
-            self._keep(run.name, decisions)
-        return result
-
     @contextmanager
     def _drafting(self, hierarchy: str | int | None, restructuring: str = "") -> Iterator[_Draft]:
         """Whatever is decided inside becomes one new revision."""
@@ -171,28 +149,6 @@ class Review(Base):
                     decision.revision = decision.revision or stored.number
                 self._keep(revision.name, draft.decisions)
 
-    def _member(self, revision: Revision, name: str) -> str:
-        """A member's full name. One from RDF may go by its label or the end of its IRI, if no other does."""
-        if self.store.member(revision, name):
-            return name
-        tree = self.store.tree(revision, members=True)
-        vocabularies, wanted = (Vocabulary(), self.store.vocabulary()), name.strip("<>").casefold()
-        found = [
-            m
-            for m in tree.members
-            if wanted in (m.casefold(), *(v.label(m).casefold() for v in vocabularies))
-        ]
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise InputError(f"{name!r} could be {' or '.join(map(repr, found[:3]))}; give the full name")
-        if name in self.store.case_sizes(revision.collection):
-            raise InputError(f"{name!r} is not in the hierarchy yet; `sortal update` takes it in")
-        if revision.learner == "bcf" and name in self.store.hierarchy(revision).state.get("unplaced", ()):
-            raise InputError(f"{name!r} is in no category, as no sentence describes it")
-        labels = [concept.label for concept in tree.concepts.values()]
-        raise unknown("concept or member", name, [*labels, *tree.members])
-
     def _require_current(self, revision: Revision, action: str) -> None:
         if revision.learner == "sage":
             raise InputError(
@@ -213,7 +169,8 @@ class Review(Base):
 
     def _restructure(self, draft: _Draft, edited: Hierarchy) -> None:
         before, run = draft.hierarchy, draft.revision.run
-        draft.hierarchy = self._refresh(before, run, self.store.lazy_cases(run.collection), edited)
+        cases = self._cases_as_learned(before.parameters, run.collection)
+        draft.hierarchy = self._refresh(before, run, cases, edited)
         keep_labels(draft.hierarchy, before, before.concepts)
         review.apply_names(draft.hierarchy, draft.decisions, learned=True)
 
@@ -221,7 +178,7 @@ class Review(Base):
         self, before: Hierarchy, run: Run, cases: Mapping[str, Case], edited: Hierarchy
     ) -> Hierarchy:
         if run.learner == "bcf":
-            self._refresh_bcf(edited, run)  # type: ignore[attr-defined]
+            self._refresh_bcf(edited, run)
         else:
             from sortal.reasoners.nearest_merge import refresh
 
@@ -236,10 +193,10 @@ class Review(Base):
         if not 2 <= k <= len(names):
             raise InputError(f"cannot split {label!r}, of size {len(names):,}, into {k} parts")
         if run.learner == "bcf":
-            return self._split_terms(tree, run, names, k)  # type: ignore[attr-defined]
+            return self._split_terms(run, names, k)
         from sortal.reasoners.nearest_merge import learn
 
-        cases = list(self.store.cases(run.collection, names))
+        cases = map(self._reading_as_learned(tree.parameters), self.store.cases(run.collection, names))
         learned = learn(cases, n_clusters=k, scheme=tree.scheme())
         parts = [set(learned.extension(id)) for id, concept in learned.concepts.items() if concept.natural]
         if len(parts) < 2:

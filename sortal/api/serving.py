@@ -1,26 +1,20 @@
-"""The explorer: served with a SPARQL endpoint, or written as one file."""
+"""The explorer, served with a SPARQL endpoint."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
-from sortal.api.base import Base
-from sortal.api.explain import Explainer
+from sortal.api.data import Data
+from sortal.api.explain import Explaining
 from sortal.errors import InputError
-from sortal.kb.store import Revision
 from sortal.progress import log
-
-if TYPE_CHECKING:
-    from sortal.api import KnowledgeBase
 
 DEFAULT_PORT = 8000
 QUERY_SECONDS = 30
 _LONGEST_SECONDS = 86_400
 
 
-class Serving(Base):
+class Serving(Data, Explaining):
     def serve(
         self,
         port: int = DEFAULT_PORT,
@@ -46,15 +40,4 @@ class Serving(Base):
             if ready:
                 ready(address)
 
-        server.run(server.application(cast("KnowledgeBase", self), timeout), port, announce)
-
-    def _explainer(self, revision: Revision, whole: bool) -> Explainer:
-        return Explainer(self, revision, whole)
-
-    def _export_html(self, path: Path, revision: Revision) -> None:
-        from sortal.explorer import page
-        from sortal.explorer.views import Views
-
-        path.write_text(
-            page.render(Views(cast("KnowledgeBase", self), revision, whole=True).whole()), "utf-8"
-        )
+        server.run(server.application(self, timeout), port, announce)

@@ -8,10 +8,10 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from sortal.api import KnowledgeBase
-from sortal.api.base import counted
 from sortal.api.explain import CaseExplanation, ConceptExplanation
 from sortal.cli.common import DEFAULT_KB, FormatOption, HierarchyOption, KbOption
 from sortal.cli.output import Format, print_json, print_rows, printable
+from sortal.wording import counted, percent
 
 commands = typer.Typer()
 
@@ -121,10 +121,7 @@ def _print(title: Sequence[str], rows: Sequence[_Row]) -> None:
 
 
 def _figure(name: str, value: Any) -> str:
-    if name in ("similarity", "own category", "strength"):
-        return f"{value:.2f}"
-    # Only what is certain or impossible shows as such.
-    return f"{min(max(value, 0.01), 0.99) if 0 < value < 1 else value:.0%}"
+    return f"{value:.2f}" if name in ("similarity", "own category", "strength") else percent(value)
 
 
 def _plain(value: Any) -> Any:

@@ -24,10 +24,10 @@ _PAIR_HELP = "Entities, predicates or (statements) that {}. Repeatable."
 def match(
     base: Annotated[str, typer.Argument(help="The case that is better known.")],
     target: Annotated[str, typer.Argument(help="The case to draw conclusions about.")],
-    require: Annotated[
+    required: Annotated[
         list[str] | None, typer.Option(metavar="BASE=TARGET", help=_PAIR_HELP.format("must go together"))
     ] = None,
-    exclude: Annotated[
+    excluded: Annotated[
         list[str] | None, typer.Option(metavar="BASE=TARGET", help=_PAIR_HELP.format("must not go together"))
     ] = None,
     identical_functions: Annotated[
@@ -56,14 +56,13 @@ def match(
     kb: KbOption = DEFAULT_KB,
 ) -> None:
     """Show what goes with what in two cases, and what follows (SME)."""
-    required, excluded = (tuple(map(_pair, pairs or ())) for pairs in (require, exclude))
     with KnowledgeBase(kb) as knowledge:
         best = knowledge.match(
             base,
             target,
             collection=collection,
-            required=required,
-            excluded=excluded,
+            required=tuple(map(_pair, required or ())),
+            excluded=tuple(map(_pair, excluded or ())),
             identical_functions=identical_functions,
             within_partition=tuple(within_partition or ()),
             no_cross_partition=tuple(no_cross_partition or ()),

@@ -14,7 +14,7 @@ from sortal.kb.sparql import evaluate
 from sortal.kb.terms import resource
 
 if TYPE_CHECKING:
-    from sortal.api import KnowledgeBase
+    from sortal.api.data import Data
 
 MAX_RESULT_BYTES = 100 * 2**20
 
@@ -82,7 +82,7 @@ def question(parameters: bytes, content_type: str | None, body: bytes, accept: s
     )
 
 
-def answer(kb: KnowledgeBase, untimed: Callable[[], Any], asked: Question) -> tuple[str, bytes]:
+def answer(kb: Data, untimed: Callable[[], Any], asked: Question) -> tuple[str, bytes]:
     """The media type and the body, all from one state of the knowledge base."""
     dataset: dict[str, Any] = {}
     if asked.named_graphs or set(asked.default_graphs) - {_RDFLIB_DEFAULT}:

@@ -23,11 +23,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sortal.errors import InputError, SortalError, UnknownNameError
 from sortal.explorer import page, protocol
+from sortal.explorer.processes import Pool, StoppedError
 from sortal.explorer.views import Views, front
-from sortal.explorer.workers import Pool, StoppedError
 
 if TYPE_CHECKING:
-    from sortal.api import KnowledgeBase
+    from sortal.api.serving import Serving
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 4 * 2**20
@@ -51,7 +51,7 @@ _HEADERS = {
 }
 
 
-def application(kb: KnowledgeBase, seconds: float) -> Starlette:
+def application(kb: Serving, seconds: float) -> Starlette:
     pool = Pool(partial(type(kb), kb.store.path.resolve()), seconds)
     html = page.render()
     # A lock for each kind, so that a concept does not wait for 100,000 members to be read.

@@ -10,16 +10,15 @@ from sortal.errors import UnknownNameError, unknown
 from sortal.kb.sparql import prefixes
 from sortal.kb.store import Revision
 from sortal.progress import task
-from sortal.scheme import Scheme
 
 if TYPE_CHECKING:
-    from sortal.api import KnowledgeBase
+    from sortal.api.explain import Explaining
 
 # A page that stands alone names every member, and explains this many.
 MOST_EXPLAINED = 1000
 
 
-def front(kb: KnowledgeBase, which: str | None) -> dict[str, Any]:
+def front(kb: Explaining, which: str | None) -> dict[str, Any]:
     """What a served page starts with. A knowledge base without a hierarchy still answers queries."""
     store = kb.store
     with store.reading():
@@ -28,14 +27,14 @@ def front(kb: KnowledgeBase, which: str | None) -> dict[str, Any]:
         return tree | {"title": store.path.name, "hierarchies": names, "prefixes": prefixes(store)}
 
 
-def overview(kb: KnowledgeBase, revision: Revision) -> dict[str, Any]:
+def overview(kb: Explaining, revision: Revision) -> dict[str, Any]:
     """Concepts come after their parents, and go by their place in that list."""
     # Only concepts from text have ties, and they are few.
     tree = kb.store.hierarchy(
         revision, members=False, evidence=revision.learner == "bcf", generalizations=False, state=False
     )
     numbers: dict[str | None, int] = {id: number for number, id in enumerate(tree.concepts)}
-    iris, minted = kb._iris(revision), kb.store.iris
+    iris, minted = kb.store.concept_iris(revision), kb.store.iris
     member_base = (
         minted.entity("term", "") if revision.learner == "bcf" else minted.case(revision.collection, "")
     )
@@ -67,7 +66,7 @@ def overview(kb: KnowledgeBase, revision: Revision) -> dict[str, Any]:
 class Views:
     """One revision in one state of the knowledge base. Use it inside `store.reading()`."""
 
-    def __init__(self, kb: KnowledgeBase, revision: Revision, whole: bool = False):
+    def __init__(self, kb: Explaining, revision: Revision, whole: bool = False):
         self.kb, self.store, self.revision = kb, kb.store, revision
         self._explainer = kb._explainer(revision, whole)
         self._tree = self.store.tree(revision)
@@ -97,9 +96,9 @@ class Views:
         # A case alone in its concept would only be compared with itself.
         home = self.store.iris.concept_id(self.revision.learner, f"<{found['place'].concept}>")
         id = next((concept.id for concept in self._tree.lineage(home) if concept.size > 1), home)
-        case = self.store.case(name, self.revision.collection)
+        case = self._explainer.stored(name)
         general = self._generalization(id) or Case.of(id, [])
-        return found | {"alignedWith": id, "alignment": align(general, case, self._scheme)}
+        return found | {"alignedWith": id, "alignment": align(general, case, self._explainer.scheme)}
 
     def whole(self) -> dict[str, Any]:
         """Everything for a page with no server behind it."""
@@ -125,16 +124,11 @@ class Views:
 
     @cached_property
     def _members(self) -> list[tuple[Any, ...]]:
-        found = self.store.hierarchy(self.revision, evidence=False, generalizations=False, state=False)
+        found = self.store.tree(self.revision, members=True)
         numbers, vocabulary = {id: n for n, id in enumerate(found.concepts)}, self.store.vocabulary()
         rows = [
             (name, numbers[id], round(similarity, 3), *([vocabulary.label(name)] if ":" in name else ()))
-            for name, member in found.members.items()
-            for id, similarity in (member, *found.also_in.get(name, ()))
+            for name in found.members
+            for id, similarity in found.places(name)
         ]
         return sorted(rows, key=lambda row: -row[2])
-
-    @cached_property
-    def _scheme(self) -> Scheme:
-        learned = self.store.hierarchy(self.revision, members=False, evidence=False, generalizations=False)
-        return Scheme.from_json(learned.state["scheme"])

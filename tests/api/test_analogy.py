@@ -4,12 +4,10 @@ import json
 import shutil
 
 import pytest
-from typer.testing import CliRunner
 
-import sortal
 from sortal import SortalError
 from sortal.api import library
-from sortal.cli import app
+from tests.commands import run
 from tests.planted import planted
 
 HEADER = "id,coat,legs,moves,eats,lives,kind\n"
@@ -31,28 +29,9 @@ PETS = """@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/200
 
 
 @pytest.fixture
-def write(tmp_path):
-    def written(text, name="cases.csv"):
-        (tmp_path / name).write_text(text)
-        return tmp_path / name
-
-    return written
-
-
-@pytest.fixture
-def kb(tmp_path):
-    with sortal.KnowledgeBase(tmp_path / "test.kb") as knowledge:
-        yield knowledge
-
-
-@pytest.fixture
 def animals(kb, write):
-    kb.ingest(write(HEADER + ANIMALS), id="id")
+    kb.ingest(write("cases.csv", HEADER + ANIMALS), id="id")
     return kb
-
-
-def run(kb, *arguments):
-    return CliRunner().invoke(app, [*map(str, arguments), "--kb", str(kb.store.path)])
 
 
 def contexts(hierarchy):
@@ -80,7 +59,8 @@ def test_retrieve_sees_every_write_whatever_becomes_of_its_index(animals, write,
     animals.retrieve("cat")
     animals.remove("dog")
     animals.ingest(
-        write(HEADER + "hen,fur,4,walks,meat,land,mammal\nlynx,fur,4,walks,meat,snow,mammal\n"), id="id"
+        write("cases.csv", HEADER + "hen,fur,4,walks,meat,land,mammal\nlynx,fur,4,walks,meat,snow,mammal\n"),
+        id="id",
     )
     found = animals.retrieve("cat", 10)
     assert found[0] == ("hen", 1)
@@ -110,7 +90,7 @@ def test_stored_contexts_go_on_with_new_changed_and_removed_cases(animals, write
     animals.remove("dog")
     more = "orca,skin,0,swims,meat,sea,mammal\ncow,feathers,2,walks,seed,land,bird\n"
     more += "cod,scales,0,swims,krill,sea,fish\n"
-    animals.ingest(write(HEADER + more), id="id")
+    animals.ingest(write("cases.csv", HEADER + more), id="id")
     hierarchy = animals.update()
     assert contexts(hierarchy) == {
         "zz fowl": ([["cow", "dove", "hen"]], []),
@@ -131,13 +111,13 @@ def test_only_other_settings_or_new_cases_make_a_revision(animals):
 
 
 def test_a_case_can_trigger_several_contexts_or_none(kb, write, tmp_path, owl_check):
-    kb.ingest(write(PETS, "pets.ttl"), cases_of="http://example.org/Animal")
+    kb.ingest(write("pets.ttl", PETS), cases_of="http://example.org/Animal")
     assert "1 of the cases" in run(kb, "generalize", "--by", "role").stderr
     cats, iri = [["http://example.org/cat", "http://example.org/tom"]], "http://example.org/{}".format
     assert contexts(kb.hierarchy()) == {"hunter": (cats, [iri("pike")]), "pet animal": (cats, [iri("fish")])}
     assert len(kb.members()) == 6
     new = write(
-        PETS.splitlines()[0] + ":eel a :Animal ; :coat :scales ; :lives :water ; :size :large .", "new.ttl"
+        "new.ttl", PETS.splitlines()[0] + ":eel a :Animal ; :coat :scales ; :lives :water ; :size :large ."
     )
     assert [(row.case, row.label) for row in kb.classify(new)] == [(iri("eel"), "hunter")]
     kb.export(tmp_path / "pets.owl")
@@ -146,7 +126,7 @@ def test_a_case_can_trigger_several_contexts_or_none(kb, write, tmp_path, owl_ch
 
 def test_classify_uses_unassimilated_examples_infers_what_is_missing_and_stores_nothing(animals, write):
     animals.generalize(by="kind")
-    new = write("id,coat,legs,moves,eats\nseal,skin,0,swims,\nfox,fur,4,runs,\nrock,moss,,,\n", "new.csv")
+    new = write("new.csv", "id,coat,legs,moves,eats\nseal,skin,0,swims,\nfox,fur,4,runs,\nrock,moss,,,\n")
     seal, fox, rock = animals.classify(new)
     assert (seal.label, fox.label, rock.category) == ("mammal", "mammal", None)
     assert [(str(fact), fact.probability) for fact in fox.inferences] == [
@@ -158,7 +138,7 @@ def test_classify_uses_unassimilated_examples_infers_what_is_missing_and_stores_
 
 def test_classify_prints_iris_as_csv_labels_in_a_table_and_inferences_as_json(animals, write):
     animals.cluster(3)
-    new = write("id,coat,legs,moves,eats\nduck,feathers,2,flies,seed\n", "new.csv")
+    new = write("new.csv", "id,coat,legs,moves,eats\nduck,feathers,2,flies,seed\n")
     category = next(row.category for row in animals.members() if row.case == "dove")
     assert run(animals, "classify", new, "--format", "csv").stdout.startswith(
         f"case,category,similarity\nduck,{category},0."
@@ -169,7 +149,7 @@ def test_classify_prints_iris_as_csv_labels_in_a_table_and_inferences_as_json(an
 
 
 def test_a_column_that_was_left_out_at_ingest_changes_no_placement(kb, write):
-    kb.ingest(path := write(HEADER + ANIMALS), exclude="kind")
+    kb.ingest(path := write("cases.csv", HEADER + ANIMALS), exclude="kind")
     kb.generalize()
     assert kb.classify(path) == kb.classify(path, exclude="kind")
 
@@ -180,7 +160,7 @@ def test_the_narrowest_type_wins_and_no_case_is_linked_to_itself(kb, write):
         for name in ("bo", "cy")
     ]
     people += [":ann a :Adult ; :wears :mask ; :uses :torch .", ":di a :Adult, :Worker ; :wears :hat ."]
-    path = write("@prefix : <http://example.org/> .\n" + "\n".join(people), "people.ttl")
+    path = write("people.ttl", "@prefix : <http://example.org/> .\n" + "\n".join(people))
     kb.ingest(path, cases_of="http://example.org/Adult", depth=1)
     kb.generalize(1, "rdf:type")
     found = {row.case.rpartition("/")[2]: row for row in kb.classify(path)}
@@ -192,7 +172,10 @@ def test_the_narrowest_type_wins_and_no_case_is_linked_to_itself(kb, write):
 
 def test_a_case_deep_inside_one_context_still_has_a_runner_up(animals, write):
     animals.ingest(
-        write(HEADER + "".join(f"bat{n},fur,2,flies,fruit{n // 2},cave{n % 2},mammal\n" for n in range(30)))
+        write(
+            "cases.csv",
+            HEADER + "".join(f"bat{n},fur,2,flies,fruit{n // 2},cave{n % 2},mammal\n" for n in range(30)),
+        )
     )
     animals.generalize(1, "kind")
     assert animals.explain("bat0").runner_up.label == "bird"
@@ -227,4 +210,4 @@ def test_bad_input_is_named_and_stores_nothing(animals, arguments, message):
 def test_new_cases_are_checked_against_the_stored_arities(animals, write):
     animals.generalize()
     with pytest.raises(SortalError, match="arity"):
-        animals.classify(write('{"name": "n", "facts": [["coat", "x"]]}\n', "new.jsonl"))
+        animals.classify(write("new.jsonl", '{"name": "n", "facts": [["coat", "x"]]}\n'))

@@ -5,11 +5,10 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from typer.testing import CliRunner
 
 from sortal import KnowledgeBase, Vocabulary
-from sortal.cli import app
 from sortal.datasets import DEMO_FILE
+from tests.commands import run
 
 HEAD = """@prefix ex: <http://example.org/> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
 @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
@@ -30,10 +29,6 @@ def failures(checks):
     return {check.check: check.detail for check in checks if check.result != "passed"}
 
 
-def command(kb, *arguments):
-    return CliRunner().invoke(app, ["check", *map(str, arguments), "--kb", str(kb.store.path)])
-
-
 def parts(tmp_path, more):
     (tmp_path / "parts.ttl").write_text(HEAD + PARTS + more)
     kb = KnowledgeBase(tmp_path / "parts.kb")
@@ -47,7 +42,7 @@ def test_the_demo_passes_until_an_axiom_empties_a_class(kb, java, tmp_path):
     a, b = [row.concept for row in kb.tree() if row.natural][:2]
     axioms = f'<{a}> owl:disjointWith <{b}> . ex:c rdfs:label "both" ; rdfs:subClassOf <{a}>, <{b}> .'
     (tmp_path / "mine.ttl").write_text(HEAD + axioms + " ex:c a owl:Class .")
-    result = command(kb, tmp_path / "mine.ttl")
+    result = run(kb, "check", tmp_path / "mine.ttl")
     assert result.exit_code == 1 and "the class 'both' is unsatisfiable" in result.stdout
 
 
@@ -79,7 +74,7 @@ def test_what_was_not_checked_is_said(kb, java, monkeypatch):
     kb.cluster()
     assert kb.check(timeout=0.01)[-1][1:] == ("skipped", "HermiT had no answer after 0.01 seconds")
     monkeypatch.setenv("PATH", "")
-    result = command(kb)
+    result = run(kb, "check")
     assert result.exit_code == 0 and "skipped  Java is not installed" in result.stdout
 
 
@@ -97,7 +92,7 @@ def test_a_damaged_page_fails(kb):
     kb.close()
     content = kb.store.path.read_bytes()
     kb.store.path.write_bytes(content[:-4096] + b"\xff" * 4096)
-    result = command(kb)
+    result = run(kb, "check")
     assert result.exit_code == 1 and "failed" in result.stdout
 
 

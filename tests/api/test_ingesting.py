@@ -1,16 +1,10 @@
 import pandas as pd
 import pytest
 
-from sortal import Case, KnowledgeBase, read_cases
+from sortal import Case, read_cases
 from sortal.errors import InputError
 
 THING = "http://example.org/Thing"
-
-
-@pytest.fixture
-def kb(tmp_path):
-    with KnowledgeBase(tmp_path / "test.kb") as knowledge:
-        yield knowledge
 
 
 @pytest.fixture

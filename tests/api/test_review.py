@@ -6,12 +6,11 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from typer.testing import CliRunner
 
 from sortal import KnowledgeBase
 from sortal.api.explain import Explainer
-from sortal.cli import app
 from sortal.errors import InputError
+from tests.commands import run
 from tests.trees import assert_sound, groups
 
 HEADER = "id,fur,feathers,fins,milk,eggs,swims,flies,eats\n"
@@ -52,10 +51,6 @@ def category(kb, name):
 
 def label(kb, name):
     return kb.explain(category(kb, name)).label
-
-
-def run(kb, *arguments):
-    return CliRunner().invoke(app, [*arguments, "--kb", str(kb.store.path)])
 
 
 def test_decisions_outlive_an_update_and_a_rebuild(kb, tmp_path):

@@ -129,6 +129,36 @@ def test_cases_give_their_labels_as_terms_and_take_feature_types_as_facts(tmp_pa
         assert kb.evaluate(LABELS)["ari"] == 1
 
 
+@pytest.fixture
+def joined(tmp_path):
+    """A hierarchy of cases that only the text tells apart, and a table of one more."""
+    *rows, last = (f"{term},yes" for term in LABELS)
+    with KnowledgeBase(tmp_path / "both.kb") as kb:
+        kb.ingest(write(tmp_path / "things.csv", ["name,real", *rows]), id="name")
+        kb.ingest(write(tmp_path / "a.txt", SENTENCES), concepts=list(LABELS))
+        kb.categorize()
+        kb.cluster(3, with_text=True)
+        yield kb, write(tmp_path / "more.csv", ["name,real", last])
+
+
+def test_a_hierarchy_with_text_places_and_takes_in_new_cases_by_their_text(joined):
+    kb, more = joined
+    categories = {row.case: row.category for row in kb.members()}
+    [placed] = kb.classify(more, id="name")
+    assert (placed.case, placed.category) == ("mango", categories["apple"])
+    kb.ingest(more, id="name")
+    assert kb.update().parameters["with_text"]
+    scores = kb.evaluate(LABELS)
+    assert (scores["ari"], scores["scored"]) == (1, len(LABELS))
+
+
+def test_a_hierarchy_with_text_is_explained_and_reviewed_with_it(joined):
+    kb, _ = joined
+    assert any("described by" in item.text for item in kb.explain("apple").because)
+    kb.move("pear", kb.explain("owl").category)
+    assert any("described by" in item.text for item in kb.explain(kb.explain("apple").category).defining)
+
+
 def test_held_out_sentences_must_be_unseen(kb):
     assert kb.evaluate(held_out=planted(seed=5, each=2)[0])["mean_rank"] < 4
     with pytest.raises(InputError, match="were ingested"):

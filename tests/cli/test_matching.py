@@ -60,9 +60,9 @@ def test_json_and_csv_agree(run):
 @pytest.mark.parametrize(
     "options",
     [
-        ("--require", "tank=ice"),
-        ("--require", "(wet tank) = (wet ice)"),
-        ("--exclude", "cup=ice"),
+        ("--required", "tank=ice"),
+        ("--required", "(wet tank) = (wet ice)"),
+        ("--excluded", "cup=ice"),
         ("--within-partition", "wet"),
     ],
 )
@@ -76,7 +76,7 @@ def test_filters(run, options):
     ("words", "message"),
     [
         (("watter", "heat"), "did you mean 'water'"),
-        (("water", "heat", "--require", "tank"), "BASE=TARGET"),
+        (("water", "heat", "--required", "tank"), "BASE=TARGET"),
         (("water", "heat", "--effort", "0"), "effort"),
     ],
 )

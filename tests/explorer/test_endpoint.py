@@ -19,7 +19,7 @@ from rdflib.plugins.stores.sparqlstore import SPARQLStore
 from sortal import KnowledgeBase, SortalError
 from sortal.errors import LimitError
 from sortal.explorer import protocol
-from sortal.explorer.workers import Pool, StoppedError
+from sortal.explorer.processes import Pool, StoppedError
 
 COUNT = "SELECT (COUNT(*) AS ?n) { ?case a sortal:Case }"
 LABELS = "CONSTRUCT WHERE { ?c sortal:natural true ; rdfs:label ?label }"

@@ -14,7 +14,7 @@ from typing import Literal, TypeAlias
 from pyoxigraph import RdfFormat, parse, serialize
 
 from sortal import __version__
-from sortal.cases import Vocabulary
+from sortal.cases import Vocabulary, local_name
 from sortal.hierarchy import Concept, Hierarchy
 from sortal.kb.ontology.hierarchies import Axioms, restriction
 from sortal.kb.terms import (
@@ -33,7 +33,7 @@ from sortal.kb.terms import (
     spelling,
     split,
 )
-from sortal.wording import Wording
+from sortal.wording import Wording, percent
 
 Individuals: TypeAlias = Literal["all", "typical", "none"]
 
@@ -111,9 +111,9 @@ class Ontology:
         term, name, types = self.axioms.concepts[concept.id], self._name, self.hierarchy.feature_types
         yield term, SORTAL.cohesiveness, f'"{concept.cohesiveness:.3f}"^^{XSD.decimal}'
         notes = {
-            SORTAL.definingStatement: [f"{e.text} ({share(e.probability)})" for e in concept.defining],
+            SORTAL.definingStatement: [f"{e.text} ({percent(e.probability)})" for e in concept.defining],
             SORTAL.distinguishingStatement: [
-                f"{e.text} ({share(e.probability)} here, {share(e.elsewhere)} elsewhere)"
+                f"{e.text} ({percent(e.probability)} here, {percent(e.elsewhere)} elsewhere)"
                 for e in concept.distinguishing
             ],
             SORTAL.typicalMembers: ["; ".join(map(name, concept.typical))] if concept.typical else [],
@@ -174,19 +174,10 @@ class Ontology:
 
 
 def _tail(term: str) -> str:
-    return _UNWRITABLE.sub(" ", Vocabulary().label(bare(term))).strip() or bare(term)
+    return _UNWRITABLE.sub(" ", local_name(bare(term))).strip() or bare(term)
 
 
 def writable(term: str) -> str:
     if term[-1] == '"' and "\\" in term:
         return literal(_UNWRITABLE.sub(" ", spelling(term)))
     return term
-
-
-def share(probability: float) -> str:
-    """Never rounded to all or none.
-
-    >>> share(0.999), share(1.0)
-    ('99%', '100%')
-    """
-    return f"{min(max(probability, 0.01), 0.99) if 0 < probability < 1 else probability:.0%}"

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from sortal.hierarchy import Hierarchy
 from sortal.kb.ontology.hierarchies import Axioms
-from sortal.kb.ontology.owl import share, writable
+from sortal.kb.ontology.owl import writable
 from sortal.kb.terms import DCTERMS, OWL, RDF, Namespace, Triple, literal
+from sortal.wording import percent
 
 SKOS = Namespace("skos")
 
@@ -32,7 +33,7 @@ def _concepts(hierarchy: Hierarchy, scheme: str, axioms: Axioms) -> Iterator[Tri
         yield from _entry(term, concept.label, scheme)
         if concept.parent is not None:
             yield from _under(term, axioms.concepts[concept.parent])
-        marks = [f"{item.text} ({share(item.probability)})" for item in concept.defining]
+        marks = [f"{item.text} ({percent(item.probability)})" for item in concept.defining]
         marks += [hierarchy.feature_types[kind].label for kind in concept.feature_types]
         if marks:
             yield term, SKOS.definition, literal("; ".join(marks))
@@ -49,9 +50,9 @@ def _concepts(hierarchy: Hierarchy, scheme: str, axioms: Axioms) -> Iterator[Tri
 
 def _members(hierarchy: Hierarchy, scheme: str, axioms: Axioms) -> Iterator[Triple]:
     """A term is a concept in its own right. A case is a thing that is filed under one."""
-    for name, member in hierarchy.members.items():
+    for name in hierarchy.members:
         term = axioms.member(name)
-        for place in (member, *hierarchy.also_in.get(name, ())):
+        for place in hierarchy.places(name):
             if axioms.members_are_classes:
                 yield from (*_entry(term, name, scheme), *_under(term, axioms.concepts[place.concept]))
             else:

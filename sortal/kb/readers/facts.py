@@ -44,8 +44,9 @@ class Facts:
                 log.warning("%s: %r and %r are spelled differently, so they do not match", path, twin, name)
 
     def _is_excluded(self, fact: Expression) -> bool:
-        nested = [self._is_excluded(term) for term in fact.args if isinstance(term, Expression)]
-        return self._reading.excludes(fact.functor) or any(nested)
+        # Each is asked, so that `excludes` notes every name.
+        excluded = [self._reading.excludes(statement.functor) for statement in fact.statements()]
+        return any(excluded)
 
 
 def are_cases(source: Any) -> bool:

@@ -79,6 +79,12 @@ class Cases(Records):
             raise InputError(f"choose one of the collections with --collection: {', '.join(names)}")
         return names[0] if names else DEFAULT_COLLECTION
 
+    def require_cases(self, collection: str) -> None:
+        known = self.collections()
+        if collection not in known:
+            others = f"; the collections with cases are {', '.join(known)}" if known else ""
+            raise InputError(f"the collection {collection!r} of {self.path} has no cases{others}")
+
     def case(self, name: str, collection: str | None = None) -> Case:
         return next(self.cases(collection, [name]))
 

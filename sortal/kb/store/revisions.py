@@ -17,7 +17,7 @@ from sortal.kb.ontology.hierarchies import HierarchyReader, HierarchyWriter
 from sortal.kb.ontology.runs import Revision, Run, read_run, run_triples
 from sortal.kb.store.cases import Cases
 from sortal.kb.store.database import Row, Shown
-from sortal.kb.terms import DEFAULT_COLLECTION, RDFS, SORTAL, bare, descriptions, join
+from sortal.kb.terms import DEFAULT_COLLECTION, RDFS, SORTAL, Memo, bare, descriptions, join
 from sortal.progress import task
 
 MEMBERS_IN_A_GRAPH = 512
@@ -36,6 +36,7 @@ class Revisions(Cases):
     _last_places: tuple[object, dict[str, tuple[Member, ...]]] = None, {}
 
     def begin(self, learner: Learner, name: str | None = None, collection: str | None = None) -> Run:
+        """Call before reading the input. No lock is held: what arrives meanwhile is left to an update."""
         with self.reading():
             # Text is kept in records, so which collections have cases says nothing of it.
             scope = collection or DEFAULT_COLLECTION if learner == "bcf" else self.collection(collection)
@@ -74,6 +75,11 @@ class Revisions(Cases):
 
     def concept_iri(self, revision: Revision, id: str) -> str:
         return bare(self.iris.concept(revision.learner, id))
+
+    def concept_iris(self, revision: Revision) -> Memo:
+        """For many concepts: the IRI of each id, and None for None."""
+        iris = self.iris
+        return Memo(lambda id: None if id is None else bare(iris.concept(revision.learner, id)))
 
     def tree(self, revision: Revision, *, members: bool = False, state: bool = False) -> Hierarchy:
         """A hierarchy without evidence or generalizations, and with no more than is asked for."""

@@ -1,6 +1,5 @@
 """A model's categories as a hierarchy, in which Nearest-Merge arranges them under superordinates."""
 
-import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,7 +12,9 @@ from sortal.reasoners import nearest_merge
 from sortal.reasoners.bcf.description import describe
 from sortal.reasoners.bcf.model import Model
 from sortal.reasoners.bcf.profiles import landmarks
+from sortal.reasoners.revision.identity import fresh_id
 from sortal.reasoners.workers import Workers
+from sortal.scheme import THIS
 
 # A category is compared with this many terms, and has each relation to that share of them.
 WITNESSES = 500
@@ -69,12 +70,12 @@ def _case(model: Model, name: str, members: list[str], witnesses: np.ndarray, vo
     centre = model.vectors[[model.rows[member] for member in members]].mean(axis=0)
     ranked = witnesses[np.argsort(-model.vectors[witnesses] @ centre, kind="stable")]
     facts = [
-        (relation, "this", Constant(model.terms[row]))
+        (relation, THIS, Constant(model.terms[row]))
         for relation, share in RESEMBLANCES.items()
         for row in ranked[: math.ceil(share * len(ranked))]
     ]
-    return Case(name, tuple(map(vocabulary.expression, facts)), vocabulary, anchor="this")
+    return Case(name, tuple(map(vocabulary.expression, facts)), vocabulary, anchor=THIS)
 
 
 def _id(names: Iterable[str]) -> str:
-    return hashlib.sha256("\n".join(sorted(names)).encode(errors="replace")).hexdigest()[:12]
+    return fresh_id("\n".join(sorted(names)), ())

@@ -2,7 +2,7 @@
 
 from sortal.reasoners.compiled.canonical import canonicalize
 from sortal.reasoners.compiled.compiler import Symbols, compile_cases
+from sortal.reasoners.compiled.decompiler import statements, to_case
 from sortal.reasoners.compiled.layout import CaseArrays, concatenate
-from sortal.reasoners.compiled.symbols import statements, to_case
 
 __all__ = ["CaseArrays", "Symbols", "canonicalize", "compile_cases", "concatenate", "statements", "to_case"]

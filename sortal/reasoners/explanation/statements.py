@@ -162,7 +162,7 @@ class Statements(dict[str, Statement]):
         bare = _skeleton(skeleton, self.wording.is_dimension)
         for fact in dict.fromkeys((bare, skeleton)):
             text = self.wording.phrase(fact)
-            form: Form = "system" if len(list(_functors(bare))) > 3 else "link"
+            form: Form = "system" if len(_functors(bare)) > 3 else "link"
             yield Statement(text, form, frozenset((bare, fact, *_functors(fact))), f"not ({text})")
         # What relatives share may be one conjunct of a cause.
         for place, term in enumerate(bare[1:]):
@@ -246,8 +246,5 @@ def _skeleton(term: Any, is_blank: Callable[[Any], bool] | None = None) -> Any:
     )
 
 
-def _functors(fact: Expression) -> Iterator[str]:
-    yield fact[0]
-    for term in fact[1:]:
-        if type(term) is Expression:
-            yield from _functors(term)
+def _functors(fact: Expression) -> list[str]:
+    return [statement[0] for statement in fact.statements()]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from sortal.cases import Case, Expression, Resource, Vocabulary
+from sortal.cases import Case, Expression, Resource, Vocabulary, local_name
 from sortal.errors import InputError, unknown
 
 # In a case, a resource's types are its attributes.
@@ -16,13 +16,13 @@ def resolve(by: str, vocabulary: Vocabulary) -> str:
         return by
     if by in (TYPE, f"<{TYPE}>", "rdf:type"):
         return TYPE
-    wanted, local = by.strip().strip("<>").casefold(), Vocabulary().label
+    wanted = by.strip().strip("<>").casefold()
     found = [name for name in vocabulary if wanted in (name.casefold(), vocabulary.label(name).casefold())]
     if not found and "/" not in wanted:
         found = [
             name
             for name in vocabulary
-            if name != local(name) and local(name).casefold() == wanted.split(":")[-1]
+            if name != local_name(name) and local_name(name).casefold() == wanted.split(":")[-1]
         ]
     if len(found) > 1:
         raise InputError(f"{by!r} may be {' or '.join(sorted(found))}")

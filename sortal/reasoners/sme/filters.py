@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sortal.cases import Case, Constant, Expression, Predicate
 from sortal.errors import InputError, unknown
 from sortal.reasoners.compiled.layout import LOCAL, LOCAL_FUNCTIONS
-from sortal.reasoners.sme.terms import Name, Side, all_statements, resolve
+from sortal.reasoners.sme.terms import Name, Side, resolve
 
 # What is left of a pair's evidence after each level up to the ancestor that its predicates share.
 ASCENSION = 0.8
@@ -42,7 +42,7 @@ class Rules:
             _attributes(names, base, target)
             for names in (filters.within_partition, filters.no_cross_partition)
         )
-        used = sorted({statement.functor for statement in all_statements(base.facts + target.facts)})
+        used = sorted({statement.functor for statement in (*base.statements(), *target.statements())})
         self.ancestors = {name: _ancestors(name, predicates) for name in used if filters.minimal_ascension}
         self.families = _families(self.ancestors)
         # The kernel never sees a ground statement, so one that a filter names must not be ground.
@@ -159,7 +159,7 @@ def _attribute(statement: Expression) -> Any:
 
 
 def _attributes(names: str | Iterable[str], base: Case, target: Case) -> frozenset[str]:
-    known = {name for name in map(_attribute, all_statements(base.facts + target.facts)) if name}
+    known = {name for name in map(_attribute, (*base.statements(), *target.statements())) if name}
     known |= {name for case in (base, target) for name, p in case.vocabulary.items() if p.arity == 1}
     label, found = base.vocabulary.label, set()
     for name in [names] if isinstance(names, str) else names:

@@ -1,6 +1,6 @@
 """A pair of cases in both forms, so that numbers from the kernel can be read as terms and back."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -58,7 +58,7 @@ class Name(str):
 def resolve(case: Case, item: Any) -> Any:
     """The entity, statement or predicate of a described case that a user means. Labels will do for names."""
     label = case.vocabulary.label
-    statements = list(all_statements(case.facts))
+    statements = list(case.statements())
     if isinstance(item, list | tuple) or (isinstance(item, str) and item.startswith("(")):
         wanted = " ".join(spelled(item, str).split())
         for statement in statements:
@@ -78,13 +78,6 @@ def resolve(case: Case, item: Any) -> Any:
     if found is None:
         raise unknown(f"entity or predicate in case {case.name!r} called", str(item), map(label, names))
     return found
-
-
-def all_statements(expressions: Iterable[Term]) -> Iterable[Expression]:
-    for term in expressions:
-        if isinstance(term, Expression):
-            yield term
-            yield from all_statements(term.args)
 
 
 def spelled(term: Any, label: Callable[[str], str]) -> str:

@@ -1,11 +1,11 @@
 """What the class axioms say of an instance: its superclasses, and the values that they give it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sortal.cases import Atom, Constant, Resource, Vocabulary
-from sortal.kb.readers.rdf.graph import Graph
+from sortal.kb.readers.rdf.graph import Graph, closure
 from sortal.kb.readers.rdf.terms import OWL, RDF, RDFS, SKOS, TYPE, is_builtin
 
 _LONGEST_UNION = 10_000
@@ -41,17 +41,17 @@ class Classes:
         return set(filter(_has_iri, found))
 
     def descendants(self, kind: str) -> set[Any]:
-        return set(_closure([kind], lambda node: self._below.get(node, ())))
+        return set(closure([kind], lambda node: self._below.get(node, ())))
 
     def parents(self, kind: str) -> list[str]:
         """The nearest named classes above."""
-        through = _closure(self._above.get(kind, ()), lambda c: () if _has_iri(c) else self._above.get(c, ()))
+        through = closure(self._above.get(kind, ()), lambda c: () if _has_iri(c) else self._above.get(c, ()))
         return sorted(parent for parent in through if _is_feature(parent) and parent != kind)
 
     def inherited(self, kinds: Iterable[Any]) -> list[tuple[str, Atom]]:
         """The properties and values that an instance of these classes has, its types included."""
         found: list[tuple[str, Atom]] = []
-        for kind in _closure(kinds, lambda node: self._above.get(node, ())):
+        for kind in closure(kinds, lambda node: self._above.get(node, ())):
             found += self._values.get(kind, ())
             if _is_feature(kind):
                 found.append((TYPE, kind))
@@ -103,14 +103,3 @@ def _has_iri(node: Any) -> bool:
 
 def _is_feature(kind: Any) -> bool:
     return _has_iri(kind) and not is_builtin(kind)
-
-
-def _closure(start: Iterable[Any], step: Callable[[Any], Iterable[Any]]) -> list[Any]:
-    found = list(dict.fromkeys(start))
-    seen = set(found)
-    for node in found:
-        for other in step(node):
-            if other not in seen:
-                seen.add(other)
-                found.append(other)
-    return found

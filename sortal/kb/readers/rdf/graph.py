@@ -135,3 +135,15 @@ def _preference(label: Literal, predicate: str) -> tuple[Any, ...]:
     language = label.language or ""
     rank = 0 if language.split("-")[0] == "en" else 2 if language else 1
     return predicate not in LABELS, rank, language, predicate, " ".join(label.value.split())
+
+
+def closure(start: Iterable[Any], step: Callable[[Any], Iterable[Any]]) -> list[Any]:
+    """The start, and all that steps lead to from there."""
+    found = list(dict.fromkeys(start))
+    seen = set(found)
+    for node in found:
+        for other in step(node):
+            if other not in seen:
+                seen.add(other)
+                found.append(other)
+    return found

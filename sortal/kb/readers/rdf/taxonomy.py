@@ -8,9 +8,9 @@ from functools import cache
 
 from pyoxigraph import Literal, NamedNode, Quad
 
-from sortal.cases import Vocabulary
+from sortal.cases import Vocabulary, local_name
 from sortal.hierarchy import Concept, Hierarchy, Learner, Member
-from sortal.kb.readers.rdf.graph import Graph, Terms
+from sortal.kb.readers.rdf.graph import Graph, Terms, closure
 from sortal.kb.readers.rdf.terms import OWL, RDFS, SKOS, TYPE
 
 _TOP = OWL + "Thing"
@@ -38,9 +38,7 @@ def taxonomy(
     vocabulary, above = Vocabulary(labels=Graph(quads, Terms()).labels()), _upward(quads)
     known = {quad.subject.value for quad in quads if type(quad.subject) is NamedNode}.union(*above.values())
     typed = {} if above.keys() >= set(members.values()) else _upward(data)
-    spelled = {
-        _folded(words.label(iri)): iri for words in (Vocabulary(), vocabulary) for iri in sorted(above)
-    }
+    spelled = {_folded(words(iri)): iri for words in (local_name, vocabulary.label) for iri in sorted(above)}
     classes = {}
     for name, iri in members.items():
         direct = above.get(iri) or known & typed.get(iri, set()) or above.get(spelled.get(_folded(name), ""))
@@ -48,21 +46,16 @@ def taxonomy(
             classes[name] = frozenset(direct)
 
     @cache
-    def closure(start: frozenset[str]) -> set[str]:
-        reached, waiting = set(start), list(start)
-        while waiting:
-            fresh = above.get(waiting.pop(), set()) - reached
-            reached |= fresh
-            waiting += fresh
-        return reached
+    def ancestors(start: frozenset[str]) -> list[str]:
+        return closure(start, lambda iri: above.get(iri, ()))
 
-    sizes = Counter(iri for direct in classes.values() for iri in closure(direct))
+    sizes = Counter(iri for direct in classes.values() for iri in ancestors(direct))
     # A parent comes before its child in this order, which also breaks cycles.
-    order = sorted(sizes, key=lambda iri: (-sizes[iri], len(closure(frozenset([iri]))), iri))
+    order = sorted(sizes, key=lambda iri: (-sizes[iri], len(ancestors(frozenset([iri]))), iri))
     ranks = {iri: rank for rank, iri in enumerate(order)}
     tree = Hierarchy(learner, {_TOP: Concept(_TOP, None, len(classes), 0.0, label="Thing")}, {})
     for iri in order:
-        parents = (other for other in closure(frozenset([iri])) if ranks[other] < ranks[iri])
+        parents = (other for other in ancestors(frozenset([iri])) if ranks[other] < ranks[iri])
         parent = max(parents, key=ranks.__getitem__, default=_TOP)
         tree.concepts[iri] = Concept(iri, parent, sizes[iri], 0.0, label=vocabulary.label(iri))
     tree.members = {name: Member(max(direct, key=ranks.__getitem__), 1.0) for name, direct in classes.items()}
@@ -81,9 +74,7 @@ def _upward(quads: Iterable[Quad]) -> dict[str, set[str]]:
 
 def _trim(tree: Hierarchy) -> None:
     """Drop the classes that no member's path goes through, and those above the lowest that they all do."""
-    held: Counter[str] = Counter()
-    for home, count in Counter(member.concept for member in tree.members.values()).items():
-        held.update({concept.id: count for concept in tree.lineage(home)})
+    held = tree.sizes(tree.members)
     top = [id for id in tree.concepts if held[id] == len(tree.members)][-1]
     tree.concepts = {
         id: c for id, c in tree.concepts.items() if id == top or 0 < held[id] < len(tree.members)

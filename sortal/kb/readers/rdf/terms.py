@@ -6,16 +6,13 @@ from datetime import datetime
 
 from pyoxigraph import Literal
 
-from sortal.cases import Atom, Constant, Vocabulary
+from sortal.cases import Atom, Constant, Vocabulary, local_name
+from sortal.kb import terms
 from sortal.kb.readers.reading import NO, YES, folded
 from sortal.scheme import naive
 
-RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-RDFS = "http://www.w3.org/2000/01/rdf-schema#"
-OWL = "http://www.w3.org/2002/07/owl#"
-XSD = "http://www.w3.org/2001/XMLSchema#"
-SKOS = "http://www.w3.org/2004/02/skos/core#"
-PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD, "skos": SKOS}
+PREFIXES = {prefix: terms.PREFIXES[prefix] for prefix in ("rdf", "rdfs", "owl", "xsd", "skos")}
+RDF, RDFS, OWL, XSD, SKOS = PREFIXES.values()
 
 TYPE, FIRST, REST, NIL = (RDF + name for name in ("type", "first", "rest", "nil"))
 LABELS = (RDFS + "label", SKOS + "prefLabel")
@@ -71,7 +68,7 @@ def value_of(literal: Literal) -> Atom | None:
 def spellings(iri: str, prefixes: dict[str, str], vocabulary: Vocabulary) -> list[str]:
     """The ways in which a user may write an IRI: in full, with a prefix, by its last part or by its label."""
     prefixed = [f"{prefix}:{iri[len(stem) :]}" for prefix, stem in prefixes.items() if iri.startswith(stem)]
-    return [str(iri), f"<{iri}>", *prefixed, Vocabulary().label(iri), vocabulary.label(iri)]
+    return [str(iri), f"<{iri}>", *prefixed, local_name(iri), vocabulary.label(iri)]
 
 
 def meant(name: str, written: dict[str, list[str]]) -> list[str]:

@@ -64,7 +64,7 @@ class Pool:
     async def _start(self) -> asyncio.subprocess.Process:
         # Not multiprocessing, which would run the user's script again. Ctrl-C is left to the server.
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-c", f"import {__name__} as workers; workers.work()"),
+            *(sys.executable, "-P", "-c", f"from {__name__} import work; work()"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
