@@ -43,9 +43,8 @@ class Publishing(Review):
         raw: Mapping[str, Case] = {}
         described = None
         if run.learner == "nearest-merge" and decisions:
-            raw = {case.name: case for case in cases} or self._cases_as_learned(
-                hierarchy.parameters, run.collection
-            )
+            at_hand = {case.name: case for case in cases}
+            raw = at_hand or self._cases_as_learned(hierarchy.parameters, run.collection)
             described = hierarchy.scheme().describe_lazily(raw)
         result = succeed(
             hierarchy, previous, decisions, described, partial(self._refresh, hierarchy, run, raw)

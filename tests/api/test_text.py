@@ -146,6 +146,7 @@ def test_a_hierarchy_with_text_places_and_takes_in_new_cases_by_their_text(joine
     categories = {row.case: row.category for row in kb.members()}
     [placed] = kb.classify(more, id="name")
     assert (placed.case, placed.category) == ("mango", categories["apple"])
+    assert placed.similarity > 0.7
     kb.ingest(more, id="name")
     assert kb.update().parameters["with_text"]
     scores = kb.evaluate(LABELS)

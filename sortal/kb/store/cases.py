@@ -36,7 +36,7 @@ class _StoredVocabulary(Vocabulary):
         return json.loads(self._json)
 
 
-class Cases(Records):
+class Collections(Records):
     _vocabulary: tuple[object, Vocabulary] | None = None
 
     def vocabulary(self) -> Vocabulary:

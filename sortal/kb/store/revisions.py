@@ -15,7 +15,7 @@ from sortal.hierarchy import Hierarchy, Learner, Member
 from sortal.kb.graphs import GraphReader, GraphWriter
 from sortal.kb.ontology.hierarchies import HierarchyReader, HierarchyWriter
 from sortal.kb.ontology.runs import Revision, Run, read_run, run_triples
-from sortal.kb.store.cases import Cases
+from sortal.kb.store.cases import Collections
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.terms import DEFAULT_COLLECTION, RDFS, SORTAL, Memo, bare, descriptions, join
 from sortal.progress import task
@@ -32,7 +32,7 @@ class Changes(NamedTuple):
     removed: list[str]
 
 
-class Revisions(Cases):
+class Revisions(Collections):
     _last_places: tuple[object, dict[str, tuple[Member, ...]]] = None, {}
 
     def begin(self, learner: Learner, name: str | None = None, collection: str | None = None) -> Run:
