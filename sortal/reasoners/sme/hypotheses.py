@@ -243,9 +243,9 @@ def vote(items: Any, links: Any, table: Any) -> float:
 
 @inlined
 def _collect_votes(items: Any, links: Any, table: Any, scale: float) -> None:
-    start = 0
+    start = wide(0)
     while start < len(items):
-        middle, stop = items[start].low, items[start].high
+        middle, stop = wide(items[start].low), wide(items[start].high)
         if middle - start > 1:
             _share(items, links, start, middle)
         if stop - middle > 1:

@@ -1,4 +1,4 @@
-"""Matching compiled cases, a pair at a time for other kernels or many pairs in one call."""
+"""Matching compiled cases, many pairs in one call."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sortal.reasoners.compiled.layout import ENTITY, IDLE, LOCAL, CaseArrays, starts
-from sortal.reasoners.jit import inlined, kernel, step, wide
+from sortal.reasoners.jit import bare_kernel, inlined, kernel, step, wide
 from sortal.reasoners.sme.hypotheses import hypothesize, vote, worth
 from sortal.reasoners.sme.search import place, search
 from sortal.reasoners.sme.workspace import Workspace, workspace
@@ -46,31 +46,35 @@ def _identity(base: Any, target: Any) -> float:
     return total
 
 
-@step
-def align(a: CaseArrays, i: int, b: CaseArrays, j: int, work: Workspace, effort: int, partners: Any) -> float:
-    """The score of case i of `a` against case j of `b`. For kernels only.
+@bare_kernel
+def align_batch(
+    a: CaseArrays, ii: Any, b: CaseArrays, jj: Any, work: Workspace, effort: int, scores: Any, aligned: Any
+) -> None:
+    """Score case ii[k] of `a` against case jj[k] of `b`, trying at most `effort` mappings.
 
-    Unless it is empty, `partners` (int32) gets for each node of the first its partner in the second, or -1.
-    `effort` is the most mappings to try.
+    Unless it is empty, `aligned` (int32) gets for each node of each base its partner in the target, or -1.
     """
-    base, _, base_ground = _parts(a, i)
-    target, _, target_ground = _parts(b, j)
-    ground = _join(base_ground, target_ground)
-    same = a.cases[i].fingerprint == b.cases[j].fingerprint and len(base) == len(target)
-    for n in range(len(base) if len(partners) else 0):
-        partners[n] = n if same else -1
-    if same:
-        return LOCAL * (ground + _identity(base, target))
-    if len(base) == 0 or len(target) == 0:
-        return LOCAL * ground
-    count, swapped = _lay_out(a, i, b, j, work)
-    items = work.items[:count]
-    scale = vote(items, work.links, work.table)
-    total = search(effort, items, work, work.trail[:0])[0]
-    for n in range(count if len(partners) else 0):
-        if items[n].node >= 0 and items[n].best >= 0 and (n < items[n].best) != swapped:
-            partners[items[n].node] = items[items[n].best].node
-    return LOCAL * (ground + scale * total)
+    start = 0
+    for pair in range(len(ii)):
+        i, j, partners = ii[pair], jj[pair], aligned[start:]
+        base, _, base_ground = _parts(a, i)
+        target, _, target_ground = _parts(b, j)
+        start += len(base)
+        total = _join(base_ground, target_ground)
+        same = a.cases[i].fingerprint == b.cases[j].fingerprint and len(base) == len(target)
+        for n in range(len(base) if len(partners) else 0):
+            partners[n] = n if same else -1
+        if same:
+            total += _identity(base, target)
+        elif len(base) and len(target):
+            count, swapped = _lay_out(a, i, b, j, work)
+            items = work.items[:count]
+            scale = vote(items, work.links, work.table)
+            total += scale * search(effort, items, work, work.trail[:0])[0]
+            for n in range(count if len(partners) else 0):
+                if items[n].node >= 0 and items[n].best >= 0 and (n < items[n].best) != swapped:
+                    partners[items[n].node] = items[items[n].best].node
+        scores[pair] = LOCAL * total
 
 
 @step
@@ -129,20 +133,13 @@ def explore(
         scores[k] = LOCAL * (ground + scale * total)
 
 
-@kernel
-def align_batch(
-    a: CaseArrays, i: Any, b: CaseArrays, j: Any, work: Workspace, effort: int, scores: Any, partners: Any
-) -> None:
-    start = 0
-    for pair in range(len(i)):
-        scores[pair] = align(a, i[pair], b, j[pair], work, effort, partners[start:])
-        start += a.cases[i[pair]].node_count
-
-
 @step
 def self_score(arrays: CaseArrays, index: int) -> float:
     nodes, _, ground = _parts(arrays, index)
-    return LOCAL * (_join(ground, ground) + _identity(nodes, nodes))
+    total = 0.0
+    for own in ground:
+        total += np.float64(own.weight) * own.weight * own.mass
+    return LOCAL * (total + _identity(nodes, nodes))
 
 
 @kernel

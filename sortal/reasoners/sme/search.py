@@ -169,7 +169,7 @@ def _spread(x: int, y: int, items: Any, links: Any, table: Any, heap: Any, raise
                         table[entry.index] += gain
                         best = max(best, (votes + gain) * base.reach * target.reach)
         if best >= 0:
-            _push(heap, best, use.owner)
+            _push(heap, best, wide(use.owner))
 
 
 @inlined
@@ -178,7 +178,7 @@ def _favourite(
 ) -> tuple[int, float]:
     """A base statement's best free partner, and its rank. Only trying a pair out shows a deep clash."""
     base, chosen, best, mark = items[b], -1, -1.0, wide(trail[0])
-    for t in range(base.low, base.high):
+    for t in range(wide(base.low), base.high):
         target = items[t]
         if target.partner < 0 and is_seed(base, target):
             votes = support(base, target, items, links, table)
@@ -204,7 +204,8 @@ def _fill(items: Any, links: Any, table: Any, trail: Any, goals: Any, heap: Any,
                 _spread(x, wide(items[x].partner), items, links, table, heap, raised)
         grown = trail[0]
         b = wide(_pop(heap))
-        base, try_out = items[b], False
+        base = items[b]
+        try_out: Any = np.bool_(False)  # A literal would be compiled for separately.
         while base.partner < 0 and base.tally >= 0:
             t, rank = _favourite(b, try_out, items, links, table, trail, goals)
             if t < 0 and base.flags & GIVEN_UP and base.tally <= WAITS:
