@@ -153,6 +153,10 @@ class Scheme:
         """For work that reads only some of the cases."""
         return LazyCases(cases, lambda name: self.describe(cases[name]))
 
+    def is_coarse(self) -> bool:
+        """Whether some quantity has so many values that unequal ones share a range."""
+        return any(len(cuts) >= CUTS - 1 for cuts in self.cuts.values())
+
     def summary(self) -> dict[str, str]:
         """What was made of each column or property that has values."""
         made = {name: "one value" if n == 1 else f"category, {n} values" for name, n in self.values.items()}

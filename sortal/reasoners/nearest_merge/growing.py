@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sortal.reasoners.compiled import CaseArrays
-from sortal.reasoners.nearest_merge.rounds import Pairs, agglomerate
+from sortal.reasoners.nearest_merge.rounds import agglomerate
 from sortal.reasoners.nearest_merge.settling import mean_sketches, neighbourhoods, settle
 from sortal.reasoners.nearest_merge.sketches import Sketches
 from sortal.reasoners.nearest_merge.splits import Splits
@@ -42,7 +42,7 @@ def grow(units: Units, k: int | None, min_size: int, full: bool, threshold: floa
 
     categories = lowest_marked(parents(merges), cut(merges, costs, count))
     before = np.unique(categories[: len(units)], return_inverse=True)[1]
-    loners = _loners(units, pairs) & (k is None)
+    loners = units.loners & (k is None)
     labels, generalizations = settle(units, before, says, loners, min_size)
 
     inside = categories[len(units) :] >= 0
@@ -60,13 +60,6 @@ def grow(units: Units, k: int | None, min_size: int, full: bool, threshold: floa
     # So that SciPy, cutting the tree by height, finds the same categories.
     costs = np.append(costs, np.maximum(upper_costs, np.nextafter(costs.max(initial=0), np.inf)))
     return Grown(Tree(merges, costs, natural, ~kept & ~natural), threshold)
-
-
-def _loners(units: Units, pairs: Pairs) -> Flags:
-    """The units that have nothing in common with even their nearest."""
-    found = np.full(len(units), len(units) > 1)
-    found[pairs.ones[pairs.nsims > 0]] = found[pairs.others[pairs.nsims > 0]] = False
-    return found
 
 
 def _crown(

@@ -11,10 +11,13 @@ from sortal.progress import task
 from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.nearest_merge.rounds import Pairs
 from sortal.reasoners.nearest_merge.sketches import Sketches
-from sortal.reasoners.nearest_merge.tree import Flags, Ints
+from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints
 from sortal.reasoners.nearest_merge.units import Units, grouped
 
 NEIGHBOURS = 10
+# Copies are each other's neighbours as often as they would be in a sample of this many cases. Were all
+# counted, in a large collection each common pattern would be a closed category.
+SAMPLE = 250
 # A category that holds all of a case's neighbours seems nearer by this share.
 SAY = 0.5
 MOST_PASSES = 6
@@ -26,15 +29,26 @@ _CELLS = 4_000_000
 def neighbourhoods(units: Units, pairs: Pairs) -> csr_array:
     """For each unit, the share of its say that each neighbour has: the nearer, the more."""
     n = len(units)
-    reach = min(NEIGHBOURS, int(np.sqrt(units.sizes.sum())))
+    copies = np.maximum(units.sizes * min(SAMPLE / units.sizes.sum(), 1), 1)
+    if units.encoder.scheme.is_coarse():
+        # Cases in the same ranges are no nearer than those just across a cut.
+        copies = np.ones(n)
+    reach = min(NEIGHBOURS, int(np.sqrt(copies.sum())))
+
+    def up_to(rank: Floats) -> Floats:
+        """The say of so many nearest cases, each having less than the one before."""
+        rank = np.minimum(rank, reach)
+        return rank - rank * (rank - 1) / (2 * reach)
+
+    pairs = pairs.where(pairs.nsims != 0)
     ones, others = np.append(pairs.ones, pairs.others), np.append(pairs.others, pairs.ones)
     # A pair that FAC has not matched ranks below those that it has.
     order = np.lexsort((-np.tile(np.where(np.isnan(pairs.nsims), pairs.guesses - 2, pairs.nsims), 2), ones))
     ones, others = ones[order], others[order]
-    ranks = np.arange(len(ones)) - np.searchsorted(ones, ones)
-    near = ranks < reach
-    says = csr_array((1 - ranks[near] / reach, (ones[near], others[near])), (n, n))
-    says = says + says.T + diags_array(2.0 * (units.sizes - 1))
+    before = np.cumsum(copies[others]) - copies[others]
+    ranks = before - before[np.searchsorted(ones, ones)] + copies[ones] - 1
+    says = csr_array((copies[ones] * (up_to(ranks + copies[others]) - up_to(ranks)), (ones, others)), (n, n))
+    says = says + says.T + diags_array(2 * copies * up_to(copies - 1))
     return csr_array(diags_array(1 / np.maximum(says.sum(axis=1), 1e-9)) @ says)
 
 

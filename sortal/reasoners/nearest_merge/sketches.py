@@ -1,7 +1,8 @@
 """MAC for clustering: content vectors folded into short dense sketches, and the nearest of each."""
 
 import math
-from typing import TypeAlias
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,8 @@ from scipy.sparse import csr_array
 from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.jit import kernel
 from sortal.reasoners.macfac.content import COLUMNS, content_vectors
-from sortal.reasoners.nearest_merge.tree import Floats, Ints
+from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints
+from sortal.reasoners.workers import Threads
 
 Sketches: TypeAlias = NDArray[np.float32]
 
@@ -20,10 +22,11 @@ SEED = 0
 MOST_EXACT = 2500
 PROBED_LISTS = 6
 _CHUNK = 10_000
+_QUERIES = 1000
 
 
-def sketch(arrays: CaseArrays) -> Sketches:
-    """A count sketch of each content vector. A generalization's is the mean of its members'."""
+def sketch(arrays: CaseArrays) -> tuple[Sketches, Flags]:
+    """A count sketch of each content vector, and whether it has no feature that another has."""
     chunks = np.array_split(np.arange(len(arrays.cases)), len(arrays.cases) // _CHUNK + 1)
     vectors = [content_vectors(arrays._replace(cases=arrays.cases[chunk])) for chunk in chunks]
     energy = sum(np.bincount(part.indices, part.data**2, COLUMNS) for part in vectors)
@@ -33,7 +36,9 @@ def sketch(arrays: CaseArrays) -> Sketches:
     width = min(WIDTH, max(len(used), 1))
     signs = np.random.default_rng(SEED).choice(np.array([-1, 1], np.float32), len(used))
     fold = csr_array((signs, (ranked, np.arange(len(used)) % width)), (COLUMNS, width))
-    return np.vstack([(part @ fold).toarray() for part in vectors])
+    shared = sum(np.bincount(part.indices, minlength=COLUMNS) for part in vectors) > np.int64(1)
+    loners = np.concatenate([part @ shared == 0 for part in vectors])
+    return np.vstack([(part @ fold).toarray() for part in vectors]), loners
 
 
 def nearest(sketches: Sketches, count: int, threads: int) -> tuple[Ints, Ints]:
@@ -47,14 +52,20 @@ def nearest(sketches: Sketches, count: int, threads: int) -> tuple[Ints, Ints]:
         index = faiss.IndexIVFFlat(index, width, 2 * math.isqrt(n))
         index.cp.seed, index.cp.niter, index.nprobe = SEED, 4, PROBED_LISTS
         index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, 32
-    usual = faiss.omp_get_max_threads()
-    faiss.omp_set_num_threads(threads)
-    try:
-        index.train(units)
-        index.add(units)
-        others = index.search(units, min(count + 1, n))[1].ravel()
-    finally:
-        faiss.omp_set_num_threads(usual)
+
+    def alone(method: Callable[..., Any], *arguments: Any) -> Any:
+        # faiss's own threads change its rounding, and so the neighbours.
+        usual = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)
+        try:
+            return method(*arguments)
+        finally:
+            faiss.omp_set_num_threads(usual)
+
+    alone(index.train, units)
+    alone(index.add, units)
+    batches = [(index.search, units[at : at + _QUERIES], min(count + 1, n)) for at in range(0, n, _QUERIES)]
+    others = np.concatenate([found.ravel() for _, found in Threads(threads).map(alone, batches)])
     own = np.arange(len(others)) // min(count + 1, n)
     found = (others >= 0) & (others != own)
     return own[found], others[found]

@@ -15,7 +15,7 @@ from sortal.reasoners.compiled.compiler import declarations
 from sortal.reasoners.compiled.encoder import Encoder
 from sortal.reasoners.generalization import recount
 from sortal.reasoners.nearest_merge.sketches import Sketches, sketch
-from sortal.reasoners.nearest_merge.tree import Floats, Ints
+from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints
 from sortal.reasoners.sme.batches import nsims
 from sortal.reasoners.workers import Workers
 from sortal.scheme import Scheme
@@ -70,8 +70,18 @@ class Units:
         return self.workers.share(self.arrays)
 
     @cached_property
-    def sketches(self) -> Sketches:
+    def _sketched(self) -> tuple[Sketches, Flags]:
         return sketch(self.arrays)
+
+    @property
+    def sketches(self) -> Sketches:
+        """A generalization's is the mean of its members'."""
+        return self._sketched[0]
+
+    @property
+    def loners(self) -> Flags:
+        """The units that have nothing in common with any other."""
+        return self._sketched[1]
 
     @cached_property
     def affordable(self) -> int:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.cluster.hierarchy import linkage
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score as ari
+from sklearn.metrics import homogeneity_score
 from sklearn.preprocessing import normalize
 
 import sortal
@@ -80,6 +81,20 @@ def test_the_approximate_index_and_threads_give_the_same_good_answer(monkeypatch
     one, two = (NearestMerge(n_jobs=jobs).fit(points) for jobs in (1, 2))
     assert ari(kinds, one.labels_) > 0.95
     assert one.hierarchy_ == two.hierarchy_
+
+
+def test_rows_in_the_same_ranges_are_no_category_of_their_own():
+    points, kinds = make_blobs(3000, 2, centers=[[0, 0], [7, 0], [3, 7]], random_state=0)
+    assert ari(kinds, NearestMerge().fit_predict(points)) > 0.9
+
+
+def test_in_a_large_table_not_every_repeated_pattern_is_a_category():
+    draw = np.random.default_rng(0)
+    kinds = draw.integers(3, size=8000)
+    cells = (np.arange(6) // 2 == kinds[:, None]) ^ (draw.random((8000, 6)) < 0.05)
+    model = NearestMerge().fit(cells)
+    assert model.n_clusters_ < len(np.unique(cells, axis=0)) / 3
+    assert homogeneity_score(kinds, model.labels_) > 0.9
 
 
 def test_a_hub_that_is_nearest_to_all_takes_few_rounds(monkeypatch):
