@@ -43,7 +43,7 @@ class Analogy(Publishing):
         """The other stored cases that are most like this one, best first."""
         with self.store.reading():
             scope = self.store.collection(collection)
-            self.store.case(case, scope)  # A slip in the name is told before anything slow is loaded.
+            case = self._case(case, scope).name  # A slip is told before anything slow is loaded.
 
             from sortal.api.library import StoredLibrary
 

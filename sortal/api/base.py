@@ -9,8 +9,8 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from sortal.cases import Vocabulary
-from sortal.errors import InputError, unknown
+from sortal.cases import Case, Vocabulary
+from sortal.errors import InputError, UnknownNameError, unknown
 from sortal.hierarchy import Hierarchy
 from sortal.kb.files import replacing
 from sortal.kb.store import Revision, Store
@@ -79,21 +79,33 @@ class Base:
             )
         raise unknown("concept", name, labels)
 
+    def _full_name(self, name: str, names: Iterable[str]) -> str | None:
+        """The one name that is meant by a prefixed name, a label or the end of an IRI, in any letter case."""
+        prefix, colon, rest = name.partition(":")
+        stem = self.store.json("prefixes", {}).get(prefix) if colon else None
+        wanted = (stem + rest if stem else name.strip("<>")).casefold()
+        spellings = str, Vocabulary().label, self.store.vocabulary().label
+        found = [one for one in names if any(spell(one).casefold() == wanted for spell in spellings)]
+        if len(found) > 1:
+            raise InputError(f"{name!r} could be {' or '.join(map(repr, found[:3]))}; give the full name")
+        return found[0] if found else None
+
+    def _case(self, name: str, collection: str | None) -> Case:
+        """A stored case, by its full name or a short one."""
+        try:
+            return self.store.case(name, collection)
+        except UnknownNameError:
+            if (full := self._full_name(name, self.store.case_sizes(collection))) is None:
+                raise
+        return self.store.case(full, collection)
+
     def _member(self, revision: Revision, name: str) -> str:
-        """A member's full name. One from RDF may go by its label or the end of its IRI, if no other does."""
+        """A member's full name, from that or a short one."""
         if self.store.member(revision, name):
             return name
         tree = self.store.tree(revision, members=True)
-        vocabularies, wanted = (Vocabulary(), self.store.vocabulary()), name.strip("<>").casefold()
-        found = [
-            m
-            for m in tree.members
-            if wanted in (m.casefold(), *(v.label(m).casefold() for v in vocabularies))
-        ]
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise InputError(f"{name!r} could be {' or '.join(map(repr, found[:3]))}; give the full name")
+        if (full := self._full_name(name, tree.members)) is not None:
+            return full
         if name in self.store.case_sizes(revision.collection):
             raise InputError(f"{name!r} is not in the hierarchy yet; `sortal update` takes it in")
         if revision.learner == "bcf" and name in self.store.hierarchy(revision).state.get("unplaced", ()):

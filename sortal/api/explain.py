@@ -158,7 +158,10 @@ class Explainer:
         """Fill in how a case agrees with its category. Gives the nearest category that it is not in."""
         from sortal.reasoners.explanation import membership
 
-        case = self.scheme.describe(self.stored(found.case))
+        try:
+            case = self.scheme.describe(self.stored(found.case))
+        except UnknownNameError:
+            raise UnknownNameError(f"{found.case!r} was removed; `sortal update` takes it out") from None
         found.because, found.against = membership.agreement(self._with_evidence(category), case)
         inferences = self._placer.inferences(homes[0].concept, case)
         found.suggestions = [Suggestion(*item) for item in membership.suggestions(inferences, case)]

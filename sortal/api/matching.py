@@ -14,7 +14,7 @@ class Matching(Base):
     def match(self, base: str, target: str, *, collection: str | None = None, **options: Any) -> Mapping:
         """The best mapping of one stored case onto another. The options are those of `sortal.match`."""
         with self.store.reading():
-            cases = self.store.case(base, collection), self.store.case(target, collection)
+            cases = self._case(base, collection), self._case(target, collection)
             cases[0].scheme = cases[1].scheme = self._scheme(collection)
 
         from sortal.reasoners.sme import match

@@ -9,6 +9,7 @@ import typer
 from sortal.api import KnowledgeBase
 from sortal.cli.common import DEFAULT_KB, CollectionOption, FormatOption, KbOption
 from sortal.cli.output import Format, print_json, print_rows, printable
+from sortal.wording import tightest
 
 if TYPE_CHECKING:
     from sortal.reasoners.sme import Inference, Mapping
@@ -122,7 +123,9 @@ def _lines(mapping: "Mapping", number: int, reverse: bool) -> Iterator[str]:
         yield "No statement of one matches a statement of the other."
     yield from _pairs("Entities", list(mapping.entities.items()), mapping)
     yield from _pairs("Predicates", list(mapping.predicates.items()), mapping)
-    yield from _pairs("Statements", mapping.outline(), mapping)
+    outline = mapping.outline()
+    shown = set(tightest(fact for fact, _ in outline))
+    yield from _pairs("Statements", [pair for pair in outline if pair[0] in shown], mapping)
     yield from _inferences(target, mapping.inferences, mapping)
     if reverse:
         yield from _inferences(base, mapping.reverse_inferences, mapping)
@@ -140,5 +143,6 @@ def _pairs(title: str, pairs: Sequence[tuple[Any, Any]], mapping: "Mapping") -> 
 def _inferences(case: str, inferences: Sequence["Inference"], mapping: "Mapping") -> Iterator[str]:
     if inferences:
         yield from ("", f"Inferences about {case}", "    support   new")
-    for fact in inferences:
+    shown = set(tightest(inferences))
+    for fact in filter(shown.__contains__, inferences):
         yield f"  {fact.support:9.4f}  {fact.extrapolation:4.0%}  {mapping.spell(fact)}"

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import pandas as pd
 import pytest
 
@@ -115,3 +117,25 @@ def test_cases_made_in_python_are_stored_as_they_are(kb, tmp_path):
     assert [kb.case(row.case) for row in kb.cases()] == [*made, *read.values()]
     with pytest.raises(InputError, match="arity 2"):
         kb.ingest(Case.of("e", [["on", "x"]]))
+
+
+def test_a_later_row_takes_the_columns_way_to_write_dates_and_decimals(kb, tmp_path):
+    (tmp_path / "a.csv").write_text('id,sold,kg\na,31/1/2024,"0,5"\n')
+    (tmp_path / "b.csv").write_text("id,sold,kg\nb,3/4/2024,1.200\n")
+    kb.ingest(tmp_path / "a.csv")
+    kb.ingest(tmp_path / "b.csv")
+    assert {fact[0]: fact[2] for fact in kb.case("b").facts} == {"sold": datetime(2024, 4, 3), "kg": 1200}
+
+
+def test_a_case_from_rdf_goes_by_its_short_names(kb, rdf):
+    rdf(
+        ':a a :Thing ; :size 1 ; <http://www.w3.org/2000/01/rdf-schema#label> "Bolt" . :b a :Thing ; :size 1 .'
+    )
+    kb.cluster()
+    full = "http://example.org/a"
+    for name in ("a", ":a", "bolt", f"<{full}>"):
+        assert kb.match(name, "b").base.name == kb.explain(name).case == full
+        assert [found.name for found in kb.retrieve(name)] == ["http://example.org/b"]
+    kb.remove(full)
+    with pytest.raises(InputError, match="was removed"):
+        kb.explain(full)

@@ -96,3 +96,10 @@ def test_ascension_follows_an_ontology(tmp_path):
     assert ascended.entities == {ann: bob, "http://example.org/cart": "http://example.org/sledge"}
     assert set(map(ascended.spell, ascended.predicates.items())) == {"(pushes pulls)", "(Cart Sledge)"}
     assert plain.nsim < ascended.nsim < 1
+
+
+def test_a_report_gives_only_the_tightest_of_nested_ranges(tmp_path):
+    with KnowledgeBase(tmp_path / "kb") as kb:
+        kb.ingest([{"id": f"r{kg}", "kg": kg} for kg in (1, 3, 5, 7)])
+    shown = CliRunner().invoke(app, ["match", "r5", "r7", "--kb", str(tmp_path / "kb")]).stdout
+    assert "(kg this ≥ 4)" in shown and "≥ 2" not in shown

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,6 +24,7 @@ class Habits(NamedTuple):
     cases_of: str | None = None
     depth: int = 2
     exclude: Sequence[str] = ()
+    conventions: Mapping[str, str] = {}
 
 
 @dataclass
@@ -48,6 +49,8 @@ class Reading:
     offered: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
+        # How each column has been seen to write its dates or decimals.
+        self.conventions = dict(self.habits.conventions)
         # The rest of the vocabulary is guessed from use.
         self.declared = set(self.vocabulary)
 
@@ -59,7 +62,7 @@ class Reading:
     def learned(self) -> Habits:
         """The habits after this reading."""
         rdf = self if self.cases_of else self.habits
-        return Habits(self.id or self.habits.id, rdf.cases_of, rdf.depth, self.exclude)
+        return Habits(self.id or self.habits.id, rdf.cases_of, rdf.depth, self.exclude, self.conventions)
 
     def declare(self, predicate: Predicate) -> None:
         """Add a declaration, unless it contradicts an earlier one."""

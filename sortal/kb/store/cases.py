@@ -82,8 +82,9 @@ class Collections(Records):
     def require_cases(self, collection: str) -> None:
         known = self.collections()
         if collection not in known:
-            others = f"; the collections with cases are {', '.join(known)}" if known else ""
-            raise InputError(f"the collection {collection!r} of {self.path} has no cases{others}")
+            advice = "`sortal ingest FILE` adds some, and text is for `sortal categorize`"
+            advice = f"the collections with cases are {', '.join(known)}" if known else advice
+            raise InputError(f"the collection {collection!r} of {self.path} has no cases; {advice}")
 
     def case(self, name: str, collection: str | None = None) -> Case:
         return next(self.cases(collection, [name]))

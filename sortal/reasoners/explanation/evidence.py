@@ -78,6 +78,7 @@ def _defining(census: Census, concept: Concept, usual: list[str]) -> tuple[Evide
         if probability >= DEFINING and statements[text].form != "known":
             worth = probability**2 * (1.25 - census.probability(root, text))
             ranked.append((-round(worth * (1 - naming.cost(statements[text])), 6), text, probability))
+    ranked = [entry for entry in ranked if not _is_by_chance(census, id, entry[1])] or ranked
     weighed = [(statements[text], probability) for _, text, probability in sorted(ranked)[:_MOST_WEIGHED]]
     specific = (
         Evidence(statement.text, probability, census.elsewhere(id, statement.text, concept.parent))
@@ -88,6 +89,12 @@ def _defining(census: Census, concept: Concept, usual: list[str]) -> tuple[Evide
         )
     )
     return _rounded(sorted(_varied(census, specific), key=lambda item: -round(item.probability, 6)))
+
+
+def _is_by_chance(census: Census, id: str, text: str) -> bool:
+    """Most cases lie on one side of an outer cut. That defines nothing, and the others are no exceptions."""
+    probability, usual = census.probability(id, text), census.probability(census.hierarchy.root.id, text)
+    return census.statements[text].form == "range" and probability < min(usual + SLACK, 1)
 
 
 def _varied(census: Census, items: Iterable[Evidence]) -> list[Evidence]:

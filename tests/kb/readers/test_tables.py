@@ -236,3 +236,8 @@ def test_ids_and_codes_are_no_quantities(tmp_path):
     (tmp_path / "t.csv").write_text("Order ID,storeId,Zip,paid\n7,1,90210,3\n9,2,10001,4\n")
     cases = read_cases(tmp_path / "t.csv")
     assert list(map(str, cases["7"].facts)) == ["(storeId this 1)", "(Zip this 90210)", "(paid this 3.0)"]
+
+
+def test_a_named_index_names_the_rows_before_a_guess_does():
+    frame = pd.DataFrame({"Order ID": [7, 9], "part": ["bolt", "nut"], "kg": [2, 3]})
+    assert list(read_cases(frame.set_index("part"))) == ["bolt", "nut"]

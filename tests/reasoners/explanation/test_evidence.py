@@ -173,3 +173,11 @@ def test_two_values_of_a_property_name_it_once():
     colours = ["red", "red", "dark blue", "dark blue", "green", "green", "grey", "grey", "pink", "pink"]
     cases = rows({name: {"colour": colour} for name, colour in zip("abcdefghij", colours, strict=True)})
     assert labels(tree({"*x": "abcd", "*y": "efghij"}), cases)["x"] == "colour red or dark blue"
+
+
+def test_a_range_that_most_cases_are_in_defines_nothing_and_makes_no_exception():
+    hierarchy = tree({"*x": "abcd", "*y": "efgh"})
+    table = {n: {"colour": "red" if n < "e" else "blue", "kg": 9 if n in "ae" else 1} for n in "abcdefgh"}
+    annotate(hierarchy, rows(table))
+    assert hierarchy.concepts["x"].defining == (Evidence("colour red", 1.0, 0.0),)
+    assert hierarchy.concepts["x"].exceptions == ()

@@ -32,6 +32,8 @@ def read_frame(frame: Any, reading: Reading) -> Iterator[Case]:
     if index and reading.id and reading.id == frame.index.name:
         table.columns.setdefault(reading.id, index)
     names = _names(table, reading)
+    if index and frame.index.name and not reading.id and _are_names(index):
+        names = index
     if not _are_names(names):
         raise InputError("the table: an id occurs twice, so that column cannot name the rows")
     numbered = index if index and _are_names(index) else list(map(str, range(len(table.lines))))
@@ -83,7 +85,7 @@ def _cases(table: Table, names: Sequence[str], reading: Reading) -> Iterator[Cas
     }
 
     facts = []
-    for typed in typed_columns(table, datatypes):
+    for typed in typed_columns(table, datatypes, reading.conventions):
         if typed.datatype:
             name = predicates[typed.name]
             try:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from sortal.cases import Atom, Constant
-from sortal.kb.readers.reading import NO, YES, loosely
+from sortal.kb.readers.reading import NO, YES, folded, loosely
 from sortal.kb.readers.tables import quantities
 from sortal.kb.readers.tables.layout import Table
 from sortal.kb.readers.tables.quantities import Convention, Readings
@@ -46,12 +46,19 @@ class Column:
         return {next(iter(one)) for one in self.readings.values() if len(one) == 1}
 
 
-def typed_columns(table: Table, datatypes: dict[str, str | None]) -> list[Column]:
-    """The named columns. Each keeps the datatype that it is given, or else takes the one that fits."""
-    columns = [_typed(table, name, datatype) for name, datatype in datatypes.items()]
+def typed_columns(table: Table, datatypes: dict[str, str | None], earlier: dict[str, str]) -> list[Column]:
+    """The named columns. Each keeps the datatype that it is given, or else takes the one that fits.
+
+    `earlier` has the conventions that columns showed in other files, and gains those shown here.
+    """
+    columns = [
+        _typed(table, name, datatype, earlier.get(folded(name))) for name, datatype in datatypes.items()
+    ]
     shown = set().union(*(column.conventions() for column in columns))
     for column in columns:
-        _settle(column, shown, table)
+        _settle(column, shown, earlier.get(folded(column.name)), table)
+        if len(own := column.conventions()) == 1:
+            earlier[folded(column.name)] = own.pop()
     return columns
 
 
@@ -85,7 +92,7 @@ def _present(cells: Iterable[str]) -> dict[str, str]:
     return {cell: text for cell, text in texts.items() if text not in absent}
 
 
-def _typed(table: Table, name: str, datatype: str | None) -> Column:
+def _typed(table: Table, name: str, datatype: str | None, earlier: str | None) -> Column:
     texts = _present(table.columns[name])
     if not texts:
         return Column(name, datatype)
@@ -93,7 +100,7 @@ def _typed(table: Table, name: str, datatype: str | None) -> Column:
     if datatype is None and is_coded and all(map(str.isdigit, texts.values())):
         # Customer 17 is no more like customer 18 than like any other.
         datatype = "category"
-    is_open = datatype in (None, "number") and table.separator != ";"
+    is_open = datatype in (None, "number") and table.separator != ";" and earlier != "decimal comma"
     if (
         is_open
         and all(map(quantities.is_plain_number, texts.values()))
@@ -165,15 +172,16 @@ def _with_strays(column: Column, stray: list[str], table: Table) -> Column:
     return column
 
 
-def _settle(column: Column, shown: set[Convention], table: Table) -> None:
-    """Choose between two readings by the column's other cells, the other columns, or the separator."""
+def _settle(column: Column, shown: set[Convention], earlier: str | None, table: Table) -> None:
+    """Choose between two readings by the column's other cells, other columns, earlier files or the separator."""
     usual: set[Convention] = set() if table.separator == ";" else {"decimal point"}
     own = column.conventions()
     for cell, readings in column.readings.items():
         if len(set(readings.values())) == 1:
             column.values[cell] = next(iter(readings.values()))
             continue
-        clues = readings.keys() & own or readings.keys() & shown or readings.keys() & usual
+        habit = {convention for convention in readings if convention == earlier}
+        clues = readings.keys() & own or readings.keys() & shown or habit or readings.keys() & usual
         if len(clues) != 1:
             either = " or ".join(
                 str(value).removesuffix(" 00:00:00").removesuffix(".0") for value in readings.values()
