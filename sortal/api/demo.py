@@ -59,4 +59,5 @@ class Demo(Data, Hierarchies, Exports, Ingesting):
         cases = (
             name for collection in self.store.collections() for name in self.store.case_sizes(collection)
         )
-        return all(name in stories for name in cases) and not self.store.record_names("collection/")
+        text = [name for name in self.store.record_names("collection/") if not name.endswith("/reading")]
+        return all(name in stories for name in cases) and not text

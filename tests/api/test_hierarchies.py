@@ -72,6 +72,7 @@ def test_the_demo_groups_by_structure_where_counting_would_not(tmp_path):
     assert key[shown.lookalike][1] == setting
     assert len(shown.answer) == 4
     assert shown.ontology.is_file()
+    assert KnowledgeBase(tmp_path / "demo.kb").demo().tree == shown.tree
 
 
 def test_the_demo_keeps_out_of_a_users_data(tmp_path):

@@ -173,7 +173,7 @@ def _with_strays(column: Column, stray: list[str], table: Table) -> Column:
 
 
 def _settle(column: Column, shown: set[Convention], earlier: str | None, table: Table) -> None:
-    """Choose between two readings by the column's other cells, other columns, earlier files or the separator."""
+    """Choose a reading by the column's other cells, other columns, earlier files or the separator."""
     usual: set[Convention] = set() if table.separator == ";" else {"decimal point"}
     own = column.conventions()
     for cell, readings in column.readings.items():
