@@ -62,9 +62,9 @@ class Scheme:
         values: dict[str, Counter[str]] = defaultdict(Counter)
         dates, of_parts, of_neighbours = set(), set(), set()
         for case in cases:
-            anchor = case.anchor
-            if anchor is None and _are_plain(case.facts):
+            if is_plain(case):
                 continue
+            anchor = case.anchor
             resources: set[Any] = {case.iri} if case.iri else set()
             for fact in case.facts:
                 kind = type(value := fact[-1])
@@ -119,11 +119,7 @@ class Scheme:
     def describe(self, case: Case) -> Case:
         """The case with ranges for its quantities, and entities for resources that it alone mentions."""
         anchor = case.anchor
-        if (
-            case.counts is not None
-            or case.scheme is _DESCRIBED
-            or (anchor is None and _are_plain(case.facts))
-        ):
+        if case.counts is not None or case.scheme is _DESCRIBED or is_plain(case):
             return case
         facts: list[Expression] = []
         known, cuts, ignored = self._statements, self.cuts, self.ignored
@@ -201,8 +197,11 @@ def described(cases: Cases) -> list[Case]:
     return list(map(Scheme.of(found).describe, found))
 
 
-def _are_plain(facts: Sequence[Expression]) -> bool:
-    """Whether there are only entities inside, as in predicate calculus. Looks a level at a time."""
+def is_plain(case: Case) -> bool:
+    """Whether it has only entities inside, as in predicate calculus, so that no scheme bears on it."""
+    if case.anchor is not None:
+        return False
+    facts: Sequence[Expression] = case.facts
     while facts:
         terms = [term for fact in facts for term in fact if type(term) is not str]
         if not {Expression}.issuperset(map(type, terms)):

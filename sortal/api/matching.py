@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from sortal.api.base import Base
+from sortal.scheme import is_plain
 
 if TYPE_CHECKING:
     from sortal.reasoners.sme import Mapping
@@ -15,7 +16,8 @@ class Matching(Base):
         """The best mapping of one stored case onto another. The options are those of `sortal.match`."""
         with self.store.reading():
             cases = self._case(base, collection), self._case(target, collection)
-            cases[0].scheme = cases[1].scheme = self._scheme(collection)
+            if not all(map(is_plain, cases)):
+                cases[0].scheme = cases[1].scheme = self._scheme(collection)
 
         from sortal.reasoners.sme import match
 

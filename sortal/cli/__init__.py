@@ -1,5 +1,7 @@
 """The `sortal` command. Each topic's module has a `commands` group; a command parses, calls and prints."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -66,6 +68,9 @@ for _topic in TOPICS:
 
 
 def main() -> None:
+    # Looking for cycles among numba's objects, as they load and at exit, is a quarter of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     app(prog_name="sortal")

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import pytest
 from typer.testing import CliRunner
@@ -91,17 +92,52 @@ def test_bad_input_gets_one_message(sortal, arguments):
     assert result.stderr.startswith("error: ")
 
 
-@pytest.mark.parametrize(
-    "arguments", [["--help"], ["tree"], ["query", "ASK {}"], ["export", "out.owl"], ["ingest", "animals.csv"]]
-)
-def test_commands_without_a_kernel_load_nothing_slow(sortal, arguments):
+WITHOUT_A_KERNEL = """
+import shlex, sys
+from sortal.cli import app
+
+for line in sys.stdin:
+    assert not app(shlex.split(line), standalone_mode=False), line
+    assert not sys.modules.keys() & {"numba", "sklearn", "scipy", "rdflib"}, line
+"""
+
+
+def test_commands_without_a_kernel_load_nothing_slow(sortal, tmp_path):
+    (tmp_path / "terms.txt").write_text("cat\nhen\n")
+    (tmp_path / "text.txt").write_text("The cat has fur. The hen has feathers.\n")
+    (tmp_path / "zoo.ttl").write_text("<urn:x:owl> a <urn:x:Bird> ; <urn:x:legs> 2 .")
+    lines = [
+        *("--help", "tree", "members", "revisions", "cases", "query 'ASK {}'", "explain animal"),
+        *("export out.owl", "export out.nq", "ingest out.nq --kb restored.kb"),
+        *("evaluate animals.csv --column coat", "rename animal beast", "decisions", "diff 1 2", "undo"),
+        *("ingest animals.csv", "ingest zoo.ttl --cases-of Bird", "ingest text.txt --concepts terms.txt"),
+        "remove cat",
+    ]
     run = subprocess.run(
-        [sys.executable, "-X", "importtime", *SORTAL[1:], *arguments], capture_output=True, text=True
+        [sys.executable, "-c", WITHOUT_A_KERNEL], input="\n".join(lines), capture_output=True, text=True
     )
-    loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
-    assert run.returncode == 0
-    assert "typer" in loaded
-    assert not loaded & {"numba", "sklearn", "scipy", "rdflib"}
+    assert run.returncode == 0, run.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options"),
+    [
+        ("a.csv", "id,legs\ncat,4\nhen,2\n", {}),
+        ("a.jsonl", '{"name": "a", "facts": [["wet", "x"]]}\n{"name": "b", "facts": [["dry", "x"]]}', {}),
+        ("a.ttl", "<urn:x:owl> a <urn:x:Bird> . <urn:x:hen> a <urn:x:Bird> .", {"cases_of": "urn:x:Bird"}),
+    ],
+)
+def test_ingest_knows_how_much_is_left(kb, write, name, text, options):
+    shares = []
+
+    @contextmanager
+    def report(description, total):
+        yield lambda amount: total and shares.append(amount / total)
+
+    token = progress.reporter.set(report)
+    kb.ingest(write(name, text), **options)
+    progress.reporter.reset(token)
+    assert shares == pytest.approx([0.5, 0.5], abs=0.02)
 
 
 def test_a_closed_pipe_ends_quietly(sortal):

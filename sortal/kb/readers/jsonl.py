@@ -11,6 +11,7 @@ from sortal.errors import InputError, LimitError, unknown
 from sortal.kb.readers.facts import Facts
 from sortal.kb.readers.files import placed, read_text, stem, suffix
 from sortal.kb.readers.reading import Reading
+from sortal.progress import task
 
 _FIELDS: dict[str, tuple[type, ...]] = {
     "kind": (str,),
@@ -57,21 +58,25 @@ def read_jsonl(path: Path, reading: Reading) -> Iterator[Case]:
 def _values(path: Path) -> Iterator[tuple[int, Any]]:
     """Each JSON value with its first line. One may run over several lines."""
     text, end, line, counted = read_text(path), 0, 1, 0
-    while found := _NOT_SPACE.search(text, end):
-        line += text.count("\n", counted, found.start())
-        counted = found.start()
-        try:
-            value, end = _DECODER.raw_decode(text, counted)
-        except json.JSONDecodeError as error:
-            cause = f"this is not JSON: {error.msg} (line {error.lineno}, column {error.colno})"
-            raise placed(InputError(cause), path, line) from None
-        except ValueError:
-            raise placed(LimitError("a number has too many digits"), path, line) from None
-        except RecursionError:
-            raise placed(LimitError(f"a fact is nested more than {MAX_NESTING} deep"), path, line) from None
-        if text.find("\\u", counted, end) >= 0 and not _is_unicode(value):
-            raise placed(InputError("a \\u escape gives half of a character"), path, line)
-        yield line, value
+    with task(f"Reading {path.name}", len(text)) as advance:
+        while found := _NOT_SPACE.search(text, end):
+            line += text.count("\n", counted, found.start())
+            counted = found.start()
+            try:
+                value, end = _DECODER.raw_decode(text, counted)
+            except json.JSONDecodeError as error:
+                cause = f"this is not JSON: {error.msg} (line {error.lineno}, column {error.colno})"
+                raise placed(InputError(cause), path, line) from None
+            except ValueError:
+                raise placed(LimitError("a number has too many digits"), path, line) from None
+            except RecursionError:
+                raise placed(
+                    LimitError(f"a fact is nested more than {MAX_NESTING} deep"), path, line
+                ) from None
+            if text.find("\\u", counted, end) >= 0 and not _is_unicode(value):
+                raise placed(InputError("a \\u escape gives half of a character"), path, line)
+            yield line, value
+            advance(end - counted)
 
 
 def _is_unicode(value: Any) -> bool:

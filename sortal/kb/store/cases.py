@@ -17,7 +17,7 @@ from sortal.kb.store.database import Row, Shown
 from sortal.kb.store.records import Records
 from sortal.kb.store.sources import revise_sources
 from sortal.kb.terms import DEFAULT_COLLECTION, bare, join, resource
-from sortal.progress import task
+from sortal.progress import tracked
 
 _OF_COLLECTION = "FROM rows WHERE kind = 'case' AND scope = ?"
 _LABELS = "labels"
@@ -201,7 +201,5 @@ class Collections(Records):
 
 
 def _tracked(cases: Iterator[Case], total: int) -> Iterator[Case]:
-    with uncollected(), task("Reading cases", total) as advance:
-        for case in cases:
-            yield case
-            advance(1)
+    with uncollected():
+        yield from tracked("Reading cases", cases, total)

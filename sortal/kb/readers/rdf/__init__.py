@@ -6,16 +6,17 @@ from typing import Any
 
 from pyoxigraph import DefaultGraph, Quad
 
-from sortal.cases import Case, Expression, Resource
+from sortal.cases import Case, Expression, Resource, Vocabulary
 from sortal.errors import InputError, unknown
 from sortal.kb.readers.files import placed
 from sortal.kb.readers.rdf.classes import Classes
+from sortal.kb.readers.rdf.documents import Document
 from sortal.kb.readers.rdf.graph import Graph, Terms
 from sortal.kb.readers.rdf.neighbourhoods import MAX_VALUES, Neighbourhoods
 from sortal.kb.readers.rdf.statements import Statements
 from sortal.kb.readers.rdf.terms import OWL, PREFIXES, TYPE, is_builtin, meant, spellings
-from sortal.kb.readers.reading import Reading
-from sortal.progress import log
+from sortal.kb.readers.reading import Habits, Reading
+from sortal.progress import log, tracked
 
 
 def read_rdf(reading: Reading, earlier: Iterable[Quad]) -> Iterator[Case]:
@@ -49,13 +50,22 @@ def read_rdf(reading: Reading, earlier: Iterable[Quad]) -> Iterator[Case]:
                 del graph.data[node][predicate]
         every = (node for node, types in graph.instances() if not kinds.isdisjoint(types))
         around = Neighbourhoods(graph, statements, every, kind)
-        for node in cases:
+        for node in tracked("Reading instances", cases, len(cases)):
             name = str(node)
             yield Case(name, around.facts(node, reading.depth), reading.vocabulary, name, _iri(name))
     elif named := list(_by_graph(reading, graph.terms, statements)):
         yield from named
+    elif reading.habits.cases_of:
+        log.info("%s: no new instance of %s; --cases-of names another class", place, reading.habits.cases_of)
     elif has_data:
         _ask_for_class([kinds for _, kinds in instances], statements.classes, has_axioms, place)
+
+
+def read_again(quads: Iterable[Quad], prefixes: dict[str, str], vocabulary: Vocabulary, habits: Habits) -> Iterator[Case]:
+    """The cases of all the RDF that a collection has taken in, as if it had come at once."""
+    reading = Reading(vocabulary, depth=habits.depth, exclude=tuple(habits.exclude), habits=habits)
+    reading.documents.append(Document("the knowledge base", list(quads), prefixes))
+    return read_rdf(reading, ())
 
 
 def _has_more_cases(reading: Reading, classes: Classes, instances: list[tuple[Any, list[Any]]]) -> bool:

@@ -11,7 +11,7 @@ from sortal.kb.readers.reading import Reading, folded
 from sortal.kb.readers.tables.columns import IDENTIFIER, typed_columns
 from sortal.kb.readers.tables.grid import text_of
 from sortal.kb.readers.tables.layout import Table, frame_table, load_table
-from sortal.progress import log
+from sortal.progress import log, tracked
 from sortal.scheme import THIS
 
 
@@ -99,7 +99,8 @@ def _cases(table: Table, names: Sequence[str], reading: Reading) -> Iterator[Cas
             log.info("%s: the column %r is empty", table.place, typed.name)
 
     first: dict[str, tuple[int, tuple[Expression, ...]]] = {}
-    for row, (name, *cells) in enumerate(zip(names, *facts, strict=True)):
+    rows = tracked("Reading rows", zip(names, *facts, strict=True), len(names))
+    for row, (name, *cells) in enumerate(rows):
         own = tuple(filter(None, cells))
         earlier_row, earlier_facts = first.setdefault(name, (row, own))
         if earlier_row == row:
