@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sortal.api.review import Review
-from sortal.cases import Case
+from sortal.cases import Case, Vocabulary
 from sortal.errors import InputError
 from sortal.kb.store.sources import revise_sources, source_quads
 from sortal.kb.terms import DEFAULT_COLLECTION, PREFIXES
@@ -117,10 +117,28 @@ class Ingesting(Review):
             store.set_class(collection, from_rdf, reading.cases_of)
             prefixes = {prefix: iri for document in documents for prefix, iri in document.prefixes.items()}
             store.put_record("prefixes", dict(sorted((store.json("prefixes", {}) | prefixes).items())))
+            subjects = (
+                getattr(quad.subject, "value", "") for document in documents for quad in document.quads
+            )
+            if before and habits.cases_of and (not names or not (before - names).isdisjoint(subjects)):
+                self._read_again(collection, reading.vocabulary)
         labels = {name: reading.vocabulary.label(name) for name in made}
         uses = Counter(labels.values())
         columns = {label if uses[label] == 1 else name: made[name] for name, label in labels.items()}
         return Ingested(len(names), len(names - before), columns)
+
+    def _read_again(self, collection: str, vocabulary: Vocabulary) -> None:
+        """Let the stored instances gain from RDF that came after them."""
+        from sortal.kb.readers.rdf import read_again
+
+        store, habits = self.store, self._habits(collection)
+        before, quads = store.case_digests(collection), source_quads(store, collection)
+        cases = read_again(quads, store.json("prefixes"), vocabulary, habits)
+        names = [case.name for case, _ in store.put_cases(cases, collection, from_rdf=True)]
+        store.set_class(collection, names, habits.cases_of)
+        store.put_vocabulary(vocabulary)
+        changed = store.case_digests(collection).items() - before.items()
+        log.info("The earlier instances were read again, which changed %s.", counted(len(changed), "case"))
 
 
 def _is_list_of_paths(source: Any) -> bool:

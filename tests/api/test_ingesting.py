@@ -137,3 +137,22 @@ def test_a_case_from_rdf_goes_by_its_short_names(kb, rdf):
     kb.remove(full)
     with pytest.raises(InputError, match="was removed"):
         kb.explain(full)
+
+
+def test_rdf_that_comes_after_its_instances_is_learned_from(kb, tmp_path):
+    texts = [
+        ":a a :Thing ; :maker :acme ; :part [ :size 1 ] . :b a :Thing . :gone a :Thing . :c a :Bolt .",
+        ":acme a :Firm ; :in :rome .",
+        ":Bolt <http://www.w3.org/2000/01/rdf-schema#subClassOf> :Thing .",
+        ":b :colour :red . :d a :Thing .",
+    ]
+    paths = [tmp_path / f"{number}.ttl" for number in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_text(f"@prefix : <http://example.org/> . {text}")
+    kb.ingest(paths[0], cases_of=THING)
+    kb.remove("http://example.org/gone")
+    for path in paths[1:]:
+        kb.ingest(path)
+    together = read_cases(paths, cases_of=THING)
+    del together["http://example.org/gone"]
+    assert {row.case: kb.case(row.case) for row in kb.cases()} == together

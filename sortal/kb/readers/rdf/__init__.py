@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from pyoxigraph import DefaultGraph, Quad
 
 from sortal.cases import Case, Expression, Resource, Vocabulary
-from sortal.errors import InputError, unknown
+from sortal.errors import InputError, UnknownNameError, unknown
 from sortal.kb.readers.files import placed
 from sortal.kb.readers.rdf.classes import Classes
 from sortal.kb.readers.rdf.documents import Document
@@ -56,16 +57,22 @@ def read_rdf(reading: Reading, earlier: Iterable[Quad]) -> Iterator[Case]:
     elif named := list(_by_graph(reading, graph.terms, statements)):
         yield from named
     elif reading.habits.cases_of:
-        log.info("%s: no new instance of %s; --cases-of names another class", place, reading.habits.cases_of)
+        log.info(
+            "%s: no instance of %s here; for other cases, give --cases-of", place, reading.habits.cases_of
+        )
     elif has_data:
         _ask_for_class([kinds for _, kinds in instances], statements.classes, has_axioms, place)
 
 
-def read_again(quads: Iterable[Quad], prefixes: dict[str, str], vocabulary: Vocabulary, habits: Habits) -> Iterator[Case]:
+def read_again(
+    quads: Iterable[Quad], prefixes: dict[str, str], vocabulary: Vocabulary, habits: Habits
+) -> Iterator[Case]:
     """The cases of all the RDF that a collection has taken in, as if it had come at once."""
-    reading = Reading(vocabulary, depth=habits.depth, exclude=tuple(habits.exclude), habits=habits)
-    reading.documents.append(Document("the knowledge base", list(quads), prefixes))
-    return read_rdf(reading, ())
+    reading = Reading(vocabulary, None, habits.cases_of, habits.depth, tuple(habits.exclude))
+    reading.documents.append(Document("the knowledge base", "", list(quads), prefixes))
+    # The class is unknown once its last instance has been removed.
+    with suppress(UnknownNameError):
+        yield from read_rdf(reading, ())
 
 
 def _has_more_cases(reading: Reading, classes: Classes, instances: list[tuple[Any, list[Any]]]) -> bool:
