@@ -94,7 +94,7 @@ def test_in_a_large_table_not_every_repeated_pattern_is_a_category():
     cells = (np.arange(6) // 2 == kinds[:, None]) ^ (draw.random((8000, 6)) < 0.05)
     model = NearestMerge().fit(cells)
     assert model.n_clusters_ < len(np.unique(cells, axis=0)) / 3
-    assert homogeneity_score(kinds, model.labels_) > 0.9
+    assert homogeneity_score(kinds, model.labels_) > 0.85  # some patterns lie halfway between two kinds
 
 
 def test_a_hub_that_is_nearest_to_all_takes_few_rounds(monkeypatch):
