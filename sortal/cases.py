@@ -259,5 +259,9 @@ def uncollected() -> Iterator[None]:
     try:
         yield
     finally:
+        if was_enabled and not gc.get_freeze_count():
+            # This files them with the old objects. As young ones they would be gone through twice.
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
