@@ -53,6 +53,9 @@ class Ingesting(Review):
         for source in listed:
             kind = _kind(Path(source), cases_of) if isinstance(source, str | os.PathLike) else "cases"
             kinds[kind].append(source if kind == "cases" else Path(source))
+        if id and concepts is None and not kinds["cases"]:
+            # Only a table has an id, and spreadsheets save tab-separated ones as .txt.
+            kinds["cases"] = kinds.pop("text", [])
         if kinds["dump"] and len(listed) > 1:
             raise InputError(f"{kinds['dump'][0]} is a whole knowledge base; restore it alone")
 

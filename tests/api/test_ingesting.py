@@ -156,3 +156,19 @@ def test_rdf_that_comes_after_its_instances_is_learned_from(kb, tmp_path):
     together = read_cases(paths, cases_of=THING)
     del together["http://example.org/gone"]
     assert {row.case: kb.case(row.case) for row in kb.cases()} == together
+
+
+def test_a_first_column_of_keys_names_the_rows_of_later_files_too(kb, tmp_path):
+    (tmp_path / "a.csv").write_text("order,kg\n" + "".join(f"B-{n},{n % 2 + 2}\n" for n in range(20)))
+    (tmp_path / "b.csv").write_text("order,kg\nB-7,5\n")
+    kb.ingest(tmp_path / "a.csv")
+    assert kb.ingest(tmp_path / "b.csv").new == 0
+    assert kb.cases() == [(f"B-{n}", 1) for n in range(20)]
+
+
+def test_with_an_id_a_txt_file_is_a_table(kb, tmp_path):
+    (tmp_path / "a.txt").write_text("part\tkg\nbolt\t2\n")
+    kb.ingest(tmp_path / "a.txt", id="part", collection="stock")
+    assert kb.cases() == [("bolt", 1)]
+    with pytest.raises(InputError, match="--collection stock"):
+        kb.case("bolt", "other")

@@ -139,6 +139,8 @@ def _open(source: Any, reading: Reading) -> Iterable[Case]:
 
         reading.documents.append(read_document(path))
         return ()
+    if ending == ".txt" and reading.id:
+        return read_table(path, reading)
     if ending not in READERS:
         raise InputError(f"{path}: the name must end in one of {' '.join([*READERS, *RDF_SUFFIXES])}")
     return READERS[ending](path, reading)

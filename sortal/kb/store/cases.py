@@ -193,6 +193,11 @@ class Collections(Records):
             if found:
                 return found[0][0]
             names = self.case_sizes(collection)
+            elsewhere = self.select("SELECT scope FROM rows WHERE kind = 'case' AND key = ?", name)
+        if elsewhere:
+            raise UnknownNameError(
+                f"the case {name!r} is in --collection {elsewhere[0][0]}, not {collection}"
+            )
         # An IRI's last part is far from the IRI as spelling goes.
         ending = [other for other in names if other.endswith((f"/{name}", f"#{name}"))]
         if ending:

@@ -241,3 +241,8 @@ def test_ids_and_codes_are_no_quantities(tmp_path):
 def test_a_named_index_names_the_rows_before_a_guess_does():
     frame = pd.DataFrame({"Order ID": [7, 9], "part": ["bolt", "nut"], "kg": [2, 3]})
     assert list(read_cases(frame.set_index("part"))) == ["bolt", "nut"]
+
+
+def test_an_accountants_negatives_and_a_total_in_german(tmp_path):
+    (tmp_path / "t.csv").write_text("id;Umsatz\na;1.200,50 €\nb;(30,00 €)\nSumme;1.170,50\n", "utf-8")
+    assert [case.facts[0][2] for case in read_cases(tmp_path / "t.csv").values()] == [1200.5, -30]

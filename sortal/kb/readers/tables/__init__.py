@@ -9,10 +9,13 @@ from sortal.errors import InputError
 from sortal.kb.readers.files import placed, stem
 from sortal.kb.readers.reading import Reading, folded
 from sortal.kb.readers.tables.columns import IDENTIFIER, typed_columns
-from sortal.kb.readers.tables.grid import text_of
+from sortal.kb.readers.tables.grid import SAMPLE, text_of
 from sortal.kb.readers.tables.layout import Table, frame_table, load_table
+from sortal.kb.readers.tables.quantities import date, number
 from sortal.progress import log, tracked
-from sortal.scheme import THIS
+from sortal.scheme import FEWEST_IDENTIFIERS, THIS
+
+_LONGEST_KEY = 64
 
 
 def read_table(path: Path, reading: Reading) -> Iterator[Case]:
@@ -22,7 +25,7 @@ def read_table(path: Path, reading: Reading) -> Iterator[Case]:
     # The file's name keeps one file's rows from replacing another's.
     name = stem(path)
     numbered = [f"{name}-{row}" for row in range(1, len(table.lines) + 1)]
-    yield from _cases(table, _names(table, reading) or numbered, reading)
+    yield from _cases(table, _names(table, reading) or _keys(table, reading) or numbered, reading)
 
 
 def read_frame(frame: Any, reading: Reading) -> Iterator[Case]:
@@ -53,6 +56,22 @@ def _names(table: Table, reading: Reading) -> list[str]:
     names = list(map(str.strip, table.columns.pop(column)))
     if "" in names:
         raise table.error(names.index(""), f"the row has no {column!r}")
+    return names
+
+
+def _keys(table: Table, reading: Reading) -> list[str]:
+    """Take out a first column of words that all differ. Nothing could be learned from it."""
+    column, cells = next(iter(table.columns.items()), ("", ()))
+    if len(cells) < FEWEST_IDENTIFIERS or column in reading.vocabulary or not _are_names(cells):
+        return []
+    names = list(map(str.strip, cells))
+    is_data = any(len(name) > _LONGEST_KEY or number(name)[0] or date(name) for name in names[:SAMPLE])
+    if is_data or reading.excludes(column):
+        return []
+    log.info("%s: the column %r names the cases", table.place, column)
+    # A later file may be too short to tell.
+    reading.habits = reading.habits._replace(id=column)
+    del table.columns[column]
     return names
 
 

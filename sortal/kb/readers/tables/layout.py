@@ -13,7 +13,9 @@ from sortal.kb.readers.reading import folded
 from sortal.kb.readers.tables.grid import SAMPLE, Grid, read_grid, text_of
 from sortal.progress import log
 
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum):?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(grand |sub)?(total[se]?|totaal|sum|summe|summa|suma|somme|gesamt|итого|合計|合计):?", re.IGNORECASE
+)
 _NUMERIC = re.compile(r"[-+$€£]?[\d.,\s]*\d%?")
 _UNIT = re.compile(r"[(\[].*[)\]]|[-%$€£°]|[kmcµ]?[gmsl]|°[CF]|years?|days?|USD|EUR|GBP")
 

@@ -42,6 +42,8 @@ def number(text: str) -> tuple[Readings, str]:
     >>> number("1.234,5 kg"), number("02134")
     (({'decimal comma': 1234.5}, 'kg'), ({}, ''))
     """
+    if text.startswith("(") and text.endswith(")"):
+        text = f"-{text[1:-1]}"  # As accountants write it.
     found = _MEASURE.fullmatch(text.replace("−", "-"))
     if not found:
         return {}, ""
