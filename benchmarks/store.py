@@ -30,6 +30,7 @@ def stages(kb: Path, cases: Path, more: Path) -> Iterator[tuple[str, float]]:
     yield "export .owl", command(kb, "export", kb.with_suffix(".owl"))
     yield "ingest 1% more", command(kb, "ingest", more)
     yield "first query after that", command(kb, "query", SELECTIVE)
+    yield "first query of facts", command(kb, "query", "ASK { ?case sortal:fact ?fact }")
 
 
 def repeated(kb: Path) -> dict[str, float]:
