@@ -6,7 +6,7 @@ import math
 from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from operator import itemgetter
@@ -16,6 +16,10 @@ from sortal.cases import Case, Cases, Constant, Expression, LazyCases, Resource,
 
 # Every described case calls its anchor this, so that a million rows share a few hundred statements.
 THIS = "this"
+# Two books by different authors are alike in having one: each also has (author this something).
+SOMETHING = Resource("urn:sortal:vocabulary#something")
+# That tells cases apart only for a link that at most this share of them have.
+OPTIONAL = 0.9
 
 CUTS = 7
 # A quantity of a part (an atom's charge) recurs within a case, and each range is a fact to align.
@@ -24,6 +28,7 @@ CUTS_FOR_PARTS = 2
 FEWEST_IDENTIFIERS = 20
 
 _EPOCH = datetime(1970, 1, 1)
+_SETS = "constants", "dates", "ignored", "optional"
 
 
 class Range(Constant):
@@ -50,6 +55,7 @@ class Scheme:
     dates: frozenset[str] = frozenset()
     ignored: frozenset[str] = frozenset()
     values: dict[str, int] = field(default_factory=dict)
+    optional: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         self._statements: dict[tuple[Any, ...], tuple[Expression, ...]] = {}
@@ -61,7 +67,10 @@ class Scheme:
         quantities: dict[str, array[float]] = defaultdict(lambda: array("d"))
         values: dict[str, Counter[str]] = defaultdict(Counter)
         dates, of_parts, of_neighbours = set(), set(), set()
+        linked: Counter[str] = Counter()
+        total = 0
         for case in cases:
+            total += 1
             if is_plain(case):
                 continue
             anchor = case.anchor
@@ -85,6 +94,7 @@ class Scheme:
                     dates.add(fact[0])
             if resources:
                 mentions.update(resources)
+                linked.update({link[0] for link in _links(case)})
 
         ordered = {name: sorted(filter(math.isfinite, found)) for name, found in quantities.items()}
         serial = {name for name, found in ordered.items() if name not in dates and _is_serial(found)}
@@ -100,6 +110,7 @@ class Scheme:
             frozenset(dates),
             frozenset(serial | unique),
             {name: len(values[name]) for name in sorted(values)},
+            frozenset(name for name, count in linked.items() if count <= OPTIONAL * total),
         )
 
     @classmethod
@@ -138,6 +149,8 @@ class Scheme:
                 facts += statements
             else:
                 facts += self._ranges(self._term(fact, anchor))
+        if self.optional:
+            facts += (Expression(link) for link in _links(case) if link[0] in self.optional)
         # Two values of one predicate can share ranges.
         repeats = len(set(map(itemgetter(0), case.facts))) < len(case.facts)
         distinct = tuple(dict.fromkeys(facts) if repeats else facts)
@@ -162,13 +175,13 @@ class Scheme:
         return made | dict.fromkeys(sorted(self.ignored), "identifier or free text, not learned from")
 
     def to_json(self) -> dict[str, Any]:
-        sets = {name: sorted(getattr(self, name)) for name in ("constants", "dates", "ignored")}
+        sets = {name: sorted(getattr(self, name)) for name in _SETS}
         return sets | {"cuts": self.cuts, "values": self.values}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Scheme:
-        constants, dates, ignored = (frozenset(saved[name]) for name in ("constants", "dates", "ignored"))
-        return cls(constants, saved["cuts"], dates, ignored, saved["values"])
+        sets = {name: frozenset(saved[name]) for name in _SETS}
+        return cls(cuts=saved["cuts"], values=saved["values"], **sets)
 
     def _term(self, term: Any, anchor: str | None) -> Any:
         if type(term) is Expression:
@@ -213,6 +226,16 @@ def is_plain(case: Case) -> bool:
 def naive(moment: datetime) -> datetime:
     """A moment in UTC, without its time zone, so that any two can be compared."""
     return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def _links(case: Case) -> Iterator[tuple[str, str, str]]:
+    """The anchor's links to and from resources, with SOMETHING for each resource."""
+    for fact in case.facts:
+        if len(fact) == 3:
+            if type(fact[2]) is Resource and fact[1] == case.anchor:
+                yield fact[0], THIS, SOMETHING
+            elif type(fact[1]) is Resource and type(fact[2]) is str and fact[2] == case.anchor:
+                yield fact[0], SOMETHING, THIS
 
 
 def _magnitude(value: float | datetime) -> float:

@@ -62,3 +62,12 @@ def test_a_guessed_kind_does_not_depend_on_the_order_of_facts():
 def test_a_fact_that_breaks_an_arity_is_refused():
     with pytest.raises(InputError, match="'on' has arity 2, but is given 1 argument"):
         Case.of("c", [["on", "a", "b"], ["on", "a"]])
+
+
+def test_cases_are_alike_in_having_a_link_that_others_lack(tmp_path):
+    links = ["author", "director"] * 4
+    things = (f":t{n} a :Thing ; :{link} :p{n % 4} ; :in :city{n // 4} ." for n, link in enumerate(links))
+    (tmp_path / "things.ttl").write_text("@prefix : <http://example.org/> ." + "\n".join(things))
+    cases = list(sortal.read_cases(tmp_path / "things.ttl", cases_of="Thing").values())
+    other_author, a_director = sortal.similarities([cases[0]] * 2, [cases[6], cases[5]])
+    assert other_author > a_director == 0

@@ -11,7 +11,7 @@ from itertools import chain, combinations, product
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from sortal.cases import Case, Constant, Expression, Resource, Vocabulary
-from sortal.scheme import Range
+from sortal.scheme import SOMETHING, Range
 from sortal.wording import ADJECTIVE, PREPOSITION, Wording, attributes, denial, is_attribute, tightness
 
 Form: TypeAlias = Literal["type", "value", "flag", "denial", "range", "link", "system", "vague", "known"]
@@ -63,7 +63,8 @@ class Statements(dict[str, Statement]):
             pass
         found: list[str] = []
         loose = []
-        for lead, node, fact in self.wording.paths(case.facts, case.anchor):
+        facts = [fact for fact in case.facts if SOMETHING not in fact]  # their links say as much
+        for lead, node, fact in self.wording.paths(facts, case.anchor):
             if node is None:
                 loose.append(fact)
             else:
@@ -109,7 +110,8 @@ class Statements(dict[str, Statement]):
             yield Statement(
                 link, "vague" if lead else "link", parts, denial(link), end=wording.words(fact[0])
             )
-            yield Statement(text, "link", parts | {text}, _without(text, lead), end=value)
+            if value != SOMETHING:
+                yield Statement(text, "link", parts | {text}, _without(text, lead), end=value)
         else:
             if not lead:
                 yield Statement(f"{link} known", "known", parts, f"{link} unknown")
