@@ -29,7 +29,7 @@ def suffices(query: str, prefixes: dict[str, str], predicates: Collection[str]) 
     (True, False)
     """
     from rdflib import URIRef, Variable
-    from rdflib.plugins.sparql.parser import parseQuery
+    from rdflib.plugins.sparql.parser import Query, parseQuery
 
     def term(name: Any) -> str:
         return f"<{name if isinstance(name, URIRef) else known[name.prefix or ''] + (name.localname or '')}>"
@@ -67,6 +67,9 @@ def suffices(query: str, prefixes: dict[str, str], predicates: Collection[str]) 
         return all(map(is_answered, _blocks(form)))
     except Exception:  # It raises many kinds on syntax that only the engine knows, such as SPARQL 1.2's.
         return False
+    finally:
+        # pyparsing may cache exceptions, whose frames would keep an outdated index open.
+        Query.reset_cache()
 
 
 def _blocks(tree: Any) -> Iterator[Any]:
