@@ -1,6 +1,6 @@
 """Time and memory against size, and against other libraries.
 
-Run as `python -m benchmarks.scale [growth|peers|threads]...`. `growth` takes some twenty minutes,
+Run as `python -m benchmarks.scale [growth|peers|threads]...`. `growth` takes some five minutes,
 and redraws the chart in docs/ if SORTAL_CHART is set.
 """
 
@@ -27,6 +27,12 @@ from sortal.reasoners.workers import Threads
 
 SIZES = 10_000, 30_000, 100_000
 KINDS = 12
+METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, sep="\\n")
+"""
 WARM_FIT = """
 import time, {module}, sklearn.datasets
 rows = sklearn.datasets.make_blobs(20_000, 20, centers=12, cluster_std=4, random_state=0)[0]
@@ -39,13 +45,12 @@ print(time.perf_counter() - start)
 
 def measured(*line: object) -> tuple[float, float, str]:
     """A new process's seconds, peak MiB and output."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, line)], stdout=subprocess.PIPE, text=True)
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {line}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024, output
+    # Through a small process, as a child's peak starts from its parent's.
+    run = [sys.executable, "-c", METER, sys.executable, *map(str, line)]
+    *output, took, kib = subprocess.run(
+        run, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout.splitlines()
+    return float(took), int(kib) / 1024, "\n".join(output)
 
 
 def planted(folder: Path, size: int) -> tuple[list[object], dict[str, str]]:
@@ -196,7 +201,7 @@ def planted_cases(size: int) -> Iterator[list]:
         yield list(read_cases(generate("planted_cases", Path(folder), "--cases", size)).values())
 
 
-def threads(size: int = 10_000) -> None:
+def threads(size: int = 30_000) -> None:
     """The stage that workers share (matches and merges). Target: 1.7 times as fast on two threads."""
 
     def row(jobs: int) -> list[Any]:

@@ -20,7 +20,7 @@ from sortal.reasoners.compiled.encoder import Encoder
 from sortal.reasoners.macfac import Index, nearest
 from sortal.reasoners.sage import triggers
 from sortal.reasoners.sage.learning import context_ids
-from sortal.reasoners.sme import match
+from sortal.reasoners.sme import EFFORT, match
 from sortal.reasoners.sme.inferences import Inference
 from sortal.reasoners.workers import Workers
 from sortal.wording import tightest
@@ -60,12 +60,13 @@ class Placer:
         load: Callable[[list[str]], Mapping[str, Case]] | None = None,
         cases: Mapping[str, Case] | None = None,
         workers: Workers | None = None,
+        effort: int = EFFORT,
     ):
         if hierarchy.learner == "bcf":
             raise InputError(
                 "this hierarchy was learned from text and has no cases; `sortal predict` uses it"
             )
-        self.hierarchy, self.workers = hierarchy, workers
+        self.hierarchy, self.workers, self.effort = hierarchy, workers, effort
         self._load, self._cases = load, cases or {}
         self._loaded = {id: c.generalization for id, c in hierarchy.concepts.items() if c.generalization}
         self._children = hierarchy.children()
@@ -111,7 +112,7 @@ class Placer:
 
     def _place(self, probes: CaseArrays, descend: bool) -> list[Placement]:
         owners, arrays, index = self.exemplars
-        rows, nsims = nearest(probes, arrays, index, self.workers)
+        rows, nsims = nearest(probes, arrays, index, self.workers, self.effort)
         found = []
         for ids, similarities in zip(owners[rows].tolist(), nsims.tolist(), strict=True):
             rivals = map(Member, map(self._category, ids), similarities)
@@ -128,7 +129,7 @@ class Placer:
         """Where all that MAC called is of one context, the others are compared as wholes."""
         if lacking := [probe for probe, placement in enumerate(found) if not placement.runner_up]:
             ids, arrays, index = self._exemplars(sorted(self._contexts))
-            rows, nsims = nearest(probes.take(lacking), arrays, index, self.workers)
+            rows, nsims = nearest(probes.take(lacking), arrays, index, self.workers, self.effort)
             for probe, best, similarities in zip(lacking, ids[rows].tolist(), nsims.tolist(), strict=True):
                 rivals = (m for m in map(Member, best, similarities) if m.concept != found[probe].category)
                 found[probe] = found[probe]._replace(runner_up=next(rivals))
@@ -148,7 +149,7 @@ class Placer:
                     at[found[probe].concept].append(probe)
             for concept, here in at.items():
                 ids, arrays, index = self._exemplars(self._children[concept])
-                rows, nsims = nearest(probes.take(here), arrays, index, self.workers)
+                rows, nsims = nearest(probes.take(here), arrays, index, self.workers, self.effort)
                 for probe, id, nsim in zip(here, ids[rows[:, 0]].tolist(), nsims[:, 0].tolist(), strict=True):
                     if nsim > similarities[probe]:
                         found[probe], moving[probe] = found[probe]._replace(concept=id), nsim

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, vstack
 
 from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.macfac.content import content_vectors
+from sortal.reasoners.sme import EFFORT
 from sortal.reasoners.sme.batches import nsims
 from sortal.reasoners.workers import Workers
 
@@ -88,10 +89,11 @@ def nearest(
     cases: CaseArrays,
     index: Index,
     workers: Workers | None = None,
+    effort: int = EFFORT,
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """MAC/FAC for many probes: a row of candidates for each, best first, and their NSIMs."""
     rows = index.call(probes, CANDIDATES_TO_CLASSIFY)
     each = np.repeat(np.arange(len(rows)), rows.shape[1])
-    found = nsims(probes, each, cases, rows.ravel(), workers=workers).reshape(rows.shape)
+    found = nsims(probes, each, cases, rows.ravel(), effort, workers=workers).reshape(rows.shape)
     order = np.lexsort((index.fingerprints[rows], -found))
     return np.take_along_axis(rows, order, 1), np.take_along_axis(found, order, 1)

@@ -15,6 +15,7 @@ from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import log
 from sortal.reasoners.nearest_merge.learning import Settings, learn_tree, sort
 from sortal.reasoners.nearest_merge.refreshing import refresh
+from sortal.reasoners.nearest_merge.units import EFFORT
 from sortal.reasoners.placement import Placer
 from sortal.reasoners.revision.editor import Editor
 from sortal.reasoners.workers import Threads, Workers
@@ -59,7 +60,9 @@ def update(
         return sort(names, [cases[name] for name in names], again, scheme, workers, threshold).hierarchy
 
     recounted = {members.pop(name).concept for name in departures}
-    placements = Placer(hierarchy, workers=workers).place([cases[name] for name in arrivals])
+    placements = Placer(hierarchy, workers=workers, effort=2 * EFFORT).place(
+        [cases[name] for name in arrivals]
+    )
     members |= {name: Member(p.concept, p.similarity) for name, p in zip(arrivals, placements, strict=True)}
 
     strays = [

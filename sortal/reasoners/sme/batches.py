@@ -1,5 +1,6 @@
 """Cutting many matches into batches for the workers."""
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -15,6 +16,8 @@ T = TypeVar("T")
 
 # In match hypotheses, of which about this many take a tenth of a second.
 BATCH = 1_000_000
+# Less work than that is still shared out, down to where starting a thread costs more.
+SMALLEST_BATCH = 20_000
 
 
 def runs(costs: NDArray[Any], most: float) -> list[slice]:
@@ -47,7 +50,11 @@ def over_pairs(
     )
     ours = workers.share(a) if shared is None else shared
     theirs = ours if b is a else workers.share(b) if shared_b is None else shared_b
-    return workers.map(function, [(ours, i[run], theirs, j[run], *options) for run in runs(costs, BATCH)])
+    total = costs.sum() + 1
+    # The same number of batches for each thread, so that none waits for another's last.
+    count = workers.count * math.ceil(total / workers.count / BATCH)
+    parts = runs(costs, max(total / count, SMALLEST_BATCH))
+    return workers.map(function, [(ours, i[run], theirs, j[run], *options) for run in parts])
 
 
 def nsims(
