@@ -133,6 +133,9 @@ def commands() -> None:
 def interrupts(moments: int = 3) -> None:
     """How long Ctrl-C takes, at moments spread over a run, and whether all is then as it was."""
 
+    # A background job ignores Ctrl-C, and its children would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
     def state() -> object:
         with KnowledgeBase(kb) as knowledge:
             return knowledge.store.meta("stamp"), knowledge.cases(), knowledge.tree(), knowledge.members()

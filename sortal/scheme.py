@@ -66,7 +66,7 @@ class Scheme:
         mentions: Counter[str] = Counter()
         quantities: dict[str, array[float]] = defaultdict(lambda: array("d"))
         values: dict[str, Counter[str]] = defaultdict(Counter)
-        dates, of_parts, of_neighbours = set(), set(), set()
+        dates, of_parts, of_neighbours, to_resources = set(), set(), set(), set()
         linked: Counter[str] = Counter()
         total = 0
         for case in cases:
@@ -79,6 +79,8 @@ class Scheme:
                 kind = type(value := fact[-1])
                 if len(fact) != 3 or fact[1] != anchor or kind is Resource or kind is Expression:
                     resources.update([atom for atom in fact.atoms() if type(atom) is Resource])
+                    if kind is Resource or kind is str:
+                        to_resources.add(fact[0])
                     if kind in (Resource, str, Expression) or fact in of_neighbours:
                         continue
                     if type(fact[1]) is Resource:
@@ -110,7 +112,7 @@ class Scheme:
             frozenset(dates),
             frozenset(serial | unique),
             {name: len(values[name]) for name in sorted(values)},
-            frozenset(name for name, count in linked.items() if count <= OPTIONAL * total),
+            frozenset(name for name in to_resources if 0 < linked[name] <= OPTIONAL * total),
         )
 
     @classmethod
@@ -229,10 +231,10 @@ def naive(moment: datetime) -> datetime:
 
 
 def _links(case: Case) -> Iterator[tuple[str, str, str]]:
-    """The anchor's links to and from resources, with SOMETHING for each resource."""
+    """The anchor's links, with SOMETHING at the other end. A value such as "Air or Land" counts as one."""
     for fact in case.facts:
         if len(fact) == 3:
-            if type(fact[2]) is Resource and fact[1] == case.anchor:
+            if isinstance(fact[2], Constant) and fact[1] == case.anchor:
                 yield fact[0], THIS, SOMETHING
             elif type(fact[1]) is Resource and type(fact[2]) is str and fact[2] == case.anchor:
                 yield fact[0], SOMETHING, THIS

@@ -71,3 +71,12 @@ def test_cases_are_alike_in_having_a_link_that_others_lack(tmp_path):
     cases = list(sortal.read_cases(tmp_path / "things.ttl", cases_of="Thing").values())
     other_author, a_director = sortal.similarities([cases[0]] * 2, [cases[6], cases[5]])
     assert other_author > a_director == 0
+
+
+def test_a_link_to_a_value_is_still_that_link():
+    homes = [Resource("land"), Resource("land"), Constant("air or land")]
+    cases = [
+        Case(str(n), (Expression(("habitat", "it", h)),), Vocabulary(), "it", str(n))
+        for n, h in enumerate(homes)
+    ]
+    assert Scheme.fit(cases).optional == frozenset()

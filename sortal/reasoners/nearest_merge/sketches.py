@@ -29,15 +29,20 @@ def sketch(arrays: CaseArrays) -> tuple[Sketches, Flags]:
     """A count sketch of each content vector, and whether it has no feature that another has."""
     chunks = np.array_split(np.arange(len(arrays.cases)), len(arrays.cases) // _CHUNK + 1)
     vectors = [content_vectors(arrays._replace(cases=arrays.cases[chunk])) for chunk in chunks]
-    energy = sum(np.bincount(part.indices, part.data**2, COLUMNS) for part in vectors)
-    used = np.flatnonzero(energy)
+    holders = np.zeros(COLUMNS, np.int32)
+    for part in vectors:
+        np.add.at(holders, part.indices, np.int32(1))
+    used = np.flatnonzero(holders > 0)
+    places = np.zeros(COLUMNS, np.int32)
+    places[used] = np.arange(len(used))
+    vectors = [csr_array((v.data, places[v.indices], v.indptr), (v.shape[0], len(used))) for v in vectors]
+    energy = sum(np.bincount(part.indices, part.data**2, len(used)) for part in vectors)
     # Dealing features out by weight keeps the heavy ones apart, and loses nothing where there are few.
-    ranked = used[np.argsort(-np.asarray(energy)[used], kind="stable")]
+    ranked = np.argsort(-np.asarray(energy), kind="stable")
     width = min(WIDTH, max(len(used), 1))
     signs = np.random.default_rng(SEED).choice(np.array([-1, 1], np.float32), len(used))
-    fold = csr_array((signs, (ranked, np.arange(len(used)) % width)), (COLUMNS, width))
-    shared = sum(np.bincount(part.indices, minlength=COLUMNS) for part in vectors) > np.int64(1)
-    loners = np.concatenate([part @ shared == 0 for part in vectors])
+    fold = csr_array((signs, (ranked, np.arange(len(used)) % width)), (len(used), width))
+    loners = np.concatenate([part @ (holders[used] > 1) == 0 for part in vectors])
     return np.vstack([(part @ fold).toarray() for part in vectors]), loners
 
 
