@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from sortal.api.review import Review
 from sortal.cases import Case, Vocabulary
 from sortal.errors import InputError
-from sortal.kb.store.sources import revise_sources, source_quads
+from sortal.kb.store.sources import bears_on, revise_sources, source_quads
 from sortal.kb.terms import DEFAULT_COLLECTION, PREFIXES
 from sortal.progress import log, task
 from sortal.scheme import Scheme
@@ -115,15 +115,14 @@ class Ingesting(Review):
         store.put_record(f"collection/{collection}/reading", reading.learned()._asdict())
         self._protect(reading.files)
         if documents := reading.documents:
-            replaced, quads = from_rdf & before, (quad for document in documents for quad in document.quads)
+            replaced, quads = from_rdf & before, [quad for document in documents for quad in document.quads]
+            again = bool(before and habits.cases_of)
+            again = again and (not names or bears_on(store, collection, quads, names, before - names))
             revise_sources(store, collection, replaced, () if reading.cases_of else replaced, quads)
             store.set_class(collection, from_rdf, reading.cases_of)
             prefixes = {prefix: iri for document in documents for prefix, iri in document.prefixes.items()}
             store.put_record("prefixes", dict(sorted((store.json("prefixes", {}) | prefixes).items())))
-            subjects = (
-                getattr(quad.subject, "value", "") for document in documents for quad in document.quads
-            )
-            if before and habits.cases_of and (not names or not (before - names).isdisjoint(subjects)):
+            if again:
                 self._read_again(collection, reading.vocabulary)
         labels = {name: reading.vocabulary.label(name) for name in made}
         uses = Counter(labels.values())

@@ -31,7 +31,7 @@ def draw(hierarchy: Hierarchy, path: Path) -> None:
         from matplotlib import rc_context
         from matplotlib.figure import Figure
     except ImportError:
-        raise SortalError("a picture needs matplotlib: pip install 'sortal[plot]'") from None
+        raise SortalError("a picture needs matplotlib: pip install matplotlib") from None
 
     rows = _rows(hierarchy)
     width = max(480, *(_TREE + depth * _INDENT + 30 + _width(label) for _, depth, label in rows))

@@ -3,7 +3,7 @@ from datetime import datetime
 import pandas as pd
 import pytest
 
-from sortal import Case, read_cases
+from sortal import Case, KnowledgeBase, read_cases
 from sortal.errors import InputError
 
 THING = "http://example.org/Thing"
@@ -172,3 +172,18 @@ def test_with_an_id_a_txt_file_is_a_table(kb, tmp_path):
     assert kb.cases() == [("bolt", 1)]
     with pytest.raises(InputError, match="--collection stock"):
         kb.case("bolt", "other")
+
+
+@pytest.mark.parametrize("more", [":acme :in :spain .", ":b :copies :a ."], ids=["a neighbour", "a link"])
+def test_what_comes_with_new_cases_reaches_the_earlier_ones(tmp_path, write, more):
+    prefix = "@prefix : <http://example.org/> .\n"
+    files = [
+        write("first.ttl", prefix + ":a a :Thing ; :maker :acme ."),
+        write("second.ttl", prefix + ":b a :Thing ; :maker :acme . " + more),
+    ]
+    at_once, in_turn = KnowledgeBase(tmp_path / "once.kb"), KnowledgeBase(tmp_path / "turn.kb")
+    at_once.ingest(*files, cases_of="Thing")
+    for file in files:
+        in_turn.ingest(file, cases_of="Thing")
+    assert len(in_turn.case("http://example.org/a").facts) == 2
+    assert in_turn.case("http://example.org/a") == at_once.case("http://example.org/a")

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 
-from pyoxigraph import DefaultGraph, Quad, RdfFormat, parse
+from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, parse
 
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.store.records import Records
@@ -74,3 +74,18 @@ def _with_parts(cases: set[str], triples: list[str], described_anew: set[str]) -
 
     parts = reached(cases, set())
     return parts - reached(links.keys() - parts, cases)
+
+
+def bears_on(
+    store: Records, collection: str, quads: list[Quad], arriving: Set[str], staying: Set[str]
+) -> bool:
+    """Whether new RDF links to a case that stays, or says something new of a resource that is known."""
+    named = [[term.value for term in (q.subject, q.object) if type(term) is NamedNode] for q in quads]
+    if any(not staying.isdisjoint(ends) for ends in named):
+        return True
+    news = {q.triple for q in quads if type(q.subject) is NamedNode and q.subject.value not in arriving}
+    subjects, known = {triple.subject for triple in news}, set()
+    for quad in source_quads(store, collection) if news else ():
+        news.discard(quad.triple)
+        known.update(subjects.intersection((quad.subject, quad.object)))
+    return any(triple.subject in known for triple in news)
