@@ -12,7 +12,7 @@ from sortal.reasoners.nearest_merge.settling import mean_sketches, neighbourhood
 from sortal.reasoners.nearest_merge.sketches import Sketches
 from sortal.reasoners.nearest_merge.splits import Splits
 from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints, Tree, cut, lowest_marked, parents
-from sortal.reasoners.nearest_merge.units import Units
+from sortal.reasoners.nearest_merge.units import Units, numbered
 
 # A merge above the natural categories is no level of its own if it cost nearly as much as the next.
 SAME_LEVEL = 0.7
@@ -41,7 +41,7 @@ def grow(units: Units, k: int | None, min_size: int, full: bool, threshold: floa
     threshold = max(min(math.sqrt(undone * kept), 2 * kept), undone / 20)
 
     categories = lowest_marked(parents(merges), cut(merges, costs, count))
-    before = np.unique(categories[: len(units)], return_inverse=True)[1]
+    before = numbered(categories[: len(units)])
     loners = units.loners & (k is None)
     labels, generalizations = settle(units, before, says, loners, min_size)
 

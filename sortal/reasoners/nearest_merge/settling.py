@@ -12,7 +12,7 @@ from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.nearest_merge.rounds import Pairs
 from sortal.reasoners.nearest_merge.sketches import Sketches
 from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints
-from sortal.reasoners.nearest_merge.units import Units, grouped
+from sortal.reasoners.nearest_merge.units import Units, grouped, numbered
 
 NEIGHBOURS = 10
 # Copies are each other's neighbours as often as they would be in a sample of this many cases. Were all
@@ -75,17 +75,13 @@ def settle(
             if count <= SETTLED * len(labels):
                 break
 
-    final = _numbered(np.where(loners, len(labels) + np.arange(len(labels)), labels))
+    final = numbered(np.where(loners, len(labels) + np.arange(len(labels)), labels))
     sizes = np.bincount(final, units.sizes)
     if sizes.min() < min_size:
         small = sizes < min(min_size, sizes.max())
         best = _rivals(units, final, _nearer(says, final), 1, small)[:, 0]
-        final = _numbered(np.where(small[final], best, final) * (sizes.max() >= min_size))
+        final = numbered(np.where(small[final], best, final) * (sizes.max() >= min_size))
     return final, generalizations if (final == labels).all() else units.generalize(grouped(final))
-
-
-def _numbered(labels: Ints) -> Ints:
-    return np.unique(labels, return_inverse=True)[1]
 
 
 def _nearer(says: csr_array, labels: Ints) -> csr_array:

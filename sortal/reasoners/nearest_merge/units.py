@@ -99,3 +99,8 @@ class Units:
 def grouped(labels: Ints) -> list[Ints]:
     """The indices that have each label, for labels from 0 up."""
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+
+
+def numbered(labels: Ints) -> Ints:
+    """The same groups, labelled from 0 up."""
+    return np.unique(labels, return_inverse=True)[1]
