@@ -41,10 +41,10 @@ def cluster(
     max_depth: Annotated[int | None, typer.Option(metavar="N", help="The most levels below the top.")] = None,
     min_size: Annotated[int, typer.Option(metavar="N", help="The fewest members of a concept.")] = 1,
     lower_bound: Annotated[
-        float | None, typer.Option(metavar="X", help="For --method paper: its lower bound on similarity.")
+        float | None, typer.Option(metavar="X", help="For --method paper: its lower bound on cohesiveness.")
     ] = None,
     upper_bound: Annotated[
-        float | None, typer.Option(metavar="X", help="For --method paper: its upper bound on similarity.")
+        float | None, typer.Option(metavar="X", help="For --method paper: its upper bound on cohesiveness.")
     ] = None,
     with_text: Annotated[
         bool, typer.Option("--with-text", help="Also use the feature types that categorize found.")
