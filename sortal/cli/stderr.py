@@ -38,6 +38,8 @@ class _Bars:
                 if sys.stderr.isatty():
                     self._display = self._display or _start_display()
                     bar = self._display.add_task(printable(description), total=total, completed=done)
+                    # Steps that were reported while the bar was being drawn.
+                    self._display.update(bar, completed=done)
                 else:
                     print(f"{printable(description)}...", file=sys.stderr)
 

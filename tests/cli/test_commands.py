@@ -172,8 +172,13 @@ def test_only_work_that_lasts_is_announced(capsys, monkeypatch, terminal):
         monkeypatch.setattr(stderr, "QUIET_SECONDS", 0)
         with progress.task("[Slow]", 2) as advance:
             advance(1)
-            time.sleep(0.3)
-    shown = capsys.readouterr()
+            out, err, deadline = "", "", time.monotonic() + 20
+            while ("50%" if terminal else "[Slow]") not in err and time.monotonic() < deadline:
+                time.sleep(0.02)
+                more = capsys.readouterr()
+                out, err = out + more.out, err + more.err
+    more = capsys.readouterr()
+    shown = more._replace(out=out + more.out, err=err + more.err)
     assert (shown.out, "Quick" in shown.err, "[Slow]" in shown.err, "50%" in shown.err) == (
         "",
         False,
