@@ -69,8 +69,9 @@ class Census:
             return
         for fact, count in generalization.counted():
             if fact[1:2] == (generalization.anchor,) and (len(fact) == 2 or _is_value(fact[2:])):
-                self.counts[id][self.statements.wording.phrase(fact, generalization.anchor)] = count
-                self.statements.said_of("", generalization.anchor, fact)
+                text = self.statements.wording.phrase(fact, generalization.anchor)
+                if text in self.statements.said_of("", generalization.anchor, fact):
+                    self.counts[id][text] = count
 
 
 def spread(items: Sequence[T], most: int) -> list[T]:

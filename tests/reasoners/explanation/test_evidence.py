@@ -122,6 +122,17 @@ def test_a_large_set_is_sampled_and_its_generalizations_give_exact_figures(monke
     assert hierarchy.concepts["x"].defining[0][:2] == ("colour red", 0.998)
 
 
+def test_a_large_set_may_have_a_link_that_only_some_cases_have(tmp_path, monkeypatch):
+    monkeypatch.setattr(census, "MOST_READ", 20)
+    lines = [f"<urn:x:a{i}> a <urn:x:Part> ; <urn:x:owner> <urn:x:acme> ." for i in range(60)]
+    lines += [f'<urn:x:b{i}> a <urn:x:Part> ; <urn:x:colour> "red" .' for i in range(60)]
+    (tmp_path / "parts.ttl").write_text("\n".join(lines))
+    with sortal.KnowledgeBase(tmp_path / "parts.kb") as kb:
+        kb.ingest(tmp_path / "parts.ttl", cases_of="urn:x:Part")
+        kb.cluster(k=2)
+        assert kb.explain("urn:x:a0").because[0].text.startswith("owner")
+
+
 ROW = st.dictionaries(st.sampled_from("pqr"), st.sampled_from(["red", "green", "yes"]))
 
 
