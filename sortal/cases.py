@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice, repeat
 from typing import Any, Literal, TypeAlias, get_args
 from urllib.parse import unquote
 
@@ -166,13 +167,12 @@ class Vocabulary(Mapping[str, Predicate]):
         raise InputError(f"an argument of {functor!r} is {str(term)[:60]}; use a name or a nested fact")
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Case:
-    """A set of facts, not to be changed once made. A generalization is a case whose facts carry counts.
+    """A set of facts, with its values as they were read.
 
     `anchor` is the entity that stands for the case itself, as a table's row or an RDF instance has:
     it always aligns with the other case's anchor. `iri` is set where the case came with one.
-    `counts[i]` of a generalization's `size` members hold `facts[i]`.
 
     >>> Case.of("pond", [["liquid", "water"], ["contains", "pond", "water"]])
     <Case 'pond' with 2 facts>
@@ -183,12 +183,10 @@ class Case:
     vocabulary: Vocabulary
     anchor: str | None = None
     iri: str | None = None
-    counts: tuple[int, ...] | None = None
-    size: int = 1
     # The `Scheme` of the cases that this one was read with; a lone match has no other way to know it.
-    scheme: Any = field(default=None, init=False)
-    # The matcher's arrays, kept so that a case is compiled once.
-    compiled: Any = field(default=None, init=False)
+    scheme: Any = field(default=None, kw_only=True)
+    # The number of members, which only a `Generalization` has more of.
+    size: int = field(default=1, kw_only=True)
 
     @classmethod
     def of(cls, name: str, facts: Iterable[Sequence[Any]], vocabulary: Vocabulary | None = None) -> Case:
@@ -198,7 +196,7 @@ class Case:
 
     def counted(self) -> Iterator[tuple[Expression, int]]:
         """Each fact with the number of members that hold it."""
-        return zip(self.facts, self.counts or (self.size,) * len(self.facts), strict=True)
+        return zip(self.facts, repeat(self.size))
 
     def statements(self) -> Iterator[Expression]:
         """The facts, and all that is nested in them."""
@@ -217,7 +215,21 @@ class Case:
         return hash(self.name)
 
     def __repr__(self) -> str:
-        return f"<Case {self.name!r} with {len(self.facts)} facts>"
+        return f"<{type(self).__name__} {self.name!r} with {len(self.facts)} facts>"
+
+
+class DescribedCase(Case):
+    """A case as `Scheme.describe` gives it: qualitative, and ready to match."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Generalization(DescribedCase):
+    """What some cases have in common: `counts[i]` of its `size` members hold `facts[i]`."""
+
+    counts: tuple[int, ...] = field(kw_only=True)
+
+    def counted(self) -> Iterator[tuple[Expression, int]]:
+        return zip(self.facts, self.counts, strict=True)
 
 
 class LazyCases(Mapping[str, Case]):
@@ -265,3 +277,13 @@ def uncollected() -> Iterator[None]:
             gc.unfreeze()
         if was_enabled:
             gc.enable()
+
+
+def in_batches(cases: Iterator[Case], size: int = 1000) -> Iterator[Case]:
+    """Cases made quickly, a batch at a time. The garbage collector is back on whenever one is handed out."""
+    while True:
+        with uncollected():
+            batch = list(islice(cases, size))
+        if not batch:
+            return
+        yield from batch

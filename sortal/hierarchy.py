@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from html import escape
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from sortal.cases import Case
 from sortal.scheme import Scheme
@@ -65,6 +65,19 @@ class Concept:
     examples: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class State:
+    """What a learner needs to go on later. Each learner has a subclass, whose fields are JSON values."""
+
+    @classmethod
+    def of(cls, hierarchy: Hierarchy) -> Self:
+        """Keys that the class no longer has are dropped, and a field that is new needs a default."""
+        return cls(**{f.name: hierarchy.state[f.name] for f in fields(cls) if f.name in hierarchy.state})
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
 @dataclass(repr=False)
 class Hierarchy:
     """A tree of concepts, parents first, and the place of each case in it.
@@ -81,7 +94,7 @@ class Hierarchy:
     also_in: dict[str, tuple[Member, ...]] = field(default_factory=dict)
     # Concepts of earlier revisions that are gone: id -> (last label, successor's id or None).
     retired: dict[str, tuple[str, str | None]] = field(default_factory=dict)
-    # What the learner needs to go on later, as JSON values; "scheme" holds `Scheme.to_json()`.
+    # The learner's `State`, as it is stored. That of a learner of cases has a `scheme`.
     state: dict[str, Any] = field(default_factory=dict)
 
     @property

@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from operator import itemgetter
 from typing import Any
 
-from sortal.cases import Case, Cases, Constant, Expression, LazyCases, Resource, case_list
+from sortal.cases import Case, Cases, Constant, DescribedCase, Expression, LazyCases, Resource, case_list
 
 # Every described case calls its anchor this, so that a million rows share a few hundred statements.
 THIS = "this"
@@ -118,21 +118,24 @@ class Scheme:
     @classmethod
     def of(cls, cases: Sequence[Case]) -> Scheme:
         """The scheme that the cases were all read with, or else one fitted to them."""
-        schemes = {id(case.scheme): case.scheme for case in cases if case.scheme is not _DESCRIBED}
+        schemes = {id(case.scheme): case.scheme for case in cases if not isinstance(case, DescribedCase)}
         return (len(schemes) == 1 and schemes.popitem()[1]) or cls.fit(cases)
 
     @classmethod
-    def attach(cls, cases: Cases) -> None:
-        """Let cases that were read together remember it, for matches between two of them."""
-        together = case_list(cases)
-        scheme = cls.fit(together)
-        for case in together:
-            case.scheme = scheme
+    def attached(cls, cases: Iterable[Case]) -> dict[str, Case]:
+        """The cases by name, each knowing the scheme of all, for matches between two of them."""
+        named = {case.name: case for case in cases}
+        scheme = cls.fit(named.values())
+        return {name: scheme.attach(case) for name, case in named.items()}
+
+    def attach(self, case: Case) -> Case:
+        """A raw case that is to be described by this scheme whenever it is matched."""
+        return Case(case.name, case.facts, case.vocabulary, case.anchor, case.iri, scheme=self)
 
     def describe(self, case: Case) -> Case:
         """The case with ranges for its quantities, and entities for resources that it alone mentions."""
         anchor = case.anchor
-        if case.counts is not None or case.scheme is _DESCRIBED or is_plain(case):
+        if isinstance(case, DescribedCase) or is_plain(case):
             return case
         facts: list[Expression] = []
         known, cuts, ignored = self._statements, self.cuts, self.ignored
@@ -156,9 +159,7 @@ class Scheme:
         # Two values of one predicate can share ranges.
         repeats = len(set(map(itemgetter(0), case.facts))) < len(case.facts)
         distinct = tuple(dict.fromkeys(facts) if repeats else facts)
-        result = Case(case.name, distinct, case.vocabulary, anchor and THIS, case.iri)
-        result.scheme = _DESCRIBED
-        return result
+        return DescribedCase(case.name, distinct, case.vocabulary, anchor and THIS, case.iri)
 
     def describe_lazily(self, cases: Mapping[str, Case]) -> Mapping[str, Case]:
         """For work that reads only some of the cases."""
@@ -200,10 +201,6 @@ class Scheme:
             Expression((*fact[:-1], Range(f"{'≥' if magnitude >= cut else '<'} {_spell(cut, is_date)}")))
             for cut in self.cuts.get(fact[0], ())
         )
-
-
-# Marks the cases that are described already. Not a Scheme, so that it is still itself after pickling.
-_DESCRIBED = ...
 
 
 def described(cases: Cases) -> list[Case]:

@@ -1,6 +1,6 @@
 """Small cases and hierarchies for the tests of the store, made without a learner."""
 
-from sortal.cases import Case, Constant, Expression, Vocabulary
+from sortal.cases import Constant, Expression, Generalization, Vocabulary
 from sortal.hierarchy import Concept, Evidence, FeatureType, Hierarchy, Member, Outlier
 from sortal.scheme import Range
 
@@ -26,7 +26,7 @@ def animals(names=("cat", "dog", "hen", "sphynx")):
         2 / 3,
         natural=True,
         label='four "legs" <&>',
-        generalization=Case("b", facts, Vocabulary(), "this", counts=(3, 2), size=3),
+        generalization=Generalization("b", facts, Vocabulary(), "this", counts=(3, 2), size=3),
         defining=(Evidence("legs ≥ 3", 1.0, 0.0), Evidence("coat fur", 2 / 3, 0.0)),
         distinguishing=(Evidence("coat feathers", 0.0, 1.0),),
         typical=(dog, cat),

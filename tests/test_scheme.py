@@ -29,7 +29,7 @@ def test_every_range_is_true_of_its_value_and_some_value_is_on_each_side(values)
     "values", [[n * 1.5 for n in range(40)], [datetime(1990 + n, 5, 1) for n in range(40)]]
 )
 def test_nearer_values_are_more_similar(values):
-    Scheme.attach(cases := column(values))
+    cases = list(Scheme.attached(column(values)).values())
     near, middling, far = sortal.similarities([cases[0]] * 3, [cases[7], cases[20], cases[39]])
     assert near > middling > far
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sortal.cases import Case, Constant, Expression, Predicate, Resource, Vocabulary
+from sortal.cases import Case, Constant, Expression, Generalization, Predicate, Resource, Vocabulary
 from sortal.scheme import Range
 from sortal.wording import Wording
 
@@ -8,7 +8,14 @@ EX = "http://example.org/"
 
 
 def certain(*facts, counts=None, anchor="this", labels=None):
-    case = Case("g", tuple(map(Expression, facts)), Vocabulary(labels=labels), anchor, counts=counts, size=2)
+    case = Generalization(
+        "g",
+        tuple(map(Expression, facts)),
+        Vocabulary(labels=labels),
+        anchor,
+        counts=counts or (2,) * len(facts),
+        size=2,
+    )
     return Wording(case.vocabulary).certain(case)
 
 

@@ -35,9 +35,7 @@ class Data(Corpus):
     def case(self, name: str, collection: str | None = None) -> Case:
         """A stored case, equal to the one that was ingested."""
         with self.store.reading():
-            case = self.store.case(name, collection)
-            case.scheme = self._scheme(collection)
-        return case
+            return self._scheme(collection).attach(self.store.case(name, collection))
 
     def remove(self, *cases: str | Iterable[str], collection: str | None = None) -> int:
         """Remove the named cases or terms, or without names a whole `collection`. Returns how many went.

@@ -15,9 +15,9 @@ class Matching(Base):
     def match(self, base: str, target: str, *, collection: str | None = None, **options: Any) -> Mapping:
         """The best mapping of one stored case onto another. The options are those of `sortal.match`."""
         with self.store.reading():
-            cases = self._case(base, collection), self._case(target, collection)
+            cases = [self._case(base, collection), self._case(target, collection)]
             if not all(map(is_plain, cases)):
-                cases[0].scheme = cases[1].scheme = self._scheme(collection)
+                cases = list(map(self._scheme(collection).attach, cases))
 
         from sortal.reasoners.sme import match
 

@@ -57,6 +57,4 @@ class Similarity:
         if place is None:
             return None
         collection, name = place
-        case = self._kb.store.case(name, collection)
-        case.scheme = self._schemes[collection]
-        return case
+        return self._schemes[collection].attach(self._kb.store.case(name, collection))

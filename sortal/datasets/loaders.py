@@ -120,5 +120,4 @@ def _file(home: str, name: str, folder: PathLike | None) -> Path:
 
 
 def _dataset(cases: list[Case], labels: dict[str, str]) -> Dataset:
-    Scheme.attach(cases)
-    return Dataset({case.name: case for case in cases}, labels)
+    return Dataset(Scheme.attached(cases), labels)

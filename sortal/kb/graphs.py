@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import unquote
 
-from sortal.cases import Case, Constant, Expression, Resource, Vocabulary
+from sortal.cases import Case, Constant, Expression, Generalization, Resource, Vocabulary
 from sortal.errors import InputError
 from sortal.kb.terms import (
     PREFIXES,
@@ -188,7 +188,7 @@ class GraphReader:
             iri = None if own == "<>" or own.startswith("_:") else bare(own)
             return Case(name, tuple(facts), self._vocabulary, anchor, iri)
         name, size = spelling(head[SORTAL.name]), int(spelling(head[SORTAL.total]))
-        return Case(name, tuple(facts), self._vocabulary, anchor, counts=tuple(counts), size=size)
+        return Generalization(name, tuple(facts), self._vocabulary, anchor, counts=tuple(counts), size=size)
 
     def _expression(self, node: str, nodes: dict[str, Any]) -> Expression:
         slots = nodes[node]

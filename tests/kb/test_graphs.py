@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyoxigraph import RdfFormat, parse
 
-from sortal.cases import Case, Constant, Expression, Resource, Vocabulary
+from sortal.cases import Case, Constant, Expression, Generalization, Resource, Vocabulary
 from sortal.kb.graphs import GraphReader, GraphWriter
 from sortal.kb.terms import PREFIXES, Iris, absolute, line, nquads, relative
 from sortal.scheme import Range
@@ -63,7 +63,7 @@ def test_a_case_read_back_equals_the_case_put_in(facts, anchor, iri):
 
 @given(facts, anchors)
 def test_a_generalization_keeps_its_counts(facts, anchor):
-    general = Case("g", facts, Vocabulary(), anchor, counts=tuple(range(1, len(facts) + 1)), size=7)
+    general = Generalization("g", facts, Vocabulary(), anchor, counts=tuple(range(1, len(facts) + 1)), size=7)
     back = GraphReader(IRIS, Vocabulary()).read(
         through_another_tool(GraphWriter(IRIS).generalization(general))
     )

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sortal import Case, match
-from sortal.cases import Constant, Expression, Vocabulary
+from sortal.cases import Constant, Expression, Generalization, Vocabulary
 from sortal.errors import InputError
 from sortal.reasoners.compiled import compile_cases, concatenate, to_case
 from sortal.reasoners.sme import align_pairs, nsim_pairs, score_pairs
@@ -43,7 +43,7 @@ def test_batches_can_be_cut_and_joined(found):
 def test_counts_and_analogous_functions_survive():
     facts = Case.of("", [["red", "e1"], ["cause", ["red", "e1"], ["big", ["mass-like", "e1"]]]]).facts
     symbols = {}
-    arrays = compile_cases([Case("", facts, VOCABULARY, counts=(1, 3), size=4)], symbols)
+    arrays = compile_cases([Generalization("", facts, VOCABULARY, counts=(1, 3), size=4)], symbols)
     assert dict(to_case(arrays, 0, symbols, VOCABULARY).counted()) == {facts[0]: 1, facts[1]: 3}
     assert to_case(arrays, 0, symbols, VOCABULARY, least=0.5).facts == facts[1:]
     assert set(arrays.nodes["weight"]) == {0.75}
@@ -69,7 +69,7 @@ def test_a_constant_is_not_the_entity_of_the_same_name():
 def test_keys_are_the_same_in_another_process():
     code = "Case.of('', [['on', 'a', ['mass', 'b']], ['red', Constant('K')]])"
     script = f"""
-from sortal.cases import *; from sortal.reasoners.compiled import compile_cases
+from sortal.cases import Generalization, *; from sortal.reasoners.compiled import compile_cases
 print(compile_cases([{code}]).cases["fingerprint"][0])"""
     printed = subprocess.check_output(
         [sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": "7"}

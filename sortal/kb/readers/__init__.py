@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sortal.cases import Case, Vocabulary, uncollected
+from sortal.cases import Case, Vocabulary, in_batches, uncollected
 from sortal.errors import InputError, unknown
 from sortal.kb.readers.facts import are_cases, read_given
 from sortal.kb.readers.files import suffix
@@ -38,7 +37,6 @@ RDF_SUFFIXES = (
     *(".ttl", ".turtle", ".nt", ".n3", ".trig", ".nq", ".nquads"),
     *(".rdf", ".rdfs", ".owl", ".xml", ".jsonld"),
 )
-_BATCH = 1000
 
 
 def read_cases(
@@ -62,9 +60,7 @@ def read_cases(
     """
     reading = read(source, id=id, cases_of=cases_of, depth=depth, exclude=exclude, vocabulary=vocabulary)
     with uncollected():
-        cases = {case.name: case for case in reading.cases}
-        Scheme.attach(cases)
-    return cases
+        return Scheme.attached(reading.cases)
 
 
 def read(
@@ -148,13 +144,7 @@ def _open(source: Any, reading: Reading) -> Iterable[Case]:
 
 def _checked(parts: list[Iterable[Case]], reading: Reading) -> Iterator[Case]:
     for part in parts:
-        cases = iter(part)
-        while True:
-            with uncollected():
-                batch = list(islice(cases, _BATCH))
-            if not batch:
-                break
-            yield from batch
+        yield from in_batches(iter(part))
     offered = set(map(folded, reading.offered))
     for name in reading.exclude:
         if name in reading.habits.exclude:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sortal.cases import Case, Cases, Expression, case_list
+from sortal.cases import Case, Cases, Expression, Generalization, case_list
 from sortal.errors import InputError
 from sortal.kb.readers.reading import Reading, loosely
 from sortal.progress import log
@@ -65,6 +65,6 @@ def read_given(source: Case | Cases, reading: Reading) -> Iterator[Case]:
         for predicate in vocabulary.values():
             reading.declare(predicate)
     for case in cases:
-        if case.counts is not None:
+        if isinstance(case, Generalization):
             raise InputError(f"{case.name!r} is a generalization, not a case")
         yield replace(facts.case(case.name, case.facts), anchor=case.anchor, iri=case.iri)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import Any
 
-from sortal.cases import Case, LazyCases, Predicate, Vocabulary, uncollected
+from sortal.cases import Case, LazyCases, Predicate, Vocabulary, in_batches
 from sortal.errors import InputError, UnknownNameError, unknown
 from sortal.kb.graphs import GraphReader, GraphWriter
 from sortal.kb.ontology.predicates import predicate_triples, read_predicates
@@ -94,7 +94,7 @@ class Collections(Records):
         with self.reading():
             bodies, read = self._bodies(self.collection(collection), names), self._reader()
         cases = itertools.starmap(read, bodies)
-        return cases if len(bodies) < 1000 else _tracked(cases, len(bodies))
+        return cases if len(bodies) < 1000 else tracked("Reading cases", in_batches(cases), len(bodies))
 
     def lazy_cases(self, collection: str | None = None) -> Mapping[str, Case]:
         """A collection's cases by name, as they are now, for work that needs only some."""
@@ -203,8 +203,3 @@ class Collections(Records):
         if ending:
             raise UnknownNameError(f"there is no case {name!r}; did you mean {ending[0]!r}?")
         raise unknown("case", name, names)
-
-
-def _tracked(cases: Iterator[Case], total: int) -> Iterator[Case]:
-    with uncollected():
-        yield from tracked("Reading cases", cases, total)

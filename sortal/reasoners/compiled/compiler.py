@@ -10,7 +10,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from sortal.cases import Case, Constant, Expression, Predicate, Term
+from sortal.cases import Case, Constant, Expression, Generalization, Predicate, Term
 from sortal.errors import InputError, LimitError
 from sortal.reasoners.compiled.canonical import canonicalize
 from sortal.reasoners.compiled.layout import (
@@ -135,7 +135,8 @@ class Compiler:
         """Add a case. `met` gains each of its terms with its node's number, or ~form if it is ground."""
         anchor = case.anchor
         flat = self._flat.setdefault(anchor, {})
-        if flat and case.counts is None and met is None:
+        weighted = isinstance(case, Generalization)
+        if flat and not weighted and met is None:
             known: dict[Any, None] = dict.fromkeys(map(flat.get, map(id, case.facts)))
             if None not in known:
                 full = array("i", [case.size]) * len(known)
@@ -190,7 +191,7 @@ class Compiler:
 
         # The commonest come first, so that a nested statement takes the largest count of what holds it.
         asserted: dict[int, int] = {}
-        for fact, count in sorted(case.counted(), key=lambda f: -f[1]) if case.counts else case.counted():
+        for fact, count in sorted(case.counted(), key=lambda f: -f[1]) if weighted else case.counted():
             if met is None and (form := flat.get(id(fact))):
                 ground.setdefault(form, count)
                 asserted.setdefault(~form, count)

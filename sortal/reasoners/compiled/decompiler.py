@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sortal.cases import Case, Expression, Term, Vocabulary
+from sortal.cases import Expression, Generalization, Term, Vocabulary
 from sortal.reasoners.compiled.compiler import Symbols
 from sortal.reasoners.compiled.layout import ANALOGOUS, LIKE, CaseArrays
 from sortal.scheme import THIS
@@ -25,9 +25,10 @@ def statements(arrays: CaseArrays, index: int, symbols: Symbols) -> tuple[list[T
 
 def to_case(
     arrays: CaseArrays, index: int, symbols: Symbols, vocabulary: Vocabulary, name: str = "", least: float = 0
-) -> Case:
+) -> Generalization:
     """The case of the statements that a share `least` or more of the members assert, with those counts.
 
+    >>> from sortal.cases import Case
     >>> from sortal.reasoners.compiled import compile_cases
     >>> pond, symbols = Case.of("pond", [["deep", "pond"]]), {}
     >>> print(*to_case(compile_cases([pond], symbols), 0, symbols, pond.vocabulary).facts)
@@ -42,8 +43,8 @@ def to_case(
         if isinstance(term, Expression) and count and count / members >= least
     }
     anchored = any(type(atom) is str and atom == THIS for fact in kept for atom in fact.atoms())
-    return Case(
-        name, tuple(kept), vocabulary, THIS if anchored else None, None, tuple(kept.values()), members
+    return Generalization(
+        name, tuple(kept), vocabulary, THIS if anchored else None, counts=tuple(kept.values()), size=members
     )
 
 

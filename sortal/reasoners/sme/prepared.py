@@ -1,10 +1,12 @@
-"""Raw cases made ready for the kernel. A case remembers its arrays, so that it is compiled once."""
+"""Raw cases made ready for the kernel. A case's arrays are kept while it lives, so it is compiled once."""
 
 from __future__ import annotations
 
 import threading
+import weakref
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from operator import is_
@@ -26,7 +28,7 @@ _threads = threading.local()
 
 
 class Batch:
-    """Compiled cases with what every match of them needs. `case.compiled` is a batch and an index.
+    """Compiled cases with what every match of them needs.
 
     They are `plain` if they have no quantities, resources or anchors, so that no scheme changes them.
     """
@@ -62,50 +64,67 @@ class Batch:
         }
 
 
+class _Compiled(weakref.ref):
+    """Where a case's arrays are. It is filed under the case's id, as equal cases may differ in scheme."""
+
+    __slots__ = ("key", "place")
+    key: int
+    place: tuple[Batch, int]
+
+
+_compiled: dict[int, _Compiled] = {}
+
+
+def _remember(case: Case, batch: Batch, index: int) -> None:
+    entry = _compiled[id(case)] = _Compiled(case, _forget)
+    entry.key, entry.place = id(case), (batch, index)
+
+
+def _forget(entry: Any, compiled: dict[int, _Compiled] = _compiled) -> None:
+    # The table is an argument because a case may outlive the module's globals.
+    compiled.pop(entry.key, None)
+
+
 def prepare_pair(base: Case, target: Case) -> tuple[tuple[Batch, int], tuple[Batch, int]]:
     """The batch and index of each of two cases."""
-    if _is_ready(base, target):
-        return base.compiled, target.compiled
+    if ready := _ready(base, target):
+        return ready
     case_list([base, target])
     if base.vocabulary is not target.vocabulary or base.scheme is not target.scheme:
         # Cases from different sources can often be compiled apart, and then they keep their arrays.
         prepare([base]), prepare([target])
-        if _is_ready(base, target):
-            return base.compiled, target.compiled
+        if ready := _ready(base, target):
+            return ready
     batch, indices = prepare([base, target])
     return (batch, indices.item(0)), (batch, indices.item(1))
 
 
-def _is_ready(base: Case, target: Case) -> bool:
-    try:
-        return base.compiled[0].agrees(target.compiled[0])
-    except (AttributeError, TypeError):
-        return False
+def _ready(base: Case, target: Case) -> tuple[tuple[Batch, int], tuple[Batch, int]] | None:
+    a, b = _compiled.get(id(base)), _compiled.get(id(target))
+    return (a.place, b.place) if a and b and a.place[0].agrees(b.place[0]) else None
 
 
 def prepare(cases: Sequence[Case]) -> tuple[Batch, NDArray[np.int64]]:
     """One batch that holds the cases, and each one's index in it."""
-    try:
-        batches = [case.compiled[0] for case in cases]
+    with suppress(KeyError):  # Some are not compiled yet.
+        known = [_compiled[id(case)].place for case in cases]
+        batches = [place[0] for place in known]
         if batches.count(batches[0]) == len(cases) and batches[0].is_current():
-            return batches[0], np.fromiter([case.compiled[1] for case in cases], np.int64, len(cases))
-    except (AttributeError, TypeError):
-        pass  # some are not compiled yet, or are no cases
+            return batches[0], np.fromiter([place[1] for place in known], np.int64, len(cases))
 
     distinct = case_list({id(case): case for case in cases}.values())
     sample = distinct[0]
     alike = all(case.vocabulary is sample.vocabulary and case.scheme is sample.scheme for case in distinct)
     homes: dict[Any, list[Case]] = defaultdict(list)
     for case in distinct:
-        homes[case.compiled[0] if alike and case.compiled and case.compiled[0].is_current() else None].append(
-            case
-        )
+        entry = _compiled.get(id(case)) if alike else None
+        homes[entry.place[0] if entry and entry.place[0].is_current() else None].append(case)
     new = homes.pop(None, [])
     ready = described(new)
     plain = all(map(is_, new, ready)) and all(home.plain for home in homes)
     # Without a scheme, how a quantity or a resource is read depends on the other cases.
     lasting = alike and (sample.scheme is not None or plain)
-    parts = [home.arrays.take([case.compiled[1] for case in held]) for home, held in homes.items()]
+    parts = [home.arrays.take([_compiled[id(c)].place[1] for c in held]) for home, held in homes.items()]
     if new:
         parts.append(compile_cases(ready))
     batch = Batch(concatenate(parts) if len(parts) > 1 else parts[0], sample, plain)
@@ -113,7 +132,7 @@ def prepare(cases: Sequence[Case]) -> tuple[Batch, NDArray[np.int64]]:
     for index, case in enumerate(chain(*homes.values(), new)):
         places[id(case)] = index
         if lasting:
-            case.compiled = batch, index
+            _remember(case, batch, index)
     return batch, np.fromiter(map(places.__getitem__, map(id, cases)), np.int64, len(cases))
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sortal
-from sortal.cases import Case, Constant, Expression, Vocabulary
+from sortal.cases import Case, Constant, Expression, Generalization, Vocabulary
 from sortal.hierarchy import Concept, Evidence, Hierarchy, Member, Outlier
 from sortal.reasoners.explanation import census
 from sortal.reasoners.explanation.evidence import annotate
@@ -107,7 +107,7 @@ def test_a_large_set_is_sampled_and_its_generalizations_give_exact_figures(monke
     monkeypatch.setattr(census, "MOST_READ", 50)
     cases = rows({f"r{i}": {"colour": "red" if i < 499 else "blue"} for i in range(1000)})
     hierarchy = grouped({f"r{i}": "x" if i < 500 else "y" for i in range(1000)})
-    hierarchy.concepts["x"].generalization = Case(
+    hierarchy.concepts["x"].generalization = Generalization(
         "x", cases["r0"].facts, Vocabulary(), "this", counts=(499,), size=500
     )
     read = set()

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.sme import flat_pair
 from sortal import Case, Predicate, Vocabulary, match, read_cases, similarities
-from sortal.cases import Constant, Expression
+from sortal.cases import Constant, Expression, Generalization
 from sortal.errors import InputError, LimitError
 
 
@@ -51,7 +51,7 @@ def test_the_anchor_keeps_its_name_and_goes_with_the_anchor():
 
 def test_a_generalization_weights_its_statements():
     case = Case.of("case", [["red", "a"], ["big", "a"]])
-    general = Case(
+    general = Generalization(
         "general", Case.of("", [["red", "x"], ["hot", "x"]]).facts, case.vocabulary, counts=(2, 1), size=4
     )
     best = match(general, case)
