@@ -139,7 +139,7 @@ def test_an_incomplete_restriction_is_no_feature(ingest):
 
 def test_classes_with_one_label_stay_distinct(ingest):
     kb = ingest("duplicate-labels.ttl")
-    assert (nsim(kb, "t1", "t2"), nsim(kb, "t1", "t3")) == (1, 0)
+    assert nsim(kb, "t1", "t3") < nsim(kb, "t1", "t2") == 1
 
 
 @pytest.mark.parametrize("name", ["xsd-date.ttl", "trailing-dot.nt", "language-tags.ttl"])

@@ -59,8 +59,8 @@ def test_a_shared_value_does_not_lead_into_another_cases_parts(things):
     assert things(turtle, depth=4)["a"] == ["_1 _ cut", "has a _", "of _ oak", "steps a _"]
 
 
-def test_hubs_are_bounded_whatever_the_order_of_the_triples(things):
-    triples = [":a a :T ; :in :city .", ":b a :T ."]
+def test_hubs_are_bounded_whatever_the_order_of_the_triples(things, caplog):
+    triples = [":a a :T ; :in :city .", ":b a :T .", ":c a :T ; :near :city ."]
     triples += [f":city :has :shop{n} . :home{n} :near :city ." for n in range(HUB + 1)]
     triples += [
         f":fan{n} :follows :b ; :likes :x{n}, {', '.join('123456789')} ." for n in range(3 * MAX_VALUES)
@@ -68,9 +68,39 @@ def test_hubs_are_bounded_whatever_the_order_of_the_triples(things):
     cases = things("\n".join(triples))
     assert cases["a"] == ["in a city"]
     assert sum(fact.startswith("follows") for fact in cases["b"]) == MAX_VALUES
-    assert MAX_FACTS <= len(cases["b"]) < MAX_FACTS + 10
+    assert MAX_FACTS <= len(cases["b"]) - MAX_VALUES < MAX_FACTS + 10
+    (warning,) = caplog.messages
+    assert "452 links of 2 hubs, chiefly by follows (400), has (26), near (26)" in warning
+    assert "facts past 1,000 in 1 case" in warning
     random.Random(0).shuffle(triples)
     assert things("\n".join(triples)) == cases
+
+
+def test_no_bound_cuts_a_link_to_a_shared_value_or_to_another_case(things, caplog):
+    many = range(MAX_FACTS + 1)
+    triples = [f":a :has :v{n} . :b :has :v{n} . :c{n} a :T ; :cites :a ." for n in many]
+    cases = things(":a a :T ; :owns [ :kg 1 ] . :b a :T ." + "\n".join(triples))
+    assert len(cases["a"]) == 2 * len(many) + 2
+    assert not caplog.messages
+
+
+def test_the_many_parts_of_a_part_are_kept(things):
+    lines = ", ".join(f":line{n}" for n in range(HUB + 5))
+    assert len(things(f":a a :T ; :basket [ :holds {lines} ] .")["a"]) == HUB + 6
+
+
+def test_a_long_list_is_cut_with_a_warning(things, caplog):
+    assert len(things(f":a a :T ; :steps ({' 1' * (MAX_VALUES + 1)}) .")["a"]) == MAX_VALUES + 1
+    assert "the members past 200 of 1 list" in caplog.text
+
+
+def test_a_case_has_its_own_free_text_and_none_of_its_neighbours(things, write):
+    turtle = """:a a :T ; rdfs:label "Oak"@en, "Eiche"@de ; rdfs:comment "A tall tree" ; :in :wood .
+        :wood rdfs:label "Forest" ; rdfs:comment "Many trees" ."""
+    assert things(turtle)["a"] == ["comment Oak A tall tree", "in Oak Forest", "label Oak Oak"]
+    assert things(turtle, exclude="rdfs:comment")["a"] == ["in Oak Forest", "label Oak Oak"]
+    vocabulary = read_cases(write("a.ttl", turtle), cases_of="T")[EX + "a"].vocabulary
+    assert vocabulary[str(rdflib.RDFS.comment)].datatype == "text"
 
 
 def test_a_case_inherits_what_its_classes_say(things, write):

@@ -54,6 +54,8 @@ def read_rdf(reading: Reading, earlier: Iterable[Quad]) -> Iterator[Case]:
         for node in tracked("Reading instances", cases, len(cases)):
             name = str(node)
             yield Case(name, around.facts(node, reading.depth), reading.vocabulary, name, _iri(name))
+        if cut := list(around.left_out(reading.vocabulary.label)):
+            log.warning("%s: to keep the cases small, they leave out %s", place, "; ".join(cut))
     elif named := list(_by_graph(reading, graph.terms, statements)):
         yield from named
     elif reading.habits.cases_of:

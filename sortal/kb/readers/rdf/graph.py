@@ -9,6 +9,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 from sortal.cases import Atom, Constant, Resource
 from sortal.kb.readers.rdf.terms import (
     FIRST,
+    FREE_TEXT,
     LABELS,
     NIL,
     RDF,
@@ -53,23 +54,28 @@ class Graph:
         self.schema: Edges = {}
         self.terms = terms
         self.properties: set[str] = set()
+        self.long_lists = 0
         self._names: dict[Resource, list[tuple[Any, ...]]] = defaultdict(list)
+        self._texts: dict[Resource, dict[str, list[Literal]]] = defaultdict(dict)
         self.add(quads)
 
     def add(self, quads: Iterable[Quad]) -> None:
         terms: Any = self.terms
-        homes: dict[NamedNode, tuple[str, Edges, bool]] = {}
+        homes: dict[NamedNode, tuple[str, Edges | None, bool]] = {}
         for quad in quads:
             if (home := homes.get(quad.predicate)) is None:
                 iri = quad.predicate.value
-                home = iri, self.schema if is_bookkeeping(iri) else self.data, gives_names(iri)
-                homes[quad.predicate] = home
+                edges = None if iri in FREE_TEXT else self.schema if is_bookkeeping(iri) else self.data
+                home = homes[quad.predicate] = iri, edges, gives_names(iri)
                 self.properties.add(iri)
             predicate, edges, is_name = home
             subject, term = terms[quad.subject], quad.object
             if is_name and type(term) is Literal and term.value.strip():
                 self._names[subject].append(_preference(term, predicate))
-            if predicate not in LABELS and (value := terms[term]) is not None:
+            if edges is None:
+                if type(term) is Literal and term.value.strip():
+                    self._texts[subject].setdefault(predicate, []).append(term)
+            elif (value := terms[term]) is not None:
                 if (groups := edges.get(subject)) is None:
                     edges[subject] = {predicate: [value]}
                 elif predicate in groups:
@@ -100,6 +106,14 @@ class Graph:
                 labels[str(node)] = best[-1]
         return labels
 
+    def texts(self, node: Resource) -> Iterator[tuple[str, Constant]]:
+        """A node's labels, comments and notes, without their translations."""
+        for predicate, literals in self._texts.get(node, {}).items():
+            best = min(map(_language, literals))
+            for literal in literals:
+                if _language(literal) == best:
+                    yield predicate, Constant(" ".join(literal.value.split()))
+
     def objects(self, node: Any, predicate: str) -> list[Any]:
         edges = self.schema if is_bookkeeping(predicate) else self.data
         return edges.get(node, {}).get(predicate, [])
@@ -122,19 +136,25 @@ class Graph:
         """Turn each list into `rdf:_1`, `rdf:_2`, ... of its head, so that lists match place by place."""
         cells = {node: groups for node, groups in self.data.items() if FIRST in groups or REST in groups}
         tails = {tail for groups in cells.values() for tail in groups.get(REST, ())}
-        heads = {head: self.items(head, most) for head in cells if head not in tails}
+        heads = {head: self.items(head, most + 1) for head in cells if head not in tails}
+        self.long_lists = sum(len(items) > most for items in heads.values())
         for cell, groups in cells.items():
             groups.pop(FIRST, None)
             groups.pop(REST, None)
-            groups.update((f"{RDF}_{place}", [item]) for place, item in enumerate(heads.get(cell, ()), 1))
+            items = heads.get(cell, [])[:most]
+            groups.update((f"{RDF}_{place}", [item]) for place, item in enumerate(items, 1))
         return set(heads)
 
 
 def _preference(label: Literal, predicate: str) -> tuple[Any, ...]:
-    """Labels before names; English, then no language, then the others. So every run shows the same."""
-    language = label.language or ""
-    rank = 0 if language.split("-")[0] == "en" else 2 if language else 1
-    return predicate not in LABELS, rank, language, predicate, " ".join(label.value.split())
+    """Labels before names, and then by language. So every run shows the same."""
+    return predicate not in LABELS, *_language(label), predicate, " ".join(label.value.split())
+
+
+def _language(text: Literal) -> tuple[int, str]:
+    """Sorts English first, then no language, then the others."""
+    language = text.language or ""
+    return 0 if language.split("-")[0] == "en" else 2 if language else 1, language
 
 
 def closure(start: Iterable[Any], step: Callable[[Any], Iterable[Any]]) -> list[Any]:

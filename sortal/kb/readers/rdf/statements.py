@@ -9,7 +9,7 @@ from pyoxigraph import NamedNode, Quad
 from sortal.cases import Atom, Expression, Kind, Predicate, Resource, Vocabulary
 from sortal.kb.readers.rdf.classes import Classes
 from sortal.kb.readers.rdf.graph import Graph
-from sortal.kb.readers.rdf.terms import RDFS, TYPE, meant, spellings
+from sortal.kb.readers.rdf.terms import FREE_TEXT, RDFS, TYPE, meant, spellings
 from sortal.kb.readers.reading import Reading
 
 
@@ -66,7 +66,8 @@ class Statements:
                 self._declared.add(name)
                 above = self.classes.parents(current) if arity == 1 else self._superproperties(current)
                 parents = tuple(self._name(parent, arity) for parent in above)
-                self._reading.declare(Predicate(name, kind, arity, parents=parents))
+                datatype = "text" if current in FREE_TEXT and arity == 2 else None
+                self._reading.declare(Predicate(name, kind, arity, parents=parents, datatype=datatype))
                 pending += above
         return self._name(iri, arity)
 

@@ -18,7 +18,9 @@ TYPE, FIRST, REST, NIL = (RDF + name for name in ("type", "first", "rest", "nil"
 LABELS = (RDFS + "label", SKOS + "prefLabel")
 
 _NOTES = ("altLabel", "hiddenLabel", "note", "definition", "example", "scopeNote", "editorialNote")
-_BOOKKEEPING = (RDFS, OWL, *LABELS, *(SKOS + name for name in _NOTES))
+# Words about a resource. They describe a case itself, but are no part of a case that only links to it.
+FREE_TEXT = (*LABELS, RDFS + "comment", *(SKOS + name for name in _NOTES))
+_BOOKKEEPING = (RDFS, OWL, *FREE_TEXT)
 _NUMBER = re.compile(
     re.escape(XSD) + "(decimal|double|float|gYear|(non)?(positive|negative)?integer|"
     "(unsigned)?(long|int|short|byte))",
@@ -30,7 +32,7 @@ _TRUTH = {"true": YES, "1": YES, "false": NO, "0": NO}
 
 
 def is_bookkeeping(predicate: str) -> bool:
-    """Whether a property belongs to the schema or the documentation, and so describes no instance."""
+    """Whether a property belongs to the schema or the documentation, and so is never walked."""
     return predicate.startswith(_BOOKKEEPING) and predicate != RDFS + "member"
 
 
