@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from sortal.api import KnowledgeBase as KnowledgeBase
+    from sortal.api.knowledge_base import KnowledgeBase as KnowledgeBase
     from sortal.cases import Case as Case
     from sortal.cases import Expression as Expression
     from sortal.cases import Predicate as Predicate
@@ -28,7 +28,7 @@ _HOMES = {
     "CaseLibrary": "reasoners.macfac",
     "Expression": "cases",
     "Hierarchy": "hierarchy",
-    "KnowledgeBase": "api",
+    "KnowledgeBase": "api.knowledge_base",
     "NearestMerge": "estimators.nearest_merge",
     "Predicate": "cases",
     "Sage": "estimators.sage",

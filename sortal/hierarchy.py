@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 from sortal.cases import Case
 from sortal.scheme import Scheme
 
+# A learner's name, such as "nearest-merge", "sage" or "bcf".
 Learner: TypeAlias = Literal["nearest-merge", "sage", "bcf"]
 
 _MOST_DISPLAYED = 150
@@ -63,6 +64,38 @@ class Concept:
     # For concepts learned from text: feature type id -> strength of the tie, and sentences that show them.
     feature_types: dict[str, float] = field(default_factory=dict)
     examples: tuple[str, ...] = ()
+
+
+class Standing(NamedTuple):
+    """Where a concept stood before a decision."""
+
+    parent: str | None
+    natural: bool
+    label: str
+
+
+@dataclass
+class Decision:
+    """`concepts` has the ids of the one renamed or moved into, of a merge's result, or of a split's parts."""
+
+    action: Literal["rename", "split", "merge", "move"]
+    summary: str
+    concepts: list[str]
+    number: int = 0
+    # The revision that it made.
+    revision: int = 0
+    label: str = ""
+    # The cases moved.
+    cases: list[str] = field(default_factory=list)
+    # The members of each concept that was renamed, merged or lost, by which it is recognized again.
+    members: dict[str, list[str]] = field(default_factory=dict)
+    # What undoing it restores: concepts' standing, each case's concept before and after; and what it removes.
+    standings: dict[str, Standing] = field(default_factory=dict)
+    homes: dict[str, tuple[str, str]] = field(default_factory=dict)
+    made: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"{self.number}. {self.action} {self.summary}"
 
 
 @dataclass(frozen=True)

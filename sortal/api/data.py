@@ -1,22 +1,17 @@
-"""Listing, removing and querying what a knowledge base holds."""
+"""Listing and removing cases."""
 
 from __future__ import annotations
 
-import os
-import re
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from sortal.api.corpus import Corpus
+from sortal.api import lookup
 from sortal.cases import Case
 from sortal.errors import InputError, unknown
-from sortal.kb.terms import DEFAULT_COLLECTION, SORTAL, bare
+from sortal.kb.store import Store, texts
+from sortal.kb.terms import DEFAULT_COLLECTION
 from sortal.progress import log
 from sortal.wording import counted
-
-if TYPE_CHECKING:
-    from sortal.kb.sparql import Rows
 
 
 class CaseRow(NamedTuple):
@@ -24,51 +19,39 @@ class CaseRow(NamedTuple):
     facts: int
 
 
-class Data(Corpus):
-    def cases(self, collection: str | None = None) -> list[CaseRow]:
-        """Each case's name and number of facts, in the order of ingesting."""
-        with self.store.reading():
-            if collection is not None and collection not in self.store.collections():
-                raise unknown("collection of cases", collection, self.store.collections())
-            return list(map(CaseRow._make, self.store.case_sizes(collection).items()))
+def cases(store: Store, collection: str | None = None) -> list[CaseRow]:
+    """Each case's name and number of facts, in the order of ingesting."""
+    with store.reading():
+        if collection is not None and collection not in store.collections():
+            raise unknown("collection of cases", collection, store.collections())
+        return list(map(CaseRow._make, store.case_sizes(collection).items()))
 
-    def case(self, name: str, collection: str | None = None) -> Case:
-        """A stored case, equal to the one that was ingested."""
-        with self.store.reading():
-            return self._scheme(collection).attach(self.store.case(name, collection))
 
-    def remove(self, *cases: str | Iterable[str], collection: str | None = None) -> int:
-        """Remove the named cases or terms, or without names a whole `collection`. Returns how many went.
+def case(store: Store, name: str, collection: str | None = None) -> Case:
+    """A stored case, equal to the one that was ingested."""
+    with store.reading():
+        found = lookup.case(store, name, collection)
+        return store.scheme(collection).attach(found)
 
-        Hierarchies keep them as members until `update`.
-        """
-        names = {name for given in cases for name in ([given] if isinstance(given, str) else given)}
-        if not cases and collection is None:
-            raise InputError("name the cases to remove, or a collection")
-        with self.store.reading():
-            scope = self.store.collection(collection)
-        with self.store.writing():
-            if cases:
-                others = sorted(names - self.store.case_sizes(scope).keys())
-                terms = self._remove_terms(others, collection or DEFAULT_COLLECTION) if others else []
-                self.store.remove_cases(scope, sorted(names.difference(terms)))
-            count = len(names) if cases else self.store.remove_collection(scope)
-        log.info("Removed %s.", counted(count, "case") if count else f"the collection {scope!r}")
-        return count
 
-    def query(self, sparql: str | os.PathLike[str]) -> Rows | bool:
-        """Answer a SPARQL 1.1 query, given as text or as a file: named tuples, or a boolean for ASK."""
-        from sortal.kb.readers.files import read_text
-        from sortal.kb.sparql import as_rows, evaluate
+def remove(store: Store, *cases: str | Iterable[str], collection: str | None = None) -> int:
+    """Remove the named cases or terms, or without names a whole `collection`. Returns how many went.
 
-        text = os.fspath(sparql)
-        if os.path.exists(text) or not re.search(r"[{<]|(?i:describe)\s", text):  # noqa: PTH110
-            text = read_text(text)
-        with evaluate(self.store, text, self._sparql_functions()) as results:
-            return as_rows(results)
-
-    def _sparql_functions(self, preparing: Callable[[], Any] = nullcontext) -> dict[str, Callable[..., Any]]:
-        """Extra functions for queries, by IRI. They take and return pyoxigraph's terms."""
-        from sortal.api.similarity import Similarity
-
-        return {bare(SORTAL.similarity): Similarity(self, preparing)}
+    Hierarchies keep them as members until `update`.
+    """
+    given = {name for one in cases for name in ([one] if isinstance(one, str) else one)}
+    if not cases and collection is None:
+        raise InputError("name the cases to remove, or a collection")
+    with store.reading():
+        scope = store.collection(collection)
+    with store.writing():
+        if cases:
+            stored, terms = store.case_sizes(scope), set(texts.terms(store, collection or DEFAULT_COLLECTION))
+            known = lookup.names(store, "case", stored.keys() | terms)
+            names = {known.find(name) or name for name in given}
+            if gone := terms.intersection(names).difference(stored):
+                texts.put_terms(store, collection or DEFAULT_COLLECTION, terms - gone)
+            store.remove_cases(scope, sorted(names - gone))
+        count = len(names) if cases else store.remove_collection(scope)
+    log.info("Removed %s.", counted(count, "case") if count else f"the collection {scope!r}")
+    return count

@@ -1,20 +1,25 @@
-"""The main job, on built-in stories whose structure and surface disagree."""
+"""The main job, on built-in stories whose structure and surface disagree, and the papers' experiments."""
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from sortal.api.data import Data
-from sortal.api.exports import Exports
-from sortal.api.hierarchies import ConceptRow, Hierarchies
-from sortal.api.ingesting import Ingesting
+from sortal.api.export import export
+from sortal.api.hierarchies import ConceptRow, members, tree
+from sortal.api.ingest import ingest
+from sortal.api.learners.nearest_merge import cluster
+from sortal.api.query import query
 from sortal.cases import Case
 from sortal.errors import InputError
+from sortal.kb.store import Store, texts
+from sortal.kb.terms import DEFAULT_COLLECTION
 
 if TYPE_CHECKING:
+    from sortal.datasets.findings import Finding
     from sortal.kb.sparql import Rows
 
 QUERY = """SELECT ?category (GROUP_CONCAT(?story; separator=", ") AS ?stories) {
@@ -35,29 +40,34 @@ class Demonstration(NamedTuple):
     ontology: Path
 
 
-class Demo(Data, Hierarchies, Exports, Ingesting):
-    def demo(self) -> Demonstration:
-        """Ingest the built-in stories, cluster them, ask a query, and write `demo.owl` beside the file."""
-        from sortal.datasets import DEMO_FILE, load_demo
+def demo(store: Store) -> Demonstration:
+    """Ingest the built-in stories, cluster them, ask a query, and write `demo.owl` beside the file."""
+    from sortal.datasets import DEMO_FILE, load_demo
 
-        stories = load_demo()
-        if self.store.exists() and not self._holds_only(stories):
-            raise InputError(f"{self.store.path} has your own data; give the demo another file with --kb")
-        self.ingest(DEMO_FILE)
-        self.cluster()
-        categories = {member.case: member.category for member in self.members()}
-        story, *others = stories
-        predicates = {name: Counter(s.functor for s in case.statements()) for name, case in stories.items()}
-        lookalike = max(others, key=lambda other: (predicates[story] & predicates[other]).total())
-        analogues = [other for other in others if categories[other] == categories[story]]
-        answer = self.query(QUERY)
-        assert not isinstance(answer, bool)
-        ontology = self.export(self.store.path.with_name("demo.owl"))
-        return Demonstration(self.tree(), QUERY, answer, story, lookalike, analogues, ontology)
+    stories = load_demo()
+    if store.exists() and not _holds_only(store, stories):
+        raise InputError(f"{store.path} has your own data; give the demo another file with --kb")
+    ingest(store, DEMO_FILE)
+    cluster(store)
+    categories = {member.case: member.category for member in members(store)}
+    story, *others = stories
+    predicates = {name: Counter(s.functor for s in case.statements()) for name, case in stories.items()}
+    lookalike = max(others, key=lambda other: (predicates[story] & predicates[other]).total())
+    analogues = [other for other in others if categories[other] == categories[story]]
+    answer = query(store, QUERY)
+    assert not isinstance(answer, bool)
+    ontology = export(store, store.path.with_name("demo.owl"))
+    return Demonstration(tree(store), QUERY, answer, story, lookalike, analogues, ontology)
 
-    def _holds_only(self, stories: Mapping[str, Case]) -> bool:
-        cases = (
-            name for collection in self.store.collections() for name in self.store.case_sizes(collection)
-        )
-        text = [name for name in self.store.record_names("collection/") if not name.endswith("/reading")]
-        return all(name in stories for name in cases) and not text
+
+def _holds_only(store: Store, stories: Mapping[str, Case]) -> bool:
+    cases = (name for collection in store.collections() for name in store.case_sizes(collection))
+    text = texts.collections(store) or texts.terms(store, DEFAULT_COLLECTION)
+    return all(name in stories for name in cases) and not text
+
+
+def reproduce(*experiments: str, data: str | os.PathLike[str] | None = None) -> list[Finding]:
+    """The named experiments, or all, beside the published figures. `data` is their files' folder."""
+    from sortal.datasets import experiments as published
+
+    return published.reproduce(experiments, data)

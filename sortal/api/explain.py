@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
-from sortal.api.analogy import Analogy
+from sortal.api import lookup
+from sortal.api.learners import LEARNERS
+from sortal.api.learners.learner import Reasons
 from sortal.cases import Case
-from sortal.errors import UnknownNameError
 from sortal.hierarchy import Concept, Evidence, Hierarchy, Member, Outlier
-from sortal.kb.store import Revision
+from sortal.kb.store import Revision, Store
+from sortal.kb.store.decisions import read_decisions
 from sortal.scheme import Scheme
-
-if TYPE_CHECKING:
-    from sortal.reasoners.placement import Placer
 
 
 class Tie(NamedTuple):
@@ -75,42 +73,38 @@ class CaseExplanation:
     path: list[str]
     also_in: list[Place]
     decisions: list[str]
-    because: list[Evidence] = field(default_factory=list)
-    against: list[Evidence] = field(default_factory=list)
-    runner_up: Place | None = None
+    because: list[Evidence]
+    against: list[Evidence]
+    runner_up: Place | None
     # To its own natural category, for comparison with the runner-up.
-    category_similarity: float | None = None
-    suggestions: list[Suggestion] = field(default_factory=list)
-    feature_types: list[Tie] = field(default_factory=list)
-    examples: tuple[str, ...] = ()
+    category_similarity: float | None
+    suggestions: list[Suggestion]
+    feature_types: list[Tie]
+    examples: tuple[str, ...]
 
 
-class Explaining(Analogy):
-    def explain(
-        self, name: str, *, case: bool = False, hierarchy: str | int | None = None
-    ) -> ConceptExplanation | CaseExplanation:
-        """The evidence for a concept, or for a case's or term's place. `case` rules out concepts."""
-        with self.store.reading():
-            revision = self.store.revision(hierarchy)
-            explainer = Explainer(self, revision)
-            if not case:
-                with suppress(UnknownNameError):
-                    return explainer.concept(self._concept(revision, name))
-            return explainer.case(self._member(revision, name))
-
-    def _explainer(self, revision: Revision, whole: bool) -> Explainer:
-        return Explainer(self, revision, whole)
+def explain(
+    store: Store, name: str, *, case: bool = False, hierarchy: str | int | None = None
+) -> ConceptExplanation | CaseExplanation:
+    """The evidence for a concept, or for a case's or term's place. `case` rules out concepts."""
+    with store.reading():
+        revision = store.revision(hierarchy)
+        explainer, id = (
+            Explainer(store, revision),
+            None if case else lookup.concept_or_none(store, revision, name),
+        )
+        return explainer.concept(id) if id else explainer.case(lookup.member(store, revision, name))
 
 
 class Explainer:
     """Use it inside `store.reading()`. It reads what each answer needs or, for many answers, the `whole`."""
 
-    def __init__(self, kb: Explaining, revision: Revision, whole: bool = False):
-        self._kb, self._revision, self._whole = kb, revision, whole
-        self._store = kb.store
-        self._decisions = kb._decisions(revision.name)
+    def __init__(self, store: Store, revision: Revision, whole: bool = False):
+        self._store, self._revision, self._whole = store, revision, whole
+        self._learner, self._decisions = LEARNERS[revision.learner], read_decisions(store, revision.name)
         self._tree = self._read(members=whole, evidence=whole)
         self._children, self._categories = self._tree.children(), self._tree.categories()
+        self._generalization = lru_cache(64)(lambda id: store.generalizations(revision, [id]).get(id))
 
     def concept(self, id: str) -> ConceptExplanation:
         tree, concept = self._tree, self._with_evidence(id)
@@ -132,56 +126,53 @@ class Explainer:
         )
 
     def case(self, name: str) -> CaseExplanation:
-        homes = self._tree.places(name) if self._whole else self._store.member(self._revision, name)
+        homes = self._homes(name)
         category = self._categories[homes[0].concept]
-        found = CaseExplanation(
+        reasons = self._reasons(name, homes, self._with_evidence(category or homes[0].concept))
+        return CaseExplanation(
             name,
             category and self._iri(category),
             self._place(homes[0]),
             _path(self._tree, homes[0].concept),
             list(map(self._place, homes[1:])),
             [str(decision) for decision in self._decisions if name in decision.cases],
+            list(reasons.because),
+            list(reasons.against),
+            reasons.runner_up and self._place(reasons.runner_up),
+            reasons.category_similarity,
+            list(map(Suggestion._make, reasons.suggestions)),
+            _ties(self._tree, reasons.feature_types),
+            reasons.examples,
         )
-        if self._revision.learner == "bcf":
-            runner_up, shares, examples = self._kb._explain_term(self._revision, name)
-            found.feature_types, found.examples = _ties(self._tree, shares), tuple(examples)
-        else:
-            runner_up = self._compare(found, category or homes[0].concept, homes)
-        found.runner_up = runner_up and self._place(runner_up)
-        return found
 
-    def stored(self, name: str) -> Case:
-        """A member's raw case, as the learner was given it."""
-        return self._as_learned(self._store.case(name, self._revision.collection))
+    def alignment(self, name: str) -> dict[str, Any]:
+        """A case side by side with a concept's generalization; nothing for a member that is no case."""
+        if self._learner.member != "case":
+            return {}
 
-    def _compare(self, found: CaseExplanation, category: str, homes: tuple[Member, ...]) -> Member | None:
-        """Fill in how a case agrees with its category. Gives the nearest category that it is not in."""
-        from sortal.reasoners.explanation import membership
+        from sortal.reasoners.explanation.side_by_side import align
 
-        try:
-            case = self.scheme.describe(self.stored(found.case))
-        except UnknownNameError:
-            raise UnknownNameError(f"{found.case!r} was removed; `sortal update` takes it out") from None
-        found.because, found.against = membership.agreement(self._with_evidence(category), case)
-        inferences = self._placer.inferences(homes[0].concept, case)
-        found.suggestions = [Suggestion(*item) for item in membership.suggestions(inferences, case)]
-        own = {concept.id for home in homes for concept in self._tree.lineage(home.concept)}
-        [best] = self._placer.place([case], descend=False)
-        rivals = list(filter(None, (Member(best.category, best.similarity), best.runner_up)))
-        found.category_similarity = dict(rivals).get(category)
-        return next((rival for rival in rivals if rival.concept not in own), None)
+        # A case alone in its concept would only be compared with itself.
+        home = self._homes(name)[0].concept
+        id = next((concept.id for concept in self._tree.lineage(home) if concept.size > 1), home)
+        case = self._as_learned(self._store.case(name, self._revision.collection))
+        general = self._generalization(id) or Case.of(id, [])
+        return {"alignedWith": id, "alignment": align(general, case, self._scheme)}
+
+    @cached_property
+    def _reasons(self) -> Callable[[str, tuple[Member, ...], Concept], Reasons]:
+        return self._learner.reasons(self._store, self._revision)
 
     @cached_property
     def _as_learned(self) -> Callable[[Case], Case]:
-        return self._kb._reading_as_learned(self._revision.parameters)
+        return self._learner.as_learned(self._store, self._revision.parameters)
 
     @cached_property
-    def _placer(self) -> Placer:
-        return self._kb._placer(self._revision)
+    def _scheme(self) -> Scheme:
+        return self._store.tree(self._revision, state=True).scheme()
 
-    @cached_property
-    def scheme(self) -> Scheme:
-        return self._placer.hierarchy.scheme()
+    def _homes(self, name: str) -> tuple[Member, ...]:
+        return self._tree.places(name) if self._whole else self._store.member(self._revision, name)
 
     def _with_evidence(self, id: str) -> Concept:
         return (self._tree if self._whole else self._read(members=False, evidence=[id])).concepts[id]

@@ -1,15 +1,18 @@
-"""Learning a hierarchy with Nearest-Merge, keeping any hierarchy up to date, and listing it."""
+"""Listing, updating and comparing hierarchies, whichever learner made them."""
 
 from __future__ import annotations
 
+import os
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from sortal.api.analogy import Analogy
-from sortal.api.text import Text
+from sortal.api import lookup
+from sortal.api.learners import LEARNERS
+from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
-from sortal.kb.store import Revision
-from sortal.progress import log
+from sortal.kb.store import Revision, Store
+from sortal.reasoners.revision import diff as comparing
 
 
 class ConceptRow(NamedTuple):
@@ -35,120 +38,95 @@ class RevisionRow(NamedTuple):
     time: datetime
 
 
-class Hierarchies(Analogy, Text):
-    def cluster(
-        self,
-        k: int | None = None,
-        *,
-        method: str = "default",
-        full: bool = False,
-        max_depth: int | None = None,
-        min_size: int = 1,
-        lower_bound: float | None = None,
-        upper_bound: float | None = None,
-        with_text: bool = False,
-        name: str | None = None,
-        collection: str | None = None,
-        n_jobs: int | None = None,
-        scheduler: Any = None,
-    ) -> Hierarchy:
-        """Learn a hierarchy with Nearest-Merge and store it. `k` fixes the number of natural categories.
+def hierarchy(store: Store, hierarchy: str | int | None = None) -> Hierarchy:
+    """The latest hierarchy, or the one of a name, a learner or a revision's number."""
+    with store.reading():
+        return store.hierarchy(store.revision(hierarchy))
 
-        `with_text` adds to a case's facts the feature types that `categorize` found in the text about it.
-        """
-        run = self.store.begin("nearest-merge", name, collection)
-        self.store.require_cases(run.collection)
 
-        from sortal.reasoners.nearest_merge import learn
-        from sortal.reasoners.workers import open_workers
+def update(
+    store: Store, hierarchy: str | int | None = None, *, n_jobs: int | None = None, scheduler: Any = None
+) -> Hierarchy:
+    """Take new, changed and removed cases, or new text, into a hierarchy without learning it anew."""
+    revision = lookup.latest(store, hierarchy)
+    return LEARNERS[revision.learner].update(store, revision, n_jobs, scheduler)
 
-        with open_workers(n_jobs, scheduler) as workers:
-            cases = list(self.store.cases(run.collection))
-            if with_text:
-                cases = self._with_feature_types(cases)
-            hierarchy = learn(
-                cases,
-                n_clusters=k,
-                method=method,
-                full=full,
-                max_depth=max_depth,
-                min_size=min_size,
-                lower_bound=lower_bound,
-                upper_bound=upper_bound,
-                workers=workers,
-            )
-        if with_text:
-            hierarchy.parameters["with_text"] = True
-        return self._publish(hierarchy, run, cases)
 
-    def update(
-        self, hierarchy: str | int | None = None, *, n_jobs: int | None = None, scheduler: Any = None
-    ) -> Hierarchy:
-        """Take new, changed and removed cases, or new text, into a hierarchy without learning it anew."""
-        revision = self.store.revision(hierarchy)
-        updates = {
-            "nearest-merge": self._update_nearest_merge,
-            "sage": self._update_sage,
-            "bcf": self._update_bcf,
-        }
-        return updates[revision.learner](revision, n_jobs=n_jobs, scheduler=scheduler)
+def tree(store: Store, hierarchy: str | int | None = None) -> list[ConceptRow]:
+    """The concepts as IRIs, each after its parent."""
+    with store.reading():
+        revision = store.revision(hierarchy)
+        concepts, iris = store.tree(revision).concepts, store.concept_iris(revision)
+    return [
+        ConceptRow(iris[id], iris[c.parent], c.label, c.size, c.cohesiveness, c.natural)
+        for id, c in concepts.items()
+    ]
 
-    def tree(self, hierarchy: str | int | None = None) -> list[ConceptRow]:
-        """The concepts as IRIs, each after its parent."""
-        with self.store.reading():
-            revision = self.store.revision(hierarchy)
-            concepts, iris = self.store.tree(revision).concepts, self.store.concept_iris(revision)
-        return [
-            ConceptRow(iris[id], iris[c.parent], c.label, c.size, c.cohesiveness, c.natural)
-            for id, c in concepts.items()
-        ]
 
-    def members(
-        self, hierarchy: str | int | None = None, *, concept: str | None = None, labels: bool = False
-    ) -> list[MemberRow]:
-        """Each case's or term's natural category and most specific concept, or only those under `concept`.
+def members(
+    store: Store, hierarchy: str | int | None = None, *, concept: str | None = None, labels: bool = False
+) -> list[MemberRow]:
+    """Each case's or term's natural category and most specific concept, or only those under `concept`.
 
-        Concepts are IRIs, or their `labels`. A case in several of SAGE's contexts has a row for each.
-        """
-        with self.store.reading():
-            revision = self.store.revision(hierarchy)
-            top = None if concept is None else self._concept(revision, concept)
-            found = self.store.tree(revision, members=True)
-            iris, categories = self.store.concept_iris(revision), found.categories()
-        if labels:
-            iris.update({id: other.label for id, other in found.concepts.items()})
-        wanted = found.concepts if top is None else found.subtree(top)
-        return [
-            MemberRow(name, iris[categories[place.concept]], iris[place.concept])
-            for name in found.members
-            for place in found.places(name)
-            if place.concept in wanted
-        ]
+    Concepts are IRIs, or their `labels`. A case in several of SAGE's contexts has a row for each.
+    """
+    with store.reading():
+        revision = store.revision(hierarchy)
+        top = None if concept is None else lookup.concept(store, revision, concept)
+        found = store.tree(revision, members=True)
+        iris, categories = store.concept_iris(revision), found.categories()
+    if labels:
+        iris.update({id: other.label for id, other in found.concepts.items()})
+    wanted = found.concepts if top is None else found.subtree(top)
+    return [
+        MemberRow(name, iris[categories[place.concept]], iris[place.concept])
+        for name in found.members
+        for place in found.places(name)
+        if place.concept in wanted
+    ]
 
-    def revisions(self) -> list[RevisionRow]:
-        """Every stored hierarchy, oldest first."""
-        return [
-            RevisionRow(r.number, r.name, r.learner, r.collection, r.ended.replace(microsecond=0))
-            for r in self.store.revisions()
-        ]
 
-    def _update_nearest_merge(self, revision: Revision, *, n_jobs: int | None, scheduler: Any) -> Hierarchy:
-        with self.store.reading():
-            run = self.store.begin(revision.learner, revision.name, revision.collection)
-            self.store.require_cases(run.collection)
-            changes, hierarchy = self.store.changes(revision), self.store.hierarchy(revision)
-            if not any(changes):
-                log.info("The hierarchy is up to date.")
-                return hierarchy
-            cases = self._cases_as_learned(revision.parameters, run.collection)
+def revisions(store: Store) -> list[RevisionRow]:
+    """Every stored hierarchy, oldest first."""
+    return [
+        RevisionRow(r.number, r.name, r.learner, r.collection, r.ended.replace(microsecond=0))
+        for r in store.revisions()
+    ]
 
-        from sortal.reasoners.nearest_merge import update
-        from sortal.reasoners.workers import open_workers
 
-        log.info("Taking in {:,} new, {:,} changed and {:,} removed cases.".format(*map(len, changes)))
-        with open_workers(n_jobs, scheduler) as workers:
-            # The learner knows nothing of text.
-            hierarchy.parameters.pop("with_text", None)
-            hierarchy = update(hierarchy, cases, changes, workers=workers)
-        hierarchy.parameters |= revision.parameters
-        return self._publish(hierarchy, run)
+def diff(
+    store: Store, old: str | int | os.PathLike[str] | None = None, new: str | int | None = None
+) -> comparing.Diff:
+    """What changed from `old` to `new`, each a hierarchy's name or a revision's number.
+
+    By default `new` is the latest, and `old` is the revision before it. `old` may be an ontology's file.
+    """
+    with store.reading():
+        revision = store.revision(new)
+        tree = store.tree(revision, members=True)
+        if old is None:
+            earlier = [r for r in store.revisions(revision.name) if r.number < revision.number]
+            if not earlier:
+                raise InputError(
+                    f"{revision.name!r} has no earlier revision; name a hierarchy or an ontology's file"
+                )
+            old = earlier[-1].number
+        if isinstance(old, int) or (
+            isinstance(old, str) and (store.find_revision(old) or not Path(old).suffix)
+        ):
+            return comparing.diff(store.tree(store.revision(old), members=True), tree)
+        return comparing.diff(_ontology(store, Path(old), revision, tree), tree)
+
+
+def _ontology(store: Store, path: Path, revision: Revision, tree: Hierarchy) -> Hierarchy:
+    """A file's classes over a hierarchy's members, which their ingested types may place."""
+    from sortal.kb.readers.rdf.documents import read_document
+    from sortal.kb.readers.rdf.taxonomy import taxonomy
+    from sortal.kb.store.sources import source_quads
+
+    quads, terms = read_document(path).quads, store.case_terms(revision.collection)
+    iris = {name: terms(name).strip("<>") for name in tree.members}
+    found = taxonomy(quads, source_quads(store, revision.collection), iris, tree.learner)
+    if not found.members:
+        raise InputError(f"{path} puts none of the hierarchy's members in a class")
+    return found

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sortal.api.caches import Arrays, cached, discard
 from sortal.kb.store import Store
+from sortal.kb.store.arrays import Arrays, cached, discard
 from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.compiled.encoder import Encoder
 from sortal.reasoners.macfac import Index

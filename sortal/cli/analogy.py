@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from sortal.api import KnowledgeBase
-from sortal.api.analogy import Classification
+from sortal.api.classify import Classification
+from sortal.api.knowledge_base import KnowledgeBase
 from sortal.cli.common import (
     DEFAULT_KB,
     CollectionOption,

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from sortal.api import KnowledgeBase
-from sortal.api.checking import REASONER_SECONDS, Check
+from sortal.api.check import REASONER_SECONDS, Check
+from sortal.api.knowledge_base import KnowledgeBase
 from sortal.cli.common import DEFAULT_KB, FormatOption, KbOption
 from sortal.cli.output import Format, print_rows
 

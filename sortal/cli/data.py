@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from sortal.api import KnowledgeBase
 from sortal.api.data import CaseRow
+from sortal.api.knowledge_base import KnowledgeBase
 from sortal.cli.common import (
     DEFAULT_KB,
     CollectionOption,

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import typer
 
-from sortal.api import KnowledgeBase
 from sortal.api.hierarchies import ConceptRow
+from sortal.api.knowledge_base import KnowledgeBase
 from sortal.cli.common import FormatOption, KbOption
 from sortal.cli.output import Format, print_rows, print_tree
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sortal.api import KnowledgeBase
+from sortal.api.knowledge_base import KnowledgeBase
 from sortal.cli.common import DEFAULT_KB, FormatOption, HierarchyOption, KbOption
 from sortal.cli.output import Format, print_json, print_rows
 

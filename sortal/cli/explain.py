@@ -7,8 +7,8 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from sortal.api import KnowledgeBase
 from sortal.api.explain import CaseExplanation, ConceptExplanation
+from sortal.api.knowledge_base import KnowledgeBase
 from sortal.cli.common import DEFAULT_KB, FormatOption, HierarchyOption, KbOption
 from sortal.cli.output import Format, print_json, print_rows, printable
 from sortal.wording import counted, percent

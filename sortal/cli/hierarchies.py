@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from sortal.api import KnowledgeBase
 from sortal.api.hierarchies import ConceptRow, MemberRow, RevisionRow
+from sortal.api.knowledge_base import KnowledgeBase
 from sortal.cli.common import (
     DEFAULT_KB,
     CollectionOption,

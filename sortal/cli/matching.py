@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sortal.api import KnowledgeBase
+from sortal.api.knowledge_base import KnowledgeBase
 from sortal.cli.common import DEFAULT_KB, CollectionOption, FormatOption, KbOption
 from sortal.cli.output import Format, print_json, print_rows, printable
 from sortal.wording import tightest

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from sortal.api import KnowledgeBase
-from sortal.api.serving import DEFAULT_PORT, QUERY_SECONDS
+from sortal.api.knowledge_base import KnowledgeBase
+from sortal.api.serve import DEFAULT_PORT, QUERY_SECONDS
 from sortal.cli.common import DEFAULT_KB, KbOption
 
 commands = typer.Typer()

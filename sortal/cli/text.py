@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from sortal.api import KnowledgeBase
-from sortal.api.text import Prediction
+from sortal.api.knowledge_base import KnowledgeBase
+from sortal.api.learners.bcf import Prediction
 from sortal.cli.common import (
     DEFAULT_KB,
     CollectionOption,

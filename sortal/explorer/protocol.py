@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import parse_qs
 
 from pyoxigraph import DefaultGraph, NamedNode, QueryResultsFormat, QueryTriples, RdfFormat
 
 from sortal.errors import InputError, LimitError
 from sortal.kb.sparql import evaluate
+from sortal.kb.store import Store
 from sortal.kb.terms import resource
 
-if TYPE_CHECKING:
-    from sortal.api.data import Data
+# Makes the extra functions for one query, by IRI. Work inside its second argument is not timed.
+Functions: TypeAlias = Callable[[Store, Callable[[], Any]], dict[str, Callable[..., Any]]]
 
 MAX_RESULT_BYTES = 100 * 2**20
 
@@ -82,7 +83,9 @@ def question(parameters: bytes, content_type: str | None, body: bytes, accept: s
     )
 
 
-def answer(kb: Data, untimed: Callable[[], Any], asked: Question) -> tuple[str, bytes]:
+def answer(
+    store: Store, untimed: Callable[[], Any], asked: Question, functions: Functions
+) -> tuple[str, bytes]:
     """The media type and the body, all from one state of the knowledge base."""
     dataset: dict[str, Any] = {}
     if asked.named_graphs or set(asked.default_graphs) - {_RDFLIB_DEFAULT}:
@@ -90,10 +93,10 @@ def answer(kb: Data, untimed: Callable[[], Any], asked: Question) -> tuple[str, 
             "default_graph": _graphs(asked.default_graphs),
             "named_graphs": _graphs(asked.named_graphs),
         }
-    functions, body = kb._sparql_functions(untimed), _Bounded()
+    body = _Bounded()
     with (
-        kb.store.reading(),
-        evaluate(kb.store, asked.query, functions, preparing=untimed, **dataset) as found,
+        store.reading(),
+        evaluate(store, asked.query, functions(store, untimed), preparing=untimed, **dataset) as found,
     ):
         formats: dict[str, Any] = GRAPHS if isinstance(found, QueryTriples) else SOLUTIONS
         media_type = negotiate(asked.accept, list(formats))

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import lru_cache, partial
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
@@ -24,10 +24,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from sortal.errors import InputError, SortalError, UnknownNameError
 from sortal.explorer import page, protocol
 from sortal.explorer.processes import Pool, StoppedError
-from sortal.explorer.views import Views, front
-
-if TYPE_CHECKING:
-    from sortal.api.serving import Serving
+from sortal.explorer.views import Explainer, Views, front
+from sortal.store import Revision, Store
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 4 * 2**20
@@ -51,34 +49,42 @@ _HEADERS = {
 }
 
 
-def application(kb: Serving, seconds: float) -> Starlette:
-    pool = Pool(partial(type(kb), kb.store.path.resolve()), seconds)
+def application(
+    store: Store,
+    explainer: Callable[[Store, Revision], Explainer],
+    functions: protocol.Functions,
+    seconds: float,
+) -> Starlette:
+    pool = Pool(partial(Store, store.path.resolve()), seconds)
     html = page.render()
     # A lock for each kind, so that a concept does not wait for 100,000 members to be read.
     locks = {kind: Lock() for kind in ("members", "concept", "case")}
 
     @lru_cache(2)
     def views(revision: Any, stamp: str) -> Views:
-        return Views(kb, kb.store.revision(revision))
+        found = store.revision(revision)
+        return Views(store, found, explainer(store, found))
 
     def explorer(request: Request) -> Response:
         return HTMLResponse(html)
 
     def overview(request: Request) -> Response:
-        return _json(front(kb, request.query_params.get("hierarchy")))
+        return _json(front(store, request.query_params.get("hierarchy")))
 
     def detail(request: Request) -> Response:
         # The page names its revision, so that a run in another process does not change it midway.
         kind, name = request.url.path.rpartition("/")[2], request.query_params.get("name", "")
-        with locks[kind], kb.store.reading():
-            shown = views(request.query_params.get("revision"), kb.store.meta("stamp"))
+        with locks[kind], store.reading():
+            shown = views(request.query_params.get("revision"), store.meta("stamp"))
             return _json(shown.members() if kind == "members" else getattr(shown, kind)(name))
 
     async def sparql(request: Request) -> Response:
         content_type = request.headers.get("content-type", "") if request.method == "POST" else None
         accept = ",".join(request.headers.getlist("accept"))
         asked = protocol.question(request.scope["query_string"], content_type, await request.body(), accept)
-        media_type, body = await pool.run(protocol.answer, asked, abandoned=request.is_disconnected)
+        media_type, body = await pool.run(
+            protocol.answer, asked, functions, abandoned=request.is_disconnected
+        )
         return Response(body, media_type=media_type, headers={"Vary": "Accept"})
 
     @asynccontextmanager

@@ -2,39 +2,44 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any, Protocol
 
-from sortal.cases import Case
 from sortal.errors import UnknownNameError, unknown
 from sortal.kb.sparql import prefixes
-from sortal.kb.store import Revision
 from sortal.progress import task
-
-if TYPE_CHECKING:
-    from sortal.api.explain import Explaining
+from sortal.store import Revision, Store
 
 # A page that stands alone names every member, and explains this many.
 MOST_EXPLAINED = 1000
 
 
-def front(kb: Explaining, which: str | None) -> dict[str, Any]:
+class Explainer(Protocol):
+    """Explains one revision's concepts and members, as dataclasses."""
+
+    def concept(self, id: str) -> Any: ...
+    def case(self, name: str) -> Any: ...
+    def alignment(self, name: str) -> dict[str, Any]: ...
+
+
+def front(store: Store, which: str | None) -> dict[str, Any]:
     """What a served page starts with. A knowledge base without a hierarchy still answers queries."""
-    store = kb.store
     with store.reading():
         names = sorted({revision.name for revision in store.revisions()})
-        tree = overview(kb, store.revision(which)) if names or which else {"concepts": [], "featureTypes": []}
+        tree = (
+            overview(store, store.revision(which)) if names or which else {"concepts": [], "featureTypes": []}
+        )
         return tree | {"title": store.path.name, "hierarchies": names, "prefixes": prefixes(store)}
 
 
-def overview(kb: Explaining, revision: Revision) -> dict[str, Any]:
+def overview(store: Store, revision: Revision) -> dict[str, Any]:
     """Concepts come after their parents, and go by their place in that list."""
     # Only concepts from text have ties, and they are few.
-    tree = kb.store.hierarchy(
+    tree = store.hierarchy(
         revision, members=False, evidence=revision.learner == "bcf", generalizations=False, state=False
     )
     numbers: dict[str | None, int] = {id: number for number, id in enumerate(tree.concepts)}
-    iris, minted = kb.store.concept_iris(revision), kb.store.iris
+    iris, minted = store.concept_iris(revision), store.iris
     member_base = (
         minted.entity("term", "") if revision.learner == "bcf" else minted.case(revision.collection, "")
     )
@@ -66,11 +71,9 @@ def overview(kb: Explaining, revision: Revision) -> dict[str, Any]:
 class Views:
     """One revision in one state of the knowledge base. Use it inside `store.reading()`."""
 
-    def __init__(self, kb: Explaining, revision: Revision, whole: bool = False):
-        self.kb, self.store, self.revision = kb, kb.store, revision
-        self._explainer = kb._explainer(revision, whole)
-        self._tree = self.store.tree(revision)
-        self._generalization = lru_cache(64)(lambda id: self.store.generalizations(revision, [id]).get(id))
+    def __init__(self, store: Store, revision: Revision, explainer: Explainer):
+        self.store, self.revision, self._explainer = store, revision, explainer
+        self._tree = store.tree(revision)
 
     def members(self) -> list[tuple[Any, ...]]:
         """Each place of each member, the most typical first: name, concept, similarity and any label."""
@@ -87,18 +90,7 @@ class Views:
         return self._case(name)
 
     def _case(self, name: str) -> dict[str, Any]:
-        found = vars(self._explainer.case(name))
-        if self.revision.learner == "bcf":
-            return found
-
-        from sortal.reasoners.explanation.side_by_side import align
-
-        # A case alone in its concept would only be compared with itself.
-        home = self.store.iris.concept_id(self.revision.learner, f"<{found['place'].concept}>")
-        id = next((concept.id for concept in self._tree.lineage(home) if concept.size > 1), home)
-        case = self._explainer.stored(name)
-        general = self._generalization(id) or Case.of(id, [])
-        return found | {"alignedWith": id, "alignment": align(general, case, self._explainer.scheme)}
+        return vars(self._explainer.case(name)) | self._explainer.alignment(name)
 
     def whole(self) -> dict[str, Any]:
         """Everything for a page with no server behind it."""
@@ -119,7 +111,7 @@ class Views:
                 except UnknownNameError as error:
                     cases.append((name, {"error": str(error)}))
                 advance(1)
-        tree = overview(self.kb, self.revision)
+        tree = overview(self.store, self.revision)
         return {"overview": tree, "members": self._members, "concept": concepts, "case": cases}
 
     @cached_property

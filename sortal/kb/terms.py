@@ -122,7 +122,8 @@ class Iris:
     """The terms that a knowledge base mints under its base."""
 
     _IRI = re.compile(r"[a-z][a-z0-9+.-]*://|(urn|tag|mailto|did|doi|info):", re.IGNORECASE)
-    _CONCEPTS = {"nearest-merge": "concept", "sage": "context", "bcf": "category"}  # noqa: RUF012
+    # How the IRIs of each built-in learner's concepts start. Another learner's start with its name.
+    CONCEPTS = {"nearest-merge": "concept", "sage": "context", "bcf": "category"}  # noqa: RUF012
 
     def __init__(self, base: str):
         resource(base)
@@ -145,10 +146,10 @@ class Iris:
         return unquote(term[len(self.base) + len(kind) + 2 : -1])
 
     def concept(self, learner: str, id: str) -> str:
-        return self.entity(self._CONCEPTS[learner], id)
+        return self.entity(self.CONCEPTS.get(learner, learner), id)
 
     def concept_id(self, learner: str, term: str) -> str:
-        return self.entity_id(self._CONCEPTS[learner], term)
+        return self.entity_id(self.CONCEPTS.get(learner, learner), term)
 
     def predicate(self, name: str) -> str:
         if self._IRI.match(name) and not name.startswith(f"{self.base}predicate/"):

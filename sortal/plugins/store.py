@@ -17,7 +17,8 @@ from rdflib.plugins.stores.memory import SimpleMemory
 from rdflib.query import Result
 from rdflib.store import VALID_STORE
 
-from sortal.api import KnowledgeBase
+from sortal.api.knowledge_base import KnowledgeBase
+from sortal.api.query import sparql_functions
 from sortal.errors import InputError, StoreError
 from sortal.kb.index import Index, open_index
 from sortal.kb.sparql import Results, evaluate, prefixes
@@ -102,12 +103,12 @@ class SortalStore(SimpleMemory):
         if initBindings or not isinstance(query, str):
             _check_local(prepareQuery(query, namespaces) if isinstance(query, str) else query)
             register_custom_function(_SIMILARITY, _similarity, override=True, raw=True)
-            self.functions = self.kb._sparql_functions()
+            self.functions = sparql_functions(self.kb.store)
             raise NotImplementedError  # This is how a store hands a query back.
         # The default graph is the union already, and has each triple once.
         graph = DefaultGraph() if queryGraph == "__UNION__" else self._graph(queryGraph)
         dataset: dict[str, Any] = {} if graph == DefaultGraph() else {"default_graph": graph}
-        functions = self.kb._sparql_functions()
+        functions = sparql_functions(self.kb.store)
         with evaluate(self.kb.store, query, functions, namespaces=namespaces, **dataset) as results:
             return _result(results)
 

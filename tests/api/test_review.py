@@ -182,7 +182,7 @@ def test_explain_a_case(kb):
 
 def test_reading_the_whole_hierarchy_gives_the_same_explanations(kb):
     with kb.store.reading():
-        explainer = Explainer(kb, kb.store.revision(), whole=True)
+        explainer = Explainer(kb.store, kb.store.revision(), whole=True)
         assert explainer.case("wren") == kb.explain("wren")
         assert explainer.concept(kb.hierarchy().root.id) == kb.explain("all cases")
 

@@ -17,9 +17,11 @@ from rdflib.compare import isomorphic
 from rdflib.plugins.stores.sparqlstore import SPARQLStore
 
 from sortal import KnowledgeBase, SortalError
+from sortal.api.query import sparql_functions
 from sortal.errors import LimitError
 from sortal.explorer import protocol
 from sortal.explorer.processes import Pool, StoppedError
+from sortal.kb.store import Store
 
 COUNT = "SELECT (COUNT(*) AS ?n) { ?case a sortal:Case }"
 LABELS = "CONSTRUCT WHERE { ?c sortal:natural true ; rdfs:label ?label }"
@@ -182,16 +184,21 @@ def test_memory_is_limited(stories):
     async def never():
         return False
 
-    pool = Pool(partial(KnowledgeBase, stories.store.path), seconds=600, memory=50 * 2**20)
+    pool = Pool(partial(Store, stories.store.path), seconds=600, memory=50 * 2**20)
     sorting = protocol.Question("SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i } ORDER BY ?i")
     with pytest.raises(StoppedError, match="50 MB"):
-        asyncio.run(pool.run(protocol.answer, sorting, abandoned=never))
+        asyncio.run(pool.run(protocol.answer, sorting, sparql_functions, abandoned=never))
 
 
 def test_results_are_limited(stories, monkeypatch):
     monkeypatch.setattr(protocol, "MAX_RESULT_BYTES", 2**20)
     with pytest.raises(LimitError, match="over 1 MB"):
-        protocol.answer(stories, stories.store.reading, protocol.Question("SELECT * { ?a ?b ?c . ?d ?e ?f }"))
+        protocol.answer(
+            stories.store,
+            stories.store.reading,
+            protocol.Question("SELECT * { ?a ?b ?c . ?d ?e ?f }"),
+            sparql_functions,
+        )
 
 
 INGESTING = """

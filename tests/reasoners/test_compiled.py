@@ -69,7 +69,7 @@ def test_a_constant_is_not_the_entity_of_the_same_name():
 def test_keys_are_the_same_in_another_process():
     code = "Case.of('', [['on', 'a', ['mass', 'b']], ['red', Constant('K')]])"
     script = f"""
-from sortal.cases import Generalization, *; from sortal.reasoners.compiled import compile_cases
+from sortal.cases import *; from sortal.reasoners.compiled import compile_cases
 print(compile_cases([{code}]).cases["fingerprint"][0])"""
     printed = subprocess.check_output(
         [sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": "7"}

@@ -23,7 +23,7 @@ from sortal.scheme import Scheme
 if TYPE_CHECKING:
     from pyoxigraph import Quad
 
-__all__ = ["RDF_SUFFIXES", "READERS", "Habits", "Reading", "read", "read_cases", "read_labels"]
+__all__ = ["RDF_SUFFIXES", "READERS", "Habits", "Reading", "listed", "read", "read_cases", "read_labels"]
 
 READERS: dict[str, Callable[[Path, Reading], Iterator[Case]]] = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_jsonl),
@@ -87,9 +87,8 @@ def read(
     names = (exclude,) if isinstance(exclude, str) else tuple(map(str, exclude or ()))
     names = tuple(dict.fromkeys((*habits.exclude, *names)))
     reading = Reading(known, id, cases_of and str(cases_of), depth, names, habits)
-    listed = [one for source in sources for one in (source if _are_sources(source) else [source])]
     with uncollected():
-        parts = [_open(one, reading) for one in sorted(listed, key=_holds_cases)]
+        parts = [_open(one, reading) for one in sorted(listed(sources), key=_holds_cases)]
     if reading.documents:
         from sortal.kb.readers.rdf import read_rdf
 
@@ -104,11 +103,14 @@ def _holds_cases(source: Any) -> bool:
     return not (is_path and (suffix(source) == ".vcb" or is_vocabulary(Path(source))))
 
 
-def _are_sources(source: Any) -> bool:
-    """A list of rows, of records or of cases is one source."""
-    return isinstance(source, list | tuple) and not (
-        source and isinstance(source[0], list | tuple | dict | Case)
-    )
+def listed(sources: Iterable[Any]) -> list[Any]:
+    """Each source, out of any list that it came in. A list of rows, of records or of cases is one source."""
+    found: list[Any] = []
+    for source in sources:
+        is_list = isinstance(source, list | tuple)
+        is_one = not is_list or (source and isinstance(source[0], list | tuple | dict | Case))
+        found += [source] if is_one else source
+    return found
 
 
 def _open(source: Any, reading: Reading) -> Iterable[Case]:

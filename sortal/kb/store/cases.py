@@ -9,8 +9,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import Any
 
+from sortal import __version__
 from sortal.cases import Case, LazyCases, Predicate, Vocabulary, in_batches
 from sortal.errors import InputError, UnknownNameError, unknown
+from sortal.kb.files import replacing
 from sortal.kb.graphs import GraphReader, GraphWriter
 from sortal.kb.ontology.predicates import predicate_triples, read_predicates
 from sortal.kb.store.database import Row, Shown
@@ -18,6 +20,7 @@ from sortal.kb.store.records import Records
 from sortal.kb.store.sources import revise_sources
 from sortal.kb.terms import DEFAULT_COLLECTION, bare, join, resource
 from sortal.progress import tracked
+from sortal.scheme import Scheme
 
 _OF_COLLECTION = "FROM rows WHERE kind = 'case' AND scope = ?"
 _LABELS = "labels"
@@ -121,6 +124,27 @@ class Collections(Records):
         """A text that changes whenever cases are written to a collection or removed from it."""
         return self.meta(f"cases/{self.collection(collection)}") or "none"
 
+    def scheme(self, collection: str | None = None) -> Scheme:
+        """The scheme of a collection's cases as they are now. Fitting reads them all, so it is cached."""
+        with self.reading():
+            path = self.cache() / f"scheme-{__version__}-{self.cases_stamp(collection)}.json"
+            try:
+                return Scheme.from_json(json.loads(path.read_bytes()))
+            except (OSError, ValueError, KeyError):
+                scheme = Scheme.fit(self.cases(collection))
+        for stale in path.parent.glob("scheme-*.json"):
+            stale.unlink(missing_ok=True)
+        with replacing(path) as temporary:
+            temporary.write_text(json.dumps(scheme.to_json()), "utf-8")
+        return scheme
+
+    def case_places(self) -> list[tuple[str, str, str, str | None]]:
+        """The collection, name, graph and own term of every case, the default collection's last."""
+        return self.select(
+            "SELECT scope, key, graph, subject FROM rows WHERE kind = 'case' ORDER BY scope = ?, scope",
+            DEFAULT_COLLECTION,
+        )
+
     def put_cases(
         self, cases: Iterable[Case], collection: str, from_rdf: bool = False
     ) -> Iterator[tuple[Case, str | None]]:
@@ -198,8 +222,4 @@ class Collections(Records):
             raise UnknownNameError(
                 f"the case {name!r} is in --collection {elsewhere[0][0]}, not {collection}"
             )
-        # An IRI's last part is far from the IRI as spelling goes.
-        ending = [other for other in names if other.endswith((f"/{name}", f"#{name}"))]
-        if ending:
-            raise UnknownNameError(f"there is no case {name!r}; did you mean {ending[0]!r}?")
         raise unknown("case", name, names)

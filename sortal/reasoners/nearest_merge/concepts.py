@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ def concepts_of(
         concept.id = fresh_id(str(fingerprints[index]), found)
         concept.parent = concepts[above[index]].id if index else None
         if concept.generalization is not None:
-            concept.generalization.name = concept.id
+            concept.generalization = replace(concept.generalization, name=concept.id)
         found[concept.id] = concept
         waiting += children[index]
     return found, [concepts[home].id for home in homes.tolist()], similarities

@@ -11,15 +11,15 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence, Se
 from functools import cache
 
 from sortal.cases import Case
-from sortal.hierarchy import Hierarchy
+from sortal.hierarchy import Decision, Hierarchy
 from sortal.reasoners.explanation.census import spread
 from sortal.reasoners.explanation.statements import Statements
 from sortal.reasoners.revision.editor import Editor
 from sortal.reasoners.revision.identity import Overlap, carry_over
-from sortal.reasoners.revision.review import Decision, apply_names
+from sortal.reasoners.revision.review import apply_names
 
 # A subordinate with this Jaccard index to a concept that was merged away is that concept, come back.
-_REVENANT = 0.9
+SAME_CONCEPT_JACCARD = 0.9
 _MOST_COMPARED = 20
 
 
@@ -28,7 +28,7 @@ def succeed(
     previous: Hierarchy,
     decisions: Sequence[Decision],
     cases: Mapping[str, Case] | None,
-    refresh: Callable[[Hierarchy], Hierarchy],
+    refresh: Callable[[Hierarchy], object],
 ) -> Hierarchy:
     """A new result as the previous revision's successor: with the decisions in force, and the same ids.
 
@@ -51,7 +51,7 @@ def succeed(
         editor.settle(moves, kept)
         edited, fixed = editor.result(), editor.fixed
         if _structure(edited) != _structure(hierarchy):
-            hierarchy = refresh(edited)
+            refresh(hierarchy := edited)
     hierarchy = carry_over(hierarchy, previous, fixed)
     apply_names(hierarchy, decisions, learned=True)
     return hierarchy
@@ -79,10 +79,13 @@ class _Reapplier(Editor):
         former = [self.known.intersection(self.previous.extension(c)) for c in self.previous.children()[old]]
         for child in self.tree.children()[id]:
             members = self.known.intersection(self.tree.extension(child))
-            if any(_jaccard(members, other) >= _REVENANT for other in former):
+            if any(_jaccard(members, other) >= SAME_CONCEPT_JACCARD for other in former):
                 continue
             judged = members.intersection(set().union(*lookalikes[1:]) or members)
-            if any(_jaccard(judged, self.known.intersection(other)) >= _REVENANT for other in lookalikes):
+            if any(
+                _jaccard(judged, self.known.intersection(other)) >= SAME_CONCEPT_JACCARD
+                for other in lookalikes
+            ):
                 self.tree.concepts[id].natural |= self.tree.concepts[child].natural
                 self.dissolve(child)
         parent = self.tree.concepts[id].parent

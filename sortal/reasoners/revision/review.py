@@ -5,11 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
 
 from sortal.errors import InputError, unknown
-from sortal.hierarchy import Concept, Hierarchy
+from sortal.hierarchy import Concept, Decision, Hierarchy, Standing
 from sortal.reasoners.revision.editor import Editor
 from sortal.reasoners.revision.identity import make_unique, retire
 
@@ -18,38 +16,6 @@ LONGEST_NAME = 200
 HEIR = 0.7
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-
-
-class Standing(NamedTuple):
-    """Where a concept stood before a decision."""
-
-    parent: str | None
-    natural: bool
-    label: str
-
-
-@dataclass
-class Decision:
-    """`concepts` has the ids of the one renamed or moved into, of a merge's result, or of a split's parts."""
-
-    action: Literal["rename", "split", "merge", "move"]
-    summary: str
-    concepts: list[str]
-    number: int = 0
-    # The revision that it made.
-    revision: int = 0
-    label: str = ""
-    # The cases moved.
-    cases: list[str] = field(default_factory=list)
-    # The members of each concept that was renamed, merged or lost, by which it is recognized again.
-    members: dict[str, list[str]] = field(default_factory=dict)
-    # What undoing it restores: concepts' standing, each case's concept before and after; and what it removes.
-    standings: dict[str, Standing] = field(default_factory=dict)
-    homes: dict[str, tuple[str, str]] = field(default_factory=dict)
-    made: list[str] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        return f"{self.number}. {self.action} {self.summary}"
 
 
 def rename(

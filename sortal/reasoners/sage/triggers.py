@@ -3,32 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from sortal.cases import Case, Expression, Resource, Vocabulary, local_name
-from sortal.errors import InputError, unknown
+from sortal.cases import Case, Expression, Resource
 
 # In a case, a resource's types are its attributes.
 TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
-
-
-def resolve(by: str, vocabulary: Vocabulary) -> str:
-    """The predicate that a user means by its name, its label, or a prefix and its IRI's last part."""
-    if by in vocabulary:
-        return by
-    if by in (TYPE, f"<{TYPE}>", "rdf:type"):
-        return TYPE
-    wanted = by.strip().strip("<>").casefold()
-    found = [name for name in vocabulary if wanted in (name.casefold(), vocabulary.label(name).casefold())]
-    if not found and "/" not in wanted:
-        found = [
-            name
-            for name in vocabulary
-            if name != local_name(name) and local_name(name).casefold() == wanted.split(":")[-1]
-        ]
-    if len(found) > 1:
-        raise InputError(f"{by!r} may be {' or '.join(sorted(found))}")
-    if not found:
-        raise unknown("column or predicate", by, map(vocabulary.label, vocabulary))
-    return found[0]
 
 
 def values(case: Case, by: str | None) -> list[str]:

@@ -5,9 +5,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from sortal.errors import InputError
+from sortal.hierarchy import Decision
 from sortal.reasoners.revision import review
 from sortal.reasoners.revision.reapplying import succeed
-from sortal.reasoners.revision.review import Decision
 from tests.trees import assert_sound, groups, tree, trees
 
 

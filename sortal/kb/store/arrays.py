@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 
 from sortal import __version__
 from sortal.kb.files import replacing
-from sortal.reasoners.compiled.layout import CASE, GROUND, NODE
 
 Arrays = Sequence[NDArray[Any]]
 
 
 def cached(folder: Path, topic: Sequence[object], key: object, make: Callable[[], Arrays]) -> Arrays:
     """The arrays kept under this key, or else those that `make` gives. A topic keeps one key's alone."""
-    path = folder / f"{_prefix(topic)}{_digest((key, __version__, CASE, NODE, GROUND))}"
+    path = folder / f"{_prefix(topic)}{_digest((key, __version__))}"
     try:
         return _read(path)
     except (OSError, ValueError, EOFError):

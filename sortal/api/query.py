@@ -1,18 +1,43 @@
-"""`sortal:similarity(?a, ?b)`: the NSIM of two stored cases, as `match` gives it."""
+"""SPARQL, and its function `sortal:similarity(?a, ?b)`: the NSIM of two cases, as `match` gives it."""
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyoxigraph import Literal
 
-from sortal.api.base import Base
 from sortal.cases import Case
-from sortal.kb.terms import DEFAULT_COLLECTION, Memo
+from sortal.kb.store import Store
+from sortal.kb.terms import SORTAL, Memo, bare
+
+if TYPE_CHECKING:
+    from sortal.kb.sparql import Rows
 
 _MOST_KEPT = 10_000
+
+
+def query(store: Store, sparql: str | os.PathLike[str]) -> Rows | bool:
+    """Answer a SPARQL 1.1 query, given as text or as a file: named tuples, or a boolean for ASK."""
+    from sortal.kb.readers.files import read_text
+    from sortal.kb.sparql import as_rows, evaluate
+
+    text = os.fspath(sparql)
+    if os.path.exists(text) or not re.search(r"[{<]|(?i:describe)\s", text):  # noqa: PTH110
+        text = read_text(text)
+    with evaluate(store, text, sparql_functions(store)) as results:
+        return as_rows(results)
+
+
+def sparql_functions(
+    store: Store, preparing: Callable[[], Any] = nullcontext
+) -> dict[str, Callable[..., Any]]:
+    """Extra functions for queries, by IRI. They take and return pyoxigraph's terms."""
+    return {bare(SORTAL.similarity): Similarity(store, preparing)}
 
 
 class Similarity:
@@ -21,8 +46,8 @@ class Similarity:
     Anything else makes the result unbound. Work that later queries profit from is done inside `preparing`.
     """
 
-    def __init__(self, kb: Base, preparing: Callable[[], Any]):
-        self._kb, self._preparing = kb, preparing
+    def __init__(self, store: Store, preparing: Callable[[], Any]):
+        self._store, self._preparing = store, preparing
         self._case = lru_cache(_MOST_KEPT)(self._read)
         self._schemes = Memo(self._prepare)
 
@@ -42,19 +67,16 @@ class Similarity:
     @cached_property
     def _places(self) -> dict[str, tuple[str, str]]:
         """Each way to write a case. Where collections share one, the default collection has it."""
-        rows = self._kb.store.select(
-            "SELECT scope, key, graph, subject FROM rows WHERE kind = 'case' ORDER BY scope = ?, scope",
-            DEFAULT_COLLECTION,
-        )
+        rows = self._store.case_places()
         return {term: (scope, key) for scope, key, *terms in rows for term in (f'"{key}', *terms) if term}
 
     def _prepare(self, collection: str) -> Any:
         with self._preparing():
-            return self._kb._scheme(collection)
+            return self._store.scheme(collection)
 
     def _read(self, term: Any) -> Case | None:
         place = self._places.get(f'"{term.value}' if type(term) is Literal else str(term))
         if place is None:
             return None
         collection, name = place
-        return self._schemes[collection].attach(self._kb.store.case(name, collection))
+        return self._schemes[collection].attach(self._store.case(name, collection))

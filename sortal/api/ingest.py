@@ -1,0 +1,206 @@
+"""Files into the knowledge base: cases, text, an export to restore, or an ontology's edited labels."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sortal.api.review import rename_from
+from sortal.cases import Case, Vocabulary
+from sortal.errors import InputError
+from sortal.kb.store import Store, inputs, texts
+from sortal.kb.store.sources import bears_on, revise_sources, source_quads
+from sortal.kb.terms import DEFAULT_COLLECTION, PREFIXES
+from sortal.progress import log, task
+from sortal.scheme import Scheme
+from sortal.wording import counted
+
+
+class Ingested(NamedTuple):
+    """How many cases were read, how many of them were new, and what was made of each column."""
+
+    cases: int
+    new: int
+    columns: dict[str, str]
+
+
+def ingest(
+    store: Store,
+    *sources: Any,
+    id: str | None = None,
+    cases_of: str | None = None,
+    depth: int | None = None,
+    exclude: str | Iterable[str] = (),
+    concepts: Any = None,
+    language: str | None = None,
+    collection: str | None = None,
+) -> Ingested:
+    """Add cases, or those of files, DataFrames or rdflib Graphs. A case of the same name is replaced.
+
+    `id`, `cases_of`, `depth` (at first 2) and `exclude` hold for the collection's later files too.
+    Text goes with its `concepts`. A `.nq` or `.trig` export restores a whole knowledge base, and an
+    exported ontology brings back the labels that were edited in it. On an error, nothing is kept.
+    """
+    from sortal.kb import readers
+
+    listed = readers.listed(sources)
+    if not listed and concepts is None:
+        raise InputError("there is nothing to ingest")
+    if collection and "/" in collection:
+        raise InputError(f"a collection's name cannot have a slash, as {collection!r} has")
+    kinds = defaultdict(list)
+    for source in listed:
+        kind = _kind(Path(source), cases_of) if isinstance(source, str | os.PathLike) else "cases"
+        kinds[kind].append(source if kind == "cases" else Path(source))
+    if id and concepts is None and not kinds["cases"]:
+        # Only a table has an id, and spreadsheets save tab-separated ones as .txt.
+        kinds["cases"] = kinds.pop("text", [])
+    if kinds["dump"] and len(listed) > 1:
+        raise InputError(f"{kinds['dump'][0]} is a whole knowledge base; restore it alone")
+
+    result, collection = Ingested(0, 0, {}), collection or DEFAULT_COLLECTION
+    with store.writing():
+        if kinds["dump"]:
+            result = _restore(store, kinds["dump"][0])
+        if kinds["cases"]:
+            options = {"id": id, "cases_of": cases_of, "depth": depth, "exclude": exclude}
+            result = _ingest_cases(store, kinds["cases"], collection, options)
+        if kinds["text"] or concepts is not None:
+            inputs.protect(store, _ingest_text(store, kinds["text"], concepts, collection, language))
+        for path in kinds["ontology"]:
+            rename_from(store, path)
+        inputs.protect(store, [*kinds["dump"], *kinds["ontology"]])
+    if kinds["cases"] or kinds["dump"]:
+        _report(result)
+    return result
+
+
+def _restore(store: Store, path: Path) -> Ingested:
+    from sortal.kb.dump import restore
+
+    restore(store, path)
+    total = sum(store.collections().values())
+    return Ingested(total, total, {})
+
+
+def _ingest_cases(store: Store, sources: list[Any], collection: str, options: dict[str, Any]) -> Ingested:
+    from sortal.kb.readers import read
+
+    before = store.case_sizes(collection).keys()
+    habits, earlier = inputs.habits(store, collection), source_quads(store, collection)
+    if all(isinstance(one, str | os.PathLike) and inputs.was_ingested(store, Path(one)) for one in sources):
+        # The only reason to read the same files again is to read them differently.
+        habits = habits._replace(exclude=())
+    reading = read(*sources, vocabulary=store.vocabulary(), earlier=earlier, habits=habits, **options)
+    names, from_rdf = set(), set()
+
+    def stored() -> Iterator[Case]:
+        with task("Ingesting") as advance:
+            for case, subject in store.put_cases(reading.cases, collection, bool(reading.documents)):
+                names.add(case.name)
+                if subject:
+                    from_rdf.add(case.name)
+                yield case
+                advance(1)
+
+    made = Scheme.fit(stored()).summary()
+    for name, predicate in reading.vocabulary.items():
+        if predicate.datatype == "yes/no" and name in made:
+            made[name] = predicate.datatype
+    store.put_vocabulary(reading.vocabulary)
+    inputs.put_habits(store, collection, reading.learned())
+    inputs.protect(store, reading.files)
+    if documents := reading.documents:
+        replaced, quads = from_rdf & before, [quad for document in documents for quad in document.quads]
+        again = bool(before and habits.cases_of)
+        again = again and (not names or bears_on(store, collection, quads, names, before - names))
+        revise_sources(store, collection, replaced, () if reading.cases_of else replaced, quads)
+        store.set_class(collection, from_rdf, reading.cases_of)
+        prefixes = {prefix: iri for document in documents for prefix, iri in document.prefixes.items()}
+        inputs.add_prefixes(store, prefixes)
+        if again:
+            _read_again(store, collection, reading.vocabulary)
+    labels = {name: reading.vocabulary.label(name) for name in made}
+    uses = Counter(labels.values())
+    columns = {label if uses[label] == 1 else name: made[name] for name, label in labels.items()}
+    return Ingested(len(names), len(names - before), columns)
+
+
+def _read_again(store: Store, collection: str, vocabulary: Vocabulary) -> None:
+    """Let the stored instances gain from RDF that came after them."""
+    from sortal.kb.readers.rdf import read_again
+
+    habits = inputs.habits(store, collection)
+    before, quads = store.case_digests(collection), source_quads(store, collection)
+    cases = read_again(quads, inputs.prefixes(store), vocabulary, habits)
+    names = [case.name for case, _ in store.put_cases(cases, collection, from_rdf=True)]
+    store.set_class(collection, names, habits.cases_of)
+    store.put_vocabulary(vocabulary)
+    changed = store.case_digests(collection).items() - before.items()
+    log.info("The earlier instances were read again, which changed %s.", counted(len(changed), "case"))
+
+
+def _ingest_text(
+    store: Store, paths: list[Path], concepts: Any, collection: str, language: str | None
+) -> list[Path]:
+    """Add sentences and terms to a collection's. Returns the files that were read."""
+    from sortal.kb.readers.text import read_sentences, read_terms, text_files
+    from sortal.reasoners.bcf.words import check_language
+
+    earlier = texts.language(store, collection)
+    check_language(language := (language or earlier).lower())
+    if language != earlier and collection in texts.collections(store):
+        log.warning("All text of the collection is now read as %r, and no longer as %r.", language, earlier)
+    texts.put_language(store, collection, language)
+    files = text_files(paths)
+    if concepts is not None:
+        # A term that differs from an earlier one only in letter case takes its place.
+        terms = read_terms(concepts)
+        known = {term.casefold(): term for term in (*texts.terms(store, collection), *terms)}
+        texts.put_terms(store, collection, known.values())
+        kept = len(known) - len(terms)
+        log.info(
+            "Ingested %s%s.", counted(len(terms), "term"), f", beside {kept:,} from before" if kept else ""
+        )
+        if isinstance(concepts, str | os.PathLike):
+            files = [file for file in files if not file.samefile(concepts)]
+    with task("Ingesting text"):
+        total = texts.add_sentences(
+            store, collection, (one for file in files for one in read_sentences(file, language))
+        )
+    if paths:
+        if not total:
+            raise InputError(f"{', '.join(map(str, paths))}: there is no text")
+        log.info("Ingested %s.", counted(total, "sentence"))
+    return files
+
+
+def _kind(path: Path, cases_of: str | None) -> str:
+    from sortal.kb.dump import is_dump
+    from sortal.kb.readers.text import is_text
+
+    if is_text(path):
+        return "text"
+    if is_dump(path):
+        return "dump"
+    if not cases_of and path.suffix.lower() in (".owl", ".rdf", ".ttl", ".nt", ".xml") and path.is_file():
+        # An editor may have saved it in another syntax, with a prefix for the namespace.
+        content = path.read_bytes()
+        if PREFIXES["sortal"].encode() in content and b"cohesiveness" in content:
+            return "ontology"
+    return "cases"
+
+
+def _report(ingested: Ingested) -> None:
+    replaced = ingested.cases - ingested.new
+    log.info(
+        "Ingested %s%s.", counted(ingested.cases, "case"), f", replacing {replaced:,}" if replaced else ""
+    )
+    by_kind = defaultdict(list)
+    for column, made in ingested.columns.items():
+        by_kind[made].append(column)
+    for made, columns in by_kind.items():
+        log.info("  %s: %s", made, ", ".join(columns))

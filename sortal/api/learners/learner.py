@@ -1,0 +1,120 @@
+"""What the commands that serve every hierarchy ask of the learner that made it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sortal.cases import Case, LazyCases
+from sortal.errors import InputError, UnknownNameError
+from sortal.hierarchy import Concept, Evidence, Hierarchy, Member
+from sortal.kb.store import Revision, Run, Store
+
+if TYPE_CHECKING:
+    from sortal.reasoners.placement import Placer
+
+
+class Reasons(NamedTuple):
+    """Why a member is where it is. `CaseExplanation` says what each part is."""
+
+    runner_up: Member | None = None
+    category_similarity: float | None = None
+    because: list[Evidence] | tuple[()] = ()
+    against: list[Evidence] | tuple[()] = ()
+    suggestions: list[tuple[str, float]] | tuple[()] = ()
+    feature_types: Mapping[str, float] = {}
+    examples: tuple[str, ...] = ()
+
+
+class Learner(ABC):
+    """Only `name` and `update` have to be given. The defaults suit concepts that have generalizations."""
+
+    name: Any
+    # What its hierarchies' members are called.
+    member = "case"
+
+    @abstractmethod
+    def update(self, store: Store, revision: Revision, n_jobs: int | None, scheduler: Any) -> Hierarchy:
+        """Take in what has changed since a revision, and publish the result."""
+
+    def check_editable(self, store: Store, revision: Revision, action: str) -> None:
+        """Refuse a split, a merge or a move. A learner that allows them has `refresh` and `split` too."""
+        raise InputError(f"cannot {action}: the concepts of {self.name} can only be renamed")
+
+    def refresh(self, store: Store, run: Run, edited: Hierarchy, before: Hierarchy) -> None:
+        """Work out the generalizations and evidence of what was edited again, in place."""
+        raise NotImplementedError
+
+    def split(self, store: Store, run: Run, tree: Hierarchy, names: list[str], k: int) -> list[set[str]]:
+        """Some members in at most `k` parts."""
+        raise NotImplementedError
+
+    def scores(self, tree: Hierarchy) -> dict[str, float]:
+        """How good a hierarchy is, as far as that can be told without labels."""
+        return {}
+
+    def as_learned(self, store: Store, parameters: Mapping[str, Any]) -> Callable[[Case], Case]:
+        """Gives a raw case as the learner was given it."""
+        return lambda case: case
+
+    def cases(self, store: Store, collection: str, parameters: Mapping[str, Any]) -> Mapping[str, Case]:
+        """The stored cases, each read when it is asked for, as the learner was given them."""
+        stored, as_learned = store.lazy_cases(collection), self.as_learned(store, parameters)
+        return LazyCases(stored, lambda name: as_learned(stored[name]))
+
+    def described(self, store: Store, run: Run, tree: Hierarchy) -> Mapping[str, Case] | None:
+        """The members as described cases, or None if they are no cases."""
+        return tree.scheme().describe_lazily(self.cases(store, run.collection, tree.parameters))
+
+    def placer(self, store: Store, revision: Revision, n_jobs: int | None = None) -> Placer:
+        """Use it inside `store.reading()`: it reads generalizations as it comes to need them."""
+        from sortal.kb.store.arrays import Arrays, cached
+        from sortal.reasoners.compiled import CaseArrays
+        from sortal.reasoners.macfac import Index
+        from sortal.reasoners.placement import Exemplars, Placer
+        from sortal.reasoners.workers import Threads
+
+        def load(ids: list[str]) -> Mapping[str, Case]:
+            return store.generalizations(revision, ids)
+
+        def exemplars() -> Arrays:
+            # Without natural categories, as with SAGE, single members are exemplars too.
+            if any(concept.natural for concept in placer.hierarchy.concepts.values()):
+                ids, arrays, index = placer.exemplars
+            else:
+                whole = store.tree(revision, members=True, state=True)
+                ids, arrays, index = Placer(whole, load, store.lazy_cases(revision.collection)).exemplars
+            return [ids, *arrays, *index]
+
+        placer = Placer(store.tree(revision, state=True), load, workers=Threads(n_jobs))
+        key = revision.number, revision.ended, store.cases_stamp(revision.collection)
+        ids, *parts = cached(store.cache(), ("exemplars", revision.name), key, exemplars)
+        placer.exemplars = Exemplars(ids, CaseArrays(*parts[:4]), Index(*parts[4:]))
+        return placer
+
+    def reasons(
+        self, store: Store, revision: Revision
+    ) -> Callable[[str, tuple[Member, ...], Concept], Reasons]:
+        """Gives the reasons from a member's name, its places and its category, inside `store.reading()`."""
+        from sortal.reasoners.explanation import membership
+
+        placer, as_learned = self.placer(store, revision), self.as_learned(store, revision.parameters)
+        tree, scheme = placer.hierarchy, placer.hierarchy.scheme()
+
+        def reasons(name: str, homes: tuple[Member, ...], category: Concept) -> Reasons:
+            try:
+                case = scheme.describe(as_learned(store.case(name, revision.collection)))
+            except UnknownNameError:
+                raise UnknownNameError(f"{name!r} was removed; `sortal update` takes it out") from None
+            own = {concept.id for home in homes for concept in tree.lineage(home.concept)}
+            [best] = placer.place([case], descend=False)
+            rivals = list(filter(None, (Member(best.category, best.similarity), best.runner_up)))
+            return Reasons(
+                next((rival for rival in rivals if rival.concept not in own), None),
+                dict(rivals).get(category.id),
+                *membership.agreement(category, case),
+                membership.suggestions(placer.inferences(homes[0].concept, case), case),
+            )
+
+        return reasons

@@ -1,0 +1,114 @@
+"""Learning a hierarchy of cases with Nearest-Merge."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from sortal.api.learners import bcf
+from sortal.api.learners.learner import Learner
+from sortal.api.learners.publishing import publish
+from sortal.cases import Case
+from sortal.errors import InputError
+from sortal.hierarchy import Hierarchy
+from sortal.kb.store import Revision, Run, Store
+from sortal.progress import log
+from sortal.reasoners.revision import review
+
+
+def cluster(
+    store: Store,
+    k: int | None = None,
+    *,
+    method: str = "default",
+    full: bool = False,
+    max_depth: int | None = None,
+    min_size: int = 1,
+    lower_bound: float | None = None,
+    upper_bound: float | None = None,
+    with_text: bool = False,
+    name: str | None = None,
+    collection: str | None = None,
+    n_jobs: int | None = None,
+    scheduler: Any = None,
+) -> Hierarchy:
+    """Learn a hierarchy with Nearest-Merge and store it. `k` fixes the number of natural categories.
+
+    `with_text` adds to a case's facts the feature types that `categorize` found in the text about it.
+    """
+    run = store.begin(LEARNER.name, name, collection)
+    store.require_cases(run.collection)
+    text_model = bcf.latest_model(store) if with_text else None
+
+    from sortal.reasoners.nearest_merge import learn
+    from sortal.reasoners.workers import open_workers
+
+    with open_workers(n_jobs, scheduler) as workers:
+        cases = list(store.cases(run.collection))
+        if text_model:
+            cases = bcf.with_feature_types(store, text_model, cases)
+        hierarchy = learn(
+            cases,
+            n_clusters=k,
+            method=method,
+            full=full,
+            max_depth=max_depth,
+            min_size=min_size,
+            lower_bound=lower_bound,
+            upper_bound=upper_bound,
+            workers=workers,
+        )
+    if text_model:
+        hierarchy.parameters["with_text"] = text_model
+    return publish(store, LEARNER, run, hierarchy)
+
+
+class NearestMerge(Learner):
+    name = "nearest-merge"
+
+    def update(self, store: Store, revision: Revision, n_jobs: int | None, scheduler: Any) -> Hierarchy:
+        with store.reading():
+            run = store.begin(self.name, revision.name, revision.collection)
+            store.require_cases(run.collection)
+            changes, hierarchy = store.changes(revision), store.hierarchy(revision)
+            if not any(changes):
+                log.info("The hierarchy is up to date.")
+                return hierarchy
+            cases = self.cases(store, run.collection, revision.parameters)
+
+        from sortal.reasoners.nearest_merge import update
+        from sortal.reasoners.workers import open_workers
+
+        log.info("Taking in {:,} new, {:,} changed and {:,} removed cases.".format(*map(len, changes)))
+        with open_workers(n_jobs, scheduler) as workers:
+            # The reasoner knows nothing of text.
+            hierarchy.parameters.pop("with_text", None)
+            hierarchy = update(hierarchy, cases, changes, workers=workers)
+        hierarchy.parameters |= revision.parameters
+        return publish(store, self, run, hierarchy, updates=revision)
+
+    def check_editable(self, store: Store, revision: Revision, action: str) -> None:
+        if any(store.changes(revision)[1:]):
+            raise InputError(
+                f"cannot {action}: cases were changed or removed since; run `sortal update` first"
+            )
+
+    def refresh(self, store: Store, run: Run, edited: Hierarchy, before: Hierarchy) -> None:
+        from sortal.reasoners.nearest_merge import refresh
+
+        cases = self.cases(store, run.collection, edited.parameters)
+        refresh(edited, cases, only=review.disturbed(edited, before))
+
+    def split(self, store: Store, run: Run, tree: Hierarchy, names: list[str], k: int) -> list[set[str]]:
+        from sortal.reasoners.nearest_merge import learn
+
+        cases = map(self.as_learned(store, tree.parameters), store.cases(run.collection, names))
+        learned = learn(cases, n_clusters=k, scheme=tree.scheme())
+        return [set(learned.extension(id)) for id, concept in learned.concepts.items() if concept.natural]
+
+    def as_learned(self, store: Store, parameters: Mapping[str, Any]) -> Callable[[Case], Case]:
+        model = parameters.get("with_text")
+        return bcf.adding_feature_types(store, model) if model else lambda case: case
+
+
+LEARNER = NearestMerge()

@@ -1,0 +1,60 @@
+"""What is remembered of the files that were ingested: which they were, and how they were read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from hashlib import blake2b
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sortal.errors import InputError
+from sortal.kb.store.records import Records
+
+if TYPE_CHECKING:
+    from sortal.kb.readers import Habits
+
+
+def habits(store: Records, collection: str) -> Habits:
+    from sortal.kb.readers import Habits
+
+    return Habits(**store.json(f"collection/{collection}/reading", {}))
+
+
+def put_habits(store: Records, collection: str, habits: Habits) -> None:
+    store.put_record(f"collection/{collection}/reading", habits._asdict())
+
+
+def prefixes(store: Records) -> dict[str, str]:
+    return store.json("prefixes", {})
+
+
+def add_prefixes(store: Records, new: Mapping[str, str]) -> None:
+    store.put_record("prefixes", dict(sorted({**prefixes(store), **new}.items())))
+
+
+def protect(store: Records, paths: Iterable[Path]) -> None:
+    """Note files that were ingested, so that no export takes their place."""
+    for path in paths:
+        for fingerprint in _fingerprints(path):
+            store.set_meta(fingerprint, 1)
+
+
+def was_ingested(store: Records, path: Path) -> bool:
+    """Whether this very file was ingested, and has not changed since."""
+    return path.is_file() and bool(store.meta(_fingerprints(path)[1]))
+
+
+def check_target(store: Records, path: Path) -> None:
+    """Refuse to write over the knowledge base or a file that it was made from."""
+    if path.exists() and path.samefile(store.path):
+        raise InputError(f"{path} is the knowledge base itself; choose another name")
+    if path.exists() and any(map(store.meta, _fingerprints(path))):
+        raise InputError(f"{path} was ingested, and is not overwritten; choose another name")
+
+
+def _fingerprints(path: Path) -> list[str]:
+    """What a file is known by, where it is and if it moves. A shared knowledge base gives no paths away."""
+    status = path.stat()
+    signs = os.fsencode(path.resolve()), f"{status.st_ino} {status.st_size} {status.st_mtime_ns}".encode()
+    return [f"input/{blake2b(sign, digest_size=10).hexdigest()}" for sign in signs]
