@@ -1,6 +1,7 @@
 """A whole knowledge base as N-Quads or TriG, and back.
 
 Each row's graph is written as it is stored. The graph `catalog` says which row it was, and holds the records.
+It also holds the rows that share a graph's name, such as one graph of the user's in two collections.
 """
 
 from __future__ import annotations
@@ -8,8 +9,8 @@ from __future__ import annotations
 import base64
 import json
 import zlib
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from itertools import groupby
 from pathlib import Path
@@ -18,7 +19,7 @@ from typing import Any
 from pyoxigraph import RdfFormat, parse, serialize
 
 from sortal.errors import InputError
-from sortal.kb.readers.files import placed, suffix
+from sortal.kb.readers.files import MAX_BYTES, placed, suffix, unpacked
 from sortal.kb.sparql import prefixes
 from sortal.kb.store import Store
 from sortal.kb.store.database import FORMAT, Row
@@ -27,6 +28,7 @@ from sortal.progress import task
 
 FORMATS = {".nq": RdfFormat.N_QUADS, ".trig": RdfFormat.TRIG}
 _MARK = "the catalog of a sortal knowledge base"
+_BLOCK = 2**22
 
 
 def write_dump(store: Store, path: Path) -> None:
@@ -42,21 +44,23 @@ def write_dump(store: Store, path: Path) -> None:
 def _quads(store: Store) -> Iterator[str]:
     catalog = store.iris.mint("catalog")
     head = {"is": _MARK, "format": FORMAT, "base": store.iris.base, "clock": store.meta("clock")}
-    yield nquads(join([(catalog, SORTAL.catalog, literal(json.dumps(head)))]), catalog)
-    entries = []
+    said = [(catalog, SORTAL.catalog, literal(json.dumps(head)))]
+    yield nquads(join(said), catalog)
+    uses = Counter(graph for (graph,) in store.execute("SELECT graph FROM rows"))
     rows = store.execute(f"SELECT written, body, {', '.join(Row._fields)} FROM rows ORDER BY id")
-    with task("Exporting", store.select("SELECT count(*) FROM rows")[0][0]) as advance:
+    with task("Exporting", uses.total()) as advance:
         for position, (written, packed, *fields) in enumerate(rows):
             row, body = Row(*fields), store.unpack(packed)
             if row.graph:
                 text = absolute(body.decode(), row.graph)
                 yield nquads(text, row.graph)
-            content = _checksum(text) if row.graph else base64.b64encode(packed).decode()
-            entry = literal(json.dumps([position, written, content, *row]))
-            entries.append((catalog, SORTAL.entry, entry))
+            is_alone = row.graph and uses[row.graph] == 1
+            content = _checksum(text) if is_alone else base64.b64encode(packed).decode()
+            said.append((catalog, SORTAL.entry, literal(json.dumps([position, written, content, *row]))))
             advance(1)
-    count = (catalog, SORTAL.total, literal(len(entries)))
-    yield nquads(join([*entries, count]), catalog)
+    checksum = _checksum("\n".join(spelling(value) for *_, value in said))
+    ending = (catalog, SORTAL.total, literal(len(said) - 1)), (catalog, SORTAL.checksum, literal(checksum))
+    yield nquads(join([*said[1:], *ending]), catalog)
 
 
 def _checksum(text: str) -> str:
@@ -64,10 +68,16 @@ def _checksum(text: str) -> str:
 
 
 def is_dump(path: Path) -> bool:
-    if path.suffix.lower() not in FORMATS or not path.is_file():
+    """The mark is on the first line, unless the quads were reordered."""
+    if not path.is_file() or suffix(path) not in FORMATS:
         return False
-    with path.open("rb") as file:
-        return any(_MARK.encode() in text for text in file)
+    with unpacked(path) as stream:
+        last = b""
+        while stream.tell() < MAX_BYTES and (block := stream.read(_BLOCK)):
+            if _MARK.encode() in last[-len(_MARK) :] + block:
+                return True
+            last = block
+    return False
 
 
 def restore(store: Store, path: Path) -> None:
@@ -88,8 +98,11 @@ def restore(store: Store, path: Path) -> None:
 def _graphs(path: Path) -> dict[str, list[bytes]]:
     """Each graph's lines, compressed, as an export is twenty times the size of its knowledge base."""
     graphs = defaultdict(list)
-    for name, quads in groupby(parse(path=path, format=FORMATS[path.suffix.lower()]), lambda q: q.graph_name):
-        graphs[str(name)].append(zlib.compress("\n".join([*map(line, quads), ""]).encode(), 1))
+    with unpacked(path) as stream:
+        # The checksums are the check: whatever could be stored has to come back.
+        parsed = parse(stream, FORMATS[suffix(path)], lenient=True)
+        for name, quads in groupby(parsed, lambda quad: quad.graph_name):
+            graphs[str(name)].append(zlib.compress("\n".join([*map(line, quads), ""]).encode(), 1))
     return graphs
 
 
@@ -98,29 +111,53 @@ def _restore(store: Store, graphs: dict[str, list[bytes]]) -> None:
         return b"".join(map(zlib.decompress, graphs.get(graph, ()))).decode()
 
     catalog = next(name for name in graphs if name.endswith("catalog>") and _MARK in text(name))
-    said: dict[str, list[Any]] = defaultdict(list)
-    for _, predicate, value in split(text(catalog)):
-        said[predicate].append(json.loads(spelling(value)))
-    [head], [total], entries = said[SORTAL.catalog], said[SORTAL.total], sorted(said[SORTAL.entry])
-    if head["format"] > FORMAT:
-        raise InputError(f"it has format {head['format']}, which needs a newer sortal than this one")
-    if total != len(entries):
-        raise InputError("the catalog is damaged or cut short")
+    head, entries = _read_catalog(text(catalog))
     store.set_base(Iris(head["base"]).base)
     store.set_meta("clock", int(head["clock"]))
     rows = [Row(*entry[3:]) for entry in entries]
+    uses, shared = Counter(row.graph for row in rows), defaultdict(list)
     for row, (_, written, content, *_) in zip(rows, entries, strict=True):
-        if not row.graph:
+        is_shared = uses[row.graph] > 1
+        if not row.graph or (is_shared and head["format"] > 1):
             body = zlib.decompress(base64.b64decode(content))
-        elif row.kind == "source":
-            # Two collections may have a graph of one name, which is one graph in the export.
-            body = "\n".join([*sorted(set(text(row.graph).split("\n")) - {""}), ""]).encode()
-        elif _checksum(lines := text(row.graph)) == content:
-            body = relative(lines, row.graph).encode()
+            if row.graph:
+                shared[row.graph].append(absolute(body.decode(), row.graph))
         else:
-            raise InputError(f"the graph {row.graph} is not as it was exported")
+            lines = text(row.graph)
+            # Format 1 did not record which collection had which triples of a graph, so each gets all.
+            if not is_shared:
+                _verify(row.graph, lines, content)
+            body = (
+                _in_order(lines.split("\n")) if row.kind == "source" else relative(lines, row.graph)
+            ).encode()
         store.put(row, body, written)
-    if strays := graphs.keys() - {row.graph for row in rows} - {catalog}:
+    for graph, texts in shared.items():
+        _verify(graph, text(graph), _checksum("".join(texts)))
+    if strays := graphs.keys() - uses.keys() - {catalog}:
         raise InputError(f"the graph {min(strays)} was added after the export; ingest it on its own")
     for collection in store.collections():
         store.touch(collection)
+
+
+def _read_catalog(text: str) -> tuple[dict[str, Any], list[Any]]:
+    said: dict[str, list[str]] = defaultdict(list)
+    for _, predicate, value in split(text):
+        said[predicate].append(spelling(value))
+    [head], entries = map(json.loads, said[SORTAL.catalog]), sorted(map(json.loads, said[SORTAL.entry]))
+    if head["format"] > FORMAT:
+        raise InputError(f"it has format {head['format']}, which needs a newer sortal than this one")
+    checksum = _checksum("\n".join([*said[SORTAL.catalog], *said[SORTAL.entry]]))
+    # Format 1 had no checksum of the catalog.
+    expected = [checksum] if head["format"] > 1 else []
+    if said[SORTAL.total] != [str(len(entries))] or said[SORTAL.checksum] != expected:
+        raise InputError("the catalog is damaged or cut short")
+    return head, entries
+
+
+def _verify(graph: str, text: str, checksum: str) -> None:
+    if _checksum(text) != checksum:
+        raise InputError(f"the graph {graph} is not as it was exported")
+
+
+def _in_order(lines: Iterable[str]) -> str:
+    return "\n".join([*sorted(set(lines) - {""}), ""])

@@ -22,6 +22,7 @@ from pyoxigraph import RdfFormat
 
 from sortal.errors import StoreError
 from sortal.kb.outline import outline
+from sortal.kb.store.connections import uri
 from sortal.kb.store.database import Shown
 from sortal.kb.store.records import Records
 from sortal.kb.terms import absolute, nquads
@@ -134,8 +135,9 @@ def _name(stamp: str, extent: Extent) -> str:
 def _open(cache: Path, stamp: str, extent: Extent) -> Index:
     folder = cache / _name(stamp, extent)
     # An open read of the list of graphs is a shared lock that works on every system.
-    uri = f"{(folder / 'graphs.db').as_uri()}?mode=ro"
-    lease = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+    lease = sqlite3.connect(
+        uri(folder / "graphs.db", "mode=ro"), uri=True, isolation_level=None, check_same_thread=False
+    )
     lease.execute("BEGIN")
     lease.execute("SELECT 1 FROM graphs LIMIT 1").fetchall()
     return Index(pyoxigraph.Store.read_only(str(folder / "quads")), stamp, extent, lease)

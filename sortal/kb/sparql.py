@@ -8,6 +8,7 @@ import re
 from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, TypeAlias
 
@@ -51,7 +52,18 @@ def prefixes(store: Store) -> dict[str, str]:
     base = store.iris.base
     optional = {"kb": base, "predicate": f"{base}predicate/", "dcterms": PREFIXES["dcterms"]}
     fixed = {prefix: iri for prefix, iri in PREFIXES.items() if prefix not in optional}
-    return optional | store.json("prefixes", {}) | fixed
+    ingested = {prefix: iri for prefix, iri in store.json("prefixes", {}).items() if _is_legal(prefix, iri)}
+    return optional | ingested | fixed
+
+
+@lru_cache(4096)
+def _is_legal(prefix: str, iri: str) -> bool:
+    """RDF/XML and JSON-LD allow prefixes that SPARQL and Turtle do not, such as `3d` or an empty address."""
+    try:
+        parser = pyoxigraph.parse(f"@prefix {prefix}: {NamedNode(iri)} .", pyoxigraph.RdfFormat.TURTLE)
+        return not list(parser) and parser.prefixes == {prefix: iri}
+    except (SyntaxError, ValueError):
+        return False
 
 
 @contextmanager

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 import rdflib
 
@@ -61,7 +63,13 @@ def test_another_library_reads_it(kb, tmp_path, write):
         (lambda text: text[:-20], "line"),
         (lambda text: text.replace('"fur"', '"wool"'), "not as it was exported"),
         (lambda text: text + "<urn:a> <urn:b> <urn:c> <urn:d> .", "added after"),
-        (lambda text: text.replace('format\\": 1', 'format\\": 99'), "newer"),
+        (lambda text: text.replace('"01"', '"02"'), "not as it was exported"),
+        (
+            lambda text: "".join(x for x in text.splitlines(True) if "/says>" not in x),
+            "not as it was exported",
+        ),
+        (lambda text: text.replace('\\"hen\\"', '\\"cock\\"'), "catalog is damaged"),
+        (lambda text: text.replace('format\\": 2', 'format\\": 99'), "newer"),
     ],
 )
 def test_a_changed_export_is_refused(full, kb, tmp_path, write, damage, message):
@@ -74,3 +82,32 @@ def test_a_changed_export_is_refused(full, kb, tmp_path, write, damage, message)
 def test_nothing_is_restored_over_data(full, tmp_path):
     with pytest.raises(InputError, match="into a new one"):
         full.ingest(full.export(tmp_path / "all.nq"))
+
+
+def test_a_compressed_export_restores(full, kb, tmp_path):
+    (tmp_path / "all.nq.gz").write_bytes(gzip.compress(full.export(tmp_path / "all.nq").read_bytes()))
+    kb.ingest(tmp_path / "all.nq.gz")
+    assert [row[1:] for row in rows(kb)] == [row[1:] for row in rows(full)]
+
+
+def test_collections_with_a_graph_of_one_name_keep_their_own_triples(kb, tmp_path, write):
+    for name in "left", "right":
+        kb.ingest(write(f"{name}.trig", f'<urn:g> {{ <urn:{name}> <urn:p> "{name}" }}'), collection=name)
+    restored, backup = KnowledgeBase(tmp_path / "restored.kb"), kb.export(tmp_path / "all.nq")
+    with pytest.raises(InputError, match="not as it was exported"):
+        restored.ingest(write("edited.nq", backup.read_text().replace('"left" <urn:g>', '"x" <urn:g>')))
+    restored.ingest(backup)
+    assert rows(restored) == rows(kb)
+
+
+@pytest.mark.parametrize(
+    ("prefix", "iri"),
+    [("3d", "http://e.org/"), ("a.", "http://e.org/"), ("a b", "http://e.org/"), ("", ""), ("up", "../x")],
+)
+def test_an_odd_prefix_breaks_no_query_or_export(kb, tmp_path, write, prefix, iri):
+    kb.ingest(write("t.ttl", "@prefix e: <http://e.org/x/> . e:t a <http://e.org/T> ."), cases_of="T")
+    kb.store.put_record("prefixes", kb.store.json("prefixes") | {prefix: iri})
+    assert kb.query("ASK { e:t a ?class }")
+    restored = KnowledgeBase(tmp_path / "restored.kb")
+    restored.ingest(kb.export(tmp_path / "all.trig"))
+    assert restored.cases() == kb.cases()

@@ -4,6 +4,8 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import pytest
 
 from sortal import KnowledgeBase
 from sortal.errors import StoreError
+from sortal.kb import files
 from tests.stored import ANIMALS, animals, categories, contexts
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")
@@ -85,7 +88,7 @@ def test_a_read_only_knowledge_base_is_read_and_not_written(zoo, tmp_path, monke
         (lambda path: path.write_text("id,legs\n" * 100), "not a sortal knowledge base"),
         (lambda path: path.write_text("x"), "not a sortal knowledge base"),
         (lambda path: alter(path, "PRAGMA application_id = 0"), "another program's"),
-        (lambda path: alter(path, "PRAGMA user_version = 2"), "newer sortal"),
+        (lambda path: alter(path, "PRAGMA user_version = 99"), "newer sortal"),
     ],
 )
 def test_a_file_that_cannot_be_used_is_left_alone(zoo, tmp_path, spoil, message):
@@ -111,3 +114,85 @@ def test_the_first_format_still_opens(tmp_path):
     assert set(map(str, kb.case("hen").facts)) == {"(legs this 2.0)", "(coat this feathers)"}
     assert list(map(str, kb.case("c", "nested").facts)) == ["(not (eats a b))"]
     assert kb.query("SELECT ?size { ex:t ex:size ?size }") == [(1,)]
+
+
+def names(path):
+    return {row.case for row in KnowledgeBase(path).cases()}
+
+
+def killed(script, *arguments):
+    prelude = "import os, sys\nfrom sortal import KnowledgeBase\ndie = lambda *_: os.kill(os.getpid(), 9)\n"
+    assert subprocess.run([sys.executable, "-c", prelude + script, *arguments]).returncode == -9
+
+
+def test_a_copy_of_an_open_knowledge_base_has_every_finished_write(kb, zoo, tmp_path):
+    with closing(sqlite3.connect(zoo)) as other:
+        other.execute("SELECT * FROM meta").fetchall()
+        kb.ingest(table(tmp_path / "more.csv", "r", 1), id="id")
+        assert "r0" in names(shutil.copy(zoo, tmp_path / "copy.kb"))
+
+
+def test_a_write_is_finished_once_earlier_readers_let_it_into_the_file(kb, zoo, tmp_path):
+    with ThreadPoolExecutor(1) as pool:
+        with kb.store.reading():
+            write = pool.submit(kb.store.put_record, "note", 1)
+            while not KnowledgeBase(zoo).store.json("note"):
+                threading.Event().wait(0.01)
+            assert (write.done(), kb.store.json("note")) == (False, None)
+        write.result(timeout=30)
+    assert KnowledgeBase(shutil.copy(zoo, tmp_path / "copy.kb")).store.json("note") == 1
+    assert [path.name for path in tmp_path.glob("test.kb-*")] == []
+
+
+def test_a_thread_does_not_wait_for_its_own_read(kb, zoo, tmp_path):
+    with kb.store.reading():
+        KnowledgeBase(zoo).store.put_record("note", 1)
+    assert KnowledgeBase(shutil.copy(zoo, tmp_path / "copy.kb")).store.json("note") == 1
+
+
+@posix
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_the_log_of_a_killed_write_is_applied_to_its_own_file_alone(kb, zoo, tmp_path, is_replaced):
+    backup = shutil.copy(zoo, tmp_path / "backup.kb")
+    kb.ingest(table(tmp_path / "a.csv", "a", 300), id="id")
+    script = "kb = KnowledgeBase(sys.argv[1]); kb.store._finish = die; kb.ingest(sys.argv[2], id='id')"
+    killed(script, zoo, table(tmp_path / "b.csv", "b", 300))
+    assert Path(f"{zoo}-wal").stat().st_size
+    if is_replaced:
+        shutil.copy(backup, zoo)
+    assert len(names(zoo)) == (4 if is_replaced else 604)
+    assert kb.store.select("PRAGMA integrity_check") == [("ok",)]
+    assert [path.name for path in tmp_path.glob("test.kb-*")] == []
+
+
+def test_a_file_that_was_deleted_and_rebuilt_is_read_anew(kb, zoo, tmp_path):
+    query = "SELECT (COUNT(*) AS ?n) { ?c a sortal:Case }"
+    assert kb.query(query) == [(4,)]
+    zoo.unlink()
+    with pytest.raises(StoreError, match="no knowledge base"):
+        kb.query(query)
+    KnowledgeBase(zoo).ingest(table(tmp_path / "new.csv", "r", 2), id="id")
+    assert kb.query(query) == [(2,)]
+
+
+def test_a_reader_who_may_not_write_sees_one_state(zoo, tmp_path, monkeypatch):
+    KnowledgeBase(zoo).ingest(table(tmp_path / "a.csv", "a", 300), id="id")
+    monkeypatch.setattr(os, "access", lambda path, mode: False)
+    reader = KnowledgeBase(zoo)
+    with reader.store.reading():
+        ingest(table(tmp_path / "b.csv", "b", 300), zoo).communicate()
+        assert len(reader.cases()) == 304
+    assert len(reader.cases()) == 604
+
+
+@posix
+@pytest.mark.parametrize("has_unnamed_files", [True, False][sys.platform != "linux" :])
+def test_a_killed_export_leaves_no_partial_file(tmp_path, has_unnamed_files):
+    script = f"""from sortal.kb import files
+if not {has_unnamed_files}: vars(os).pop("O_TMPFILE", None)
+with files.replacing(files.Path(sys.argv[1])) as draft: draft.write_text("secret"); die()"""
+    killed(script, tmp_path / "first.nq")
+    assert len(list(tmp_path.iterdir())) == (not has_unnamed_files)
+    with files.replacing(tmp_path / "second.nq") as draft:
+        draft.write_text("whole")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"second.nq": "whole"}

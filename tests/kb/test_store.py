@@ -1,7 +1,10 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from sortal import Case, KnowledgeBase, read_cases
 from sortal.errors import InputError, StoreError, UnknownNameError
@@ -25,11 +28,11 @@ def test_cases_and_their_vocabulary_come_back(kb, write):
         '{"name": "b", "facts": [["and", ["p", "x"], ["q", "x", "y", "z"]]]}\n{"name": "a", "facts": []}',
     )
     kb.ingest(path)
-    given = read_cases(path)
-    assert list(kb.store.cases()) == list(given.values())
-    assert dict(kb.store.vocabulary()) == dict(given["a"].vocabulary)
-    assert pickle.loads(pickle.dumps(kb.store.case("b"))) == given["b"]
-    assert dict(kb.store.lazy_cases()) == given
+    read = read_cases(path)
+    assert list(kb.store.cases()) == list(read.values())
+    assert dict(kb.store.vocabulary()) == dict(read["a"].vocabulary)
+    assert pickle.loads(pickle.dumps(kb.store.case("b"))) == read["b"]
+    assert dict(kb.store.lazy_cases()) == read
 
 
 @pytest.mark.parametrize("make", [animals, contexts, categories])
@@ -132,3 +135,42 @@ def test_the_base_is_set_once(tmp_path, write):
     for base in ("not an IRI#", "https://example.org/zoo"):
         with pytest.raises(InputError, match="IRI"):
             KnowledgeBase(tmp_path / "b.kb", base=base)
+
+
+def crowd(concepts=300, **labels):
+    hierarchy = animals()
+    leaf = hierarchy.concepts["b"]
+    hierarchy.concepts |= {f"c{n}": replace(leaf, id=f"c{n}", label=f"kind {n}") for n in range(concepts)}
+    hierarchy.members = {f"case {n}": Member(f"c{n % concepts}", n / 2000) for n in range(4 * concepts)}
+    for id, label in labels.items():
+        hierarchy.concepts[id].label = label
+    return hierarchy
+
+
+def test_a_revision_costs_what_it_changed(zoo):
+    def stored():
+        return zoo.store.select("SELECT count(*), sum(length(body)) FROM rows")[0]
+
+    add(zoo, crowd())
+    rows, size = stored()
+    add(zoo, crowd(c7="renamed"))
+    assert stored()[0] - rows < 10
+    assert stored()[1] - size < 2000 < size / 50
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(st.tuples(st.sampled_from([1, 2, 140, 141]), st.sampled_from("ab"), st.booleans()), max_size=6)
+)
+def test_every_revision_reads_back_whatever_followed_it(tmp_path_factory, steps):
+    kb, made = KnowledgeBase(tmp_path_factory.mktemp("revisions") / "a.kb"), []
+    put(kb.store, [Case.of("1", [["red", "x"]])], "default")
+    for number, (concepts, name, is_edited) in enumerate(steps):
+        made.append(crowd(concepts, c0=f"label {number}"))
+        if is_edited:
+            made[-1].concepts["c0"].defining, made[-1].state = (), {"step": number}
+            made[-1].members["case 0"] = Member("a", 0.5)
+        add(kb, made[-1], name)
+    for revision, hierarchy in zip(kb.store.revisions(), made, strict=True):
+        assert kb.store.hierarchy(revision) == hierarchy
+        assert kb.store.member(revision, "case 0") == (hierarchy.members["case 0"],)

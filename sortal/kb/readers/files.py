@@ -103,9 +103,17 @@ def _blocks(stream: Any, encoding: str, path: PathLike) -> Iterator[str]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def unpacked(path: Path) -> Iterator[Any]:
+    """A stream of a file's bytes, of any length."""
     unpack = _PACKED.get(path.suffix.lower())
     with _readable(path), unpack(path) if unpack else path.open("rb") as stream:
+        yield stream
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    unpack = path.suffix.lower() in _PACKED
+    with unpacked(path) as stream:
         # Seeking unpacks without keeping anything, so a file past the limit takes no memory.
         check_size(stream.seek(MAX_BYTES + 1) if unpack else path.stat().st_size, path)
         if unpack:

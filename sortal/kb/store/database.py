@@ -7,19 +7,22 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from enum import IntEnum
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sortal.errors import InputError, StoreError
+from sortal.kb.store.connections import NO_STAMP, Snapshot, WriteAheadLog, connect, is_busy
 from sortal.progress import log
 
 APPLICATION_ID = int.from_bytes(b"SRTL")
-FORMAT = 1
+# Format 1 is read as it is: it differs only in keeping every revision whole.
+FORMAT = 2
 WAIT_SECONDS = 600
+_UNCHANGED = ", and nothing was changed"
 
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL)",
@@ -31,7 +34,6 @@ _SCHEMA = (
     "CREATE INDEX in_order ON rows (kind, scope)",
     "INSERT INTO meta VALUES ('clock', 0)",
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT}",
 )
 
 
@@ -59,31 +61,46 @@ class Row(NamedTuple):
     instance_of: str | None = None
 
 
+def digest(body: bytes) -> bytes:
+    return blake2b(body, digest_size=12).digest()
+
+
 class _Session(threading.local):
     connection: sqlite3.Connection | None = None
     mode: str | None = None
     clock = 0
-    sealed = False
+    snapshot: Snapshot | None = None
+
+
+class _Reads(threading.local):
+    """The files that this thread is reading, through any `Database`. It must not wait for itself."""
+
+    def __init__(self) -> None:
+        self.files: list[Path] = []
+
+
+_reads = _Reads()
 
 
 class Database:
-    """Each thread has its own connection. In WAL mode, readers and the writer never wait for each other."""
+    """Each transaction has its own connection, so nothing is held open between two commands."""
 
     def __init__(self, path: str | os.PathLike[str]):
         self.path = Path(path)
         self._location = self.path.resolve()
+        self._wal = WriteAheadLog(self._location)
         self._session = _Session()
 
     def close(self) -> None:
-        if self._session.connection is not None:
-            self._session.connection.close()
-            self._session.connection = None
+        self._session.snapshot = None
 
     def exists(self) -> bool:
         if self._session.mode:
             return True
-        with self._explained():
-            return self._location.exists() and self._is_made(self._connect())
+        if not self._location.exists():
+            return False
+        with self._transaction("read") as connection:
+            return self._is_made(connection)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -91,11 +108,12 @@ class Database:
         if self._session.mode:
             yield
             return
-        if not self.exists():
-            raise StoreError(f"there is no knowledge base at {self.path}; `sortal ingest FILE` makes one")
-        with self._transaction("read") as connection:
-            connection.execute("BEGIN")
-            yield
+        if self._location.exists():
+            with self._transaction("read") as connection:
+                if self._is_made(connection):
+                    yield
+                    return
+        raise StoreError(f"there is no knowledge base at {self.path}; `sortal ingest FILE` makes one")
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -109,18 +127,28 @@ class Database:
         try:
             with self._transaction("write") as connection:
                 self._lock(connection)
-                if not self._is_made(connection):
-                    for statement in _SCHEMA:
-                        connection.execute(statement)
+                is_made, stamp = self._is_made(connection), os.urandom(12).hex()
+                with self._explained(OSError):
+                    self._wal.continues(self.meta("stamp") if is_made else NO_STAMP, stamp)
+                for statement in () if is_made else _SCHEMA:
+                    connection.execute(statement)
                 self._session.clock = self.meta("clock") + 1
                 yield
                 self.set_meta("clock", max(self._session.clock, self.meta("clock")))
-                self.set_meta("stamp", os.urandom(12).hex())
+                self.set_meta("stamp", stamp)
+                connection.execute(f"PRAGMA user_version = {FORMAT}")
                 connection.execute("COMMIT")
+                self._finish(connection)
         except BaseException:
             if is_new:
                 self._remove_if_empty()
             raise
+
+    def compact(self) -> None:
+        """Write the file anew without its free pages, which still hold what was deleted."""
+        with self._transaction("write") as connection:
+            self._wait_for_writer(connection, "VACUUM")
+            self._finish(connection)
 
     def execute(self, statement: str, *parameters: Any) -> sqlite3.Cursor:
         assert self._session.connection and self._session.mode, "outside a transaction"
@@ -135,7 +163,11 @@ class Database:
         return found[0][0] if found else None
 
     def set_meta(self, key: str, value: str | int) -> None:
-        self.execute("REPLACE INTO meta VALUES (?, ?)", key, value)
+        self.execute(
+            "INSERT INTO meta VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value",
+            key,
+            value,
+        )
 
     def put(self, row: Row, body: bytes, written: int | None = None) -> None:
         """Add or replace a row. It keeps its place in the order, and its time if its content is the same."""
@@ -149,7 +181,7 @@ class Database:
             *row,
             self._session.clock if written is None else written,
             body.count(b"\n"),
-            blake2b(body, digest_size=12).digest(),
+            digest(body),
             zlib.compress(body, 1),
         )
 
@@ -175,31 +207,48 @@ class Database:
 
     @contextmanager
     def _transaction(self, mode: str) -> Iterator[sqlite3.Connection]:
-        with self._explained():
-            connection = self._connect(create=mode == "write")
-            self._session.mode = mode
+        with self._explained(), self._connection(mode) as connection:
+            self._session.connection, self._session.mode = connection, mode
+            files = _reads.files if mode == "read" else []
+            files.append(self._location)
             try:
+                if mode == "read":
+                    connection.execute("BEGIN")
                 yield connection
             finally:
-                self._session.mode = None
+                self._session.connection = self._session.mode = None
+                files.remove(self._location)
                 connection.rollback()
-                # Such a connection would never notice that the file's owner has written.
-                if self._session.sealed:
-                    self.close()
 
-    def _connect(self, create: bool = False) -> sqlite3.Connection:
-        if self._session.connection is None:
-            # SQLite reads a WAL file only if it can make two files beside it, or is told that nobody writes.
-            self._session.sealed = (
-                self._location.is_file()
-                and not all(os.access(path, os.W_OK) for path in (self._location, self._location.parent))
-                and not Path(f"{self._location}-wal").exists()
-            )
-            options = "mode=ro&immutable=1" if self._session.sealed else "mode=rwc" if create else "mode=rw"
-            self._session.connection = sqlite3.connect(
-                f"{self._location.as_uri()}?{options}", uri=True, isolation_level=None, timeout=10
-            )
-        return self._session.connection
+    @contextmanager
+    def _connection(self, mode: str) -> Iterator[sqlite3.Connection]:
+        file = self._location
+        with self._explained(OSError):
+            self._wal.drop_if_foreign()
+        if not file.is_file() or all(os.access(path, os.W_OK) for path in (file, file.parent)):
+            with closing(connect(file, "mode=rwc" if mode == "write" else "mode=rw")) as connection:
+                try:
+                    yield connection
+                finally:
+                    # A write may have been killed, or have been kept from the file by this very read.
+                    with suppress(sqlite3.Error, OSError):
+                        self._wal.settle(connection)
+            return
+        if mode == "write":
+            raise StoreError(f"cannot use {self.path}: it is read-only")
+        snapshot = self._session.snapshot = self._session.snapshot or Snapshot()
+        while not (copy := snapshot.of(self._wal)):
+            # While a writer's log is there, SQLite can share its locks.
+            with closing(connect(file, "mode=ro")) as connection:
+                try:
+                    self._is_made(connection)
+                except sqlite3.OperationalError:
+                    if self._wal.path.exists():
+                        raise
+                    continue
+                yield connection
+                return
+        yield copy
 
     def _is_made(self, connection: sqlite3.Connection) -> bool:
         """False for an empty file, as a first write leaves if it is killed."""
@@ -216,55 +265,83 @@ class Database:
         return bool(tables)
 
     def _lock(self, connection: sqlite3.Connection) -> None:
-        """Wait for any other writer, in steps short enough for Ctrl-C."""
-        is_made, start, told = self._is_made(connection), time.monotonic(), False
+        if not self._is_made(connection):
+            self._wait_for_writer(connection, "PRAGMA journal_mode = WAL")
+        self._wait_for_writer(connection, "BEGIN IMMEDIATE")
+
+    def _wait_for_writer(self, connection: sqlite3.Connection, statement: str) -> None:
+        def attempt() -> bool:
+            try:
+                connection.execute(statement).fetchall()
+            except sqlite3.OperationalError as error:
+                if is_busy(error):
+                    return False
+                raise
+            return True
+
         connection.execute("PRAGMA busy_timeout = 200")
+        if not self._wait(attempt, "writing to"):
+            raise StoreError(f"cannot use {self.path}: another process is still writing to it")
+        connection.execute("PRAGMA busy_timeout = 10000")
+
+    def _finish(self, connection: sqlite3.Connection) -> None:
+        """Move a committed write into the file, once those who read the state before it are done."""
         try:
-            while True:
-                try:
-                    if not is_made:
-                        connection.execute("PRAGMA journal_mode = WAL").fetchall()
-                    connection.execute("BEGIN IMMEDIATE")
-                    return
-                except sqlite3.OperationalError as error:
-                    waited = time.monotonic() - start
-                    if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > WAIT_SECONDS:
-                        raise
-                    if waited > 1 and not told:
-                        told = True
-                        log.info("Waiting for another process to finish writing to %s.", self.path)
-                    time.sleep(0.01)
-        finally:
-            connection.execute("PRAGMA busy_timeout = 10000")
+            if self._location in _reads.files or self._wait(lambda: self._wal.settle(connection), "reading"):
+                return
+            cause = "another process is still reading"
+        except (sqlite3.Error, OSError) as error:
+            cause = _cause(error).removesuffix(_UNCHANGED)
+        log.warning("The change is kept in %s, as %s. The next command moves it in.", self._wal.path, cause)
+
+    def _wait(self, attempt: Callable[[], bool], doing: str) -> bool:
+        """In steps short enough for Ctrl-C."""
+        start, told = time.monotonic(), False
+        while not attempt():
+            waited = time.monotonic() - start
+            if waited > WAIT_SECONDS:
+                return False
+            if waited > 1 and not told:
+                told = True
+                log.info("Waiting for another process to finish %s %s.", doing, self.path)
+            time.sleep(0.01)
+        return True
 
     def _remove_if_empty(self) -> None:
         """Leave no file after a first write that failed."""
-        with suppress(sqlite3.Error, OSError, StoreError):
-            connection = self._connect()
-            connection.execute("PRAGMA busy_timeout = 0")
-            if not self._is_made(connection):
+        with (
+            suppress(sqlite3.Error, OSError, StoreError),
+            closing(connect(self._location, "mode=rw")) as last,
+        ):
+            last.execute("PRAGMA busy_timeout = 0")
+            if not self._is_made(last):
                 # This fails if another process has the file open.
-                connection.execute("PRAGMA journal_mode = DELETE").fetchall()
-                connection.execute("BEGIN EXCLUSIVE")
-                if not self._is_made(connection):
+                last.execute("PRAGMA journal_mode = DELETE").fetchall()
+                last.execute("BEGIN EXCLUSIVE")
+                if not self._is_made(last):
+                    self._wal.forget()
                     self._location.unlink()
-        self.close()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explained(self, errors: type[Exception] = sqlite3.DatabaseError) -> Iterator[None]:
         try:
             yield
         except UnicodeEncodeError as error:
             around = error.object[max(0, error.start - 30) : error.end + 30]
             raise InputError(f"{around!a} is not valid Unicode text") from None
-        except sqlite3.DatabaseError as error:
-            cause = {
-                sqlite3.SQLITE_NOTADB: "it is not a sortal knowledge base",
-                sqlite3.SQLITE_CORRUPT: "it is damaged or cut short",
-                sqlite3.SQLITE_READONLY: "it is read-only",
-                sqlite3.SQLITE_FULL: "the disk is full, and nothing was changed",
-                sqlite3.SQLITE_IOERR: "the disk failed or is full, and nothing was changed",
-                sqlite3.SQLITE_BUSY: "another process is still writing to it",
-                sqlite3.SQLITE_CANTOPEN: "it is a folder, or its folder is missing or not open to you",
-            }.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error))
-            raise StoreError(f"cannot use {self.path}: {cause}") from None
+        except errors as error:
+            raise StoreError(f"cannot use {self.path}: {_cause(error)}") from None
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{error.strerror}{_UNCHANGED}"
+    return {
+        sqlite3.SQLITE_NOTADB: "it is not a sortal knowledge base",
+        sqlite3.SQLITE_CORRUPT: "it is damaged or cut short",
+        sqlite3.SQLITE_READONLY: "it is read-only",
+        sqlite3.SQLITE_FULL: f"the disk is full{_UNCHANGED}",
+        sqlite3.SQLITE_IOERR: f"the disk failed or is full{_UNCHANGED}",
+        sqlite3.SQLITE_BUSY: "another process is still writing to it",
+        sqlite3.SQLITE_CANTOPEN: "it is a folder, or its folder is missing or not open to you",
+    }.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error))

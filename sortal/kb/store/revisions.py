@@ -1,4 +1,4 @@
-"""Hierarchies. Each run adds a revision, and none is changed afterwards."""
+"""Hierarchies. Each run adds a revision. A name's latest is kept whole, and the others as `deltas`."""
 
 from __future__ import annotations
 
@@ -15,13 +15,16 @@ from sortal.hierarchy import Hierarchy, Learner, Member
 from sortal.kb.graphs import GraphReader, GraphWriter
 from sortal.kb.ontology.hierarchies import HierarchyReader, HierarchyWriter
 from sortal.kb.ontology.runs import Revision, Run, read_run, run_triples
+from sortal.kb.store import deltas
 from sortal.kb.store.cases import Collections
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.terms import DEFAULT_COLLECTION, RDFS, SORTAL, Memo, bare, descriptions, join
 from sortal.progress import task
 
 MEMBERS_IN_A_GRAPH = 512
-_PARTS = "kind IN ('tree', 'evidence', 'generalization', 'members') AND scope = ?"
+_GRAPHS = "tree", "evidence", "generalization", "members"
+# The kinds of row whose scope is a revision's number.
+REVISION_KINDS = (*_GRAPHS, "state", deltas.KIND)
 
 
 class Changes(NamedTuple):
@@ -128,6 +131,8 @@ class Revisions(Collections):
             [(batches,)] = self.select(
                 "SELECT count(*) FROM rows WHERE kind = 'members' AND scope = ?", scope
             )
+            if not batches:
+                return self._places(revision).get(name, ())
             text = self._text("members", scope, str(_batch(name, batches)))
             return HierarchyReader(revision.learner, self.iris).members(text).get(name, ())
 
@@ -152,21 +157,25 @@ class Revisions(Collections):
     def add_hierarchy(self, hierarchy: Hierarchy, run: Run) -> Revision:
         """Store a new revision, which takes the place of its learner's last in the default graph."""
         with self.writing(), task("Storing the hierarchy"):
-            iris, earlier = self.iris, self.revisions()
-            for revision in earlier:
-                if revision.learner == run.learner:
-                    self._supersede(revision, by_name=revision.name == run.name)
-            scope, ended = str(len(earlier) + 1), datetime.now().astimezone()
+            iris, earlier, last = self.iris, self.revisions(), self.latest(run.name)
+            for other in {
+                r.name: r for r in earlier if r.learner == run.learner and r.name != run.name
+            }.values():
+                statement = f"UPDATE rows SET shown = ? WHERE kind IN {_GRAPHS} AND scope = ?"
+                self.execute(statement, Shown.BY_NAME, str(other.number))
+            scope, ended = str(earlier[-1].number + 1 if earlier else 1), datetime.now().astimezone()
             learner, name, collection, as_of, started = run
             revision = Revision(
                 int(scope), name, learner, collection, as_of, started, ended, hierarchy.parameters
             )
-            triples = run_triples(revision, self.latest(name), iris)
+            triples = run_triples(revision, last, iris)
             self.put(Row("run", "", scope, iris.mint("run", scope), Shown.BY_DEFAULT), join(triples).encode())
-            self.put(Row("state", scope, ""), json.dumps(hierarchy.state).encode())
+            succession = deltas.Succession(self, last and str(last.number), scope, (*_GRAPHS, "state"))
+            succession.put(Row("state", scope, ""), json.dumps(hierarchy.state))
             for kind, key, text in self._graphs(hierarchy, collection):
                 graph = iris.mint("hierarchy", name, *(() if kind == "tree" else (kind, key)))
-                self.put(Row(kind, scope, key, graph, Shown.BY_DEFAULT), text.encode())
+                succession.put(Row(kind, scope, key, graph, Shown.BY_DEFAULT), text)
+            succession.finish()
         return revision
 
     def _graphs(self, hierarchy: Hierarchy, collection: str) -> Iterator[tuple[str, str, str]]:
@@ -192,27 +201,21 @@ class Revisions(Collections):
         for number, names in enumerate(batches):
             yield "members", str(number), join(writer.members(hierarchy, names))
 
-    def _supersede(self, revision: Revision, by_name: bool) -> None:
-        """Take a revision out of the default graph. If it loses its name, its graphs move to its run."""
-        scope, current = str(revision.number), f"{_PARTS} AND shown"
-        if by_name:
-            old, new = self.iris.mint("hierarchy", revision.name), self.iris.mint("run", scope, "result")
-            statement = (
-                f"UPDATE rows SET shown = {Shown.NOWHERE}, graph = ? || substr(graph, ?) WHERE {current}"
-            )
-            self.execute(statement, new[:-1], len(old), scope)
-        else:
-            self.execute(f"UPDATE rows SET shown = {Shown.BY_NAME} WHERE {current}", scope)
+    def drop_revisions(self, revisions: Iterable[Revision]) -> None:
+        """Delete revisions. Each must go with all the earlier ones of its name, which are made from it."""
+        for revision in revisions:
+            scope = str(revision.number)
+            self.execute(f"DELETE FROM rows WHERE kind IN {REVISION_KINDS} AND scope = ?", scope)
+            self.delete("run", "", scope)
 
     def _places(self, revision: Revision) -> dict[str, tuple[Member, ...]]:
         """Every member's places, by name. An update asks three times, so the last answer is kept."""
         scope = str(revision.number)
-        version = self.select("SELECT digest FROM rows WHERE kind = 'members' AND scope = ?", scope)
         known = self._last_places
-        if known[0] != version:
+        if known[0] != revision:
             reader = HierarchyReader(revision.learner, self.iris)
-            batches = (reader.members(text).items() for _, text in self.texts("members", scope))
-            known = self._last_places = version, dict(sorted(chain.from_iterable(batches)))
+            batches = (reader.members(text).items() for text in deltas.parts(self, "members", scope).values())
+            known = self._last_places = revision, dict(sorted(chain.from_iterable(batches)))
         return known[1]
 
     def _newest_first(self) -> Iterator[Revision]:
@@ -220,12 +223,10 @@ class Revisions(Collections):
         return (read_run(self.unpack(body).decode()) for (body,) in found)
 
     def _text(self, kind: str, scope: str, key: str = "") -> str:
-        return (self.get(kind, scope, key) or b"").decode()
+        return deltas.parts(self, kind, scope, [key]).get(key, "")
 
     def _some(self, kind: str, scope: str, keys: bool | Collection[str]) -> Iterable[tuple[str, str]]:
-        if keys is True:
-            return self.texts(kind, scope)
-        return [(key, text) for key in keys or () if (text := self._text(kind, scope, key))]
+        return deltas.parts(self, kind, scope, None if keys is True else keys or ()).items()
 
 
 def _batch(name: str, batches: int) -> int:
