@@ -73,7 +73,7 @@ class _Cache(FunctionCache):
 def _source(value: Any, seen: set[Any]) -> Iterator[str]:
     """All that goes into the machine code of a kernel or a constant, as text that is the same in each run."""
     if is_jitted(value):
-        yield value.__name__
+        yield value.py_func.__name__
         if value not in seen:
             seen.add(value)
             function = value.py_func

@@ -6,7 +6,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from itertools import chain
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 from zlib import crc32
 
 from sortal.cases import Case
@@ -18,7 +18,7 @@ from sortal.kb.ontology.runs import Revision, Run, read_run, run_triples
 from sortal.kb.store import deltas
 from sortal.kb.store.cases import Collections
 from sortal.kb.store.database import Row, Shown
-from sortal.kb.terms import DEFAULT_COLLECTION, RDFS, SORTAL, Memo, bare, descriptions, join
+from sortal.kb.terms import DEFAULT_COLLECTION, RDFS, SORTAL, Iris, Memo, bare, descriptions, join
 from sortal.progress import task
 
 MEMBERS_IN_A_GRAPH = 512
@@ -47,7 +47,7 @@ class Revisions(Collections):
             if name.isdecimal():
                 raise InputError(f"a hierarchy's name cannot be a number, as {name} would mean a revision")
             last = self.latest(name)
-            if (last.learner if last else name) in set(get_args(Learner)) - {learner}:
+            if last.learner != learner if last else name in Iris.CONCEPTS.keys() - {learner}:
                 raise InputError(f"the name {name!r} belongs to another learner's hierarchy")
             return Run(learner, name, scope, self.meta("clock"), datetime.now().astimezone())
 
