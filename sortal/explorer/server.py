@@ -25,7 +25,7 @@ from sortal.errors import InputError, SortalError, UnknownNameError
 from sortal.explorer import page, protocol
 from sortal.explorer.processes import Pool, StoppedError
 from sortal.explorer.views import Explainer, Views, front
-from sortal.store import Revision, Store
+from sortal.kb.store import Revision, Store
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 4 * 2**20

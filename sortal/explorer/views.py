@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 from sortal.errors import UnknownNameError, unknown
 from sortal.kb.sparql import prefixes
+from sortal.kb.store import Revision, Store
 from sortal.progress import task
-from sortal.store import Revision, Store
 
 # A page that stands alone names every member, and explains this many.
 MOST_EXPLAINED = 1000
