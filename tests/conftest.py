@@ -22,7 +22,7 @@ DATA = Path(os.environ.get("SORTAL_DATA", Path(__file__).parents[2] / "shared" /
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI"):
         report.outcome = "failed"
         report.longrepr = f"a skip fails in CI: {report.longrepr}"
     return report

@@ -6,16 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sortal.estimators.inputs import as_cases
+from sortal.estimators.inputs import CaseEstimator
 from sortal.reasoners.nearest_merge.learning import Settings, learn_tree
 from sortal.reasoners.placement import Placer
 from sortal.reasoners.workers import open_workers
 
 
-class NearestMerge(ClusterMixin, BaseEstimator):
+class NearestMerge(ClusterMixin, CaseEstimator):
     """Learns a hierarchy of concepts from cases, a DataFrame, an array or an rdflib Graph.
 
     The parameters are those of `sortal cluster`; `cases_of` is the class of a Graph's cases, and
@@ -53,7 +53,7 @@ class NearestMerge(ClusterMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """`y` is ignored."""
         settings = Settings(**{name: getattr(self, name) for name in Settings.__dataclass_fields__})
-        cases = as_cases(X, None, self.cases_of)
+        cases = self._cases(X, None, self.cases_of)
         self.names_ = [case.name for case in cases]
         if len(set(self.names_)) < len(cases):
             self.names_ = [f"{name} ({position})" for position, name in enumerate(self.names_)]
@@ -69,8 +69,8 @@ class NearestMerge(ClusterMixin, BaseEstimator):
 
     def predict(self, X: Any) -> NDArray[np.int64]:
         """The natural category whose generalization each case is most like."""
-        check_is_fitted(self)
-        cases = as_cases(X, self._vocabulary, self.cases_of)
+        check_is_fitted(self, "labels_")
+        cases = self._cases(X, self._vocabulary, self.cases_of)
         with open_workers(self.n_jobs, self.scheduler) as workers:
             return self._labels([p.category for p in Placer(self.hierarchy_, workers=workers).place(cases)])
 

@@ -9,12 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from sortal.cases import Case, Vocabulary
 from sortal.errors import InputError
-from sortal.estimators.inputs import as_cases
+from sortal.estimators.inputs import CaseEstimator
 from sortal.progress import task
 from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.compiled.encoder import Encoder
@@ -25,7 +25,7 @@ from sortal.reasoners.workers import Threads
 from sortal.scheme import Scheme
 
 
-class Sage(ClassifierMixin, BaseEstimator):
+class Sage(ClassifierMixin, CaseEstimator):
     """A generalization context for each class. A case is of the class that has the item most like it.
 
     An example joins the most similar item of its context if their NSIM reaches `threshold`, and statements
@@ -67,7 +67,7 @@ class Sage(ClassifierMixin, BaseEstimator):
         """Go on with more examples, of old classes or new. Numbers keep the first call's ranges."""
         check_settings(self.threshold, self.cutoff)
         is_first = not hasattr(self, "classes_")
-        cases = as_cases(X, None if is_first else self._vocabulary)
+        cases = self._cases(X, None if is_first else self._vocabulary)
         labels = _labels(cases, y)
         if is_first:
             if not cases:
@@ -95,7 +95,7 @@ class Sage(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        check_is_fitted(self)
+        check_is_fitted(self, "classes_")
         if self._memory is None:
             labelled = [(label, item) for label in sorted(self._contexts) for item in self._items(label)]
             arrays = concatenate(item.arrays for _, item in labelled)
@@ -107,14 +107,14 @@ class Sage(ClassifierMixin, BaseEstimator):
         classes, arrays, index = self._memory
         best = [
             nearest(probes, arrays, index, workers=Threads(self.n_jobs))[0][:, 0]
-            for probes in self._encoder.chunks(as_cases(X, self._vocabulary))
+            for probes in self._encoder.chunks(self._cases(X, self._vocabulary))
         ]
         return self.classes_[classes[np.concatenate([np.empty(0, np.int64), *best])]]
 
     @property
     def generalizations_(self) -> dict[Any, list[Case]]:
         """Each class's generalizations, the largest first, as cases whose facts carry counts."""
-        check_is_fitted(self)
+        check_is_fitted(self, "classes_")
         return {
             label: [
                 self._encoder.decode(item.arrays, 0, self._vocabulary, self.cutoff)
@@ -127,7 +127,7 @@ class Sage(ClassifierMixin, BaseEstimator):
     @property
     def unassimilated_(self) -> dict[Any, list[str]]:
         """The names of each class's examples that are in no generalization."""
-        check_is_fitted(self)
+        check_is_fitted(self, "classes_")
         return {
             label: sorted(item.members[0] for item in self._items(label) if len(item.members) == 1)
             for label in sorted(self._contexts)
@@ -143,11 +143,13 @@ def _labels(cases: list[Case], y: Iterable[Any] | None) -> list[Any]:
     labels = (
         [y.get(case.name) for case in cases]
         if isinstance(y, Mapping)
-        else np.ravel(np.asarray(y, object)).tolist()
+        else column_or_1d(np.asarray(y, object), warn=True).tolist()
     )
     if len(labels) != len(cases):
         raise InputError(f"there are {len(cases):,} cases but {len(labels):,} labels")
     for case, label in zip(cases, labels, strict=True):
         if label is None or (isinstance(label, float) and math.isnan(label)):
             raise InputError(f"case {case.name!r} has no label")
+        if isinstance(label, float) and not label.is_integer():
+            raise InputError(f"case {case.name!r} has the label {label}, a continuous value and no class")
     return labels

@@ -72,7 +72,7 @@ def test_it_classifies_arrays_and_frames_under_cross_validation():
     assert cross_val_score(clone(Sage(0.9)), X, y, cv=3).mean() > 0.85
     frame = pd.DataFrame({"kg": [2.5, 3.5, 400.5, 500.5], "coat": ["fur", "fur", "hide", "fur"]})
     sage = Sage().fit(frame, pd.Series(["cat", "cat", "cow", "cow"]))
-    assert sage.predict(pd.DataFrame({"kg": [1000]})).tolist() == ["cow"]
+    assert sage.predict(pd.DataFrame({"kg": [1000], "coat": [None]})).tolist() == ["cow"]
 
 
 @pytest.mark.parametrize(
