@@ -72,7 +72,6 @@ def ingest(
             inputs.protect(store, _ingest_text(store, kinds["text"], concepts, collection, language))
         for path in kinds["ontology"]:
             rename_from(store, path)
-        inputs.protect(store, [*kinds["dump"], *kinds["ontology"]])
     if kinds["cases"] or kinds["dump"]:
         _report(result)
     return result

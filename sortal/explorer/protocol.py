@@ -10,6 +10,7 @@ from urllib.parse import parse_qs
 from pyoxigraph import DefaultGraph, NamedNode, QueryResultsFormat, QueryTriples, RdfFormat
 
 from sortal.errors import InputError, LimitError
+from sortal.kb.files import is_well_formed
 from sortal.kb.sparql import evaluate
 from sortal.kb.store import Store
 from sortal.kb.terms import resource
@@ -104,6 +105,11 @@ def answer(
             found.serialize(body, formats[media_type])
         except OSError as error:
             raise InputError(f"the results cannot be written as {media_type}: {error}") from None
+    if media_type.endswith("xml") and not is_well_formed(body.getvalue()):
+        raise NotAcceptableError(
+            "XML cannot hold these results: a property ends in no XML name, or text has a control character; "
+            "ask for Turtle or JSON"
+        )
     return media_type, body.getvalue()
 
 

@@ -90,3 +90,28 @@ def test_the_recipes_in_the_manual_find_something(tmp_path):
     recipes = re.findall(r"```sparql\n(.*?)```", manual, re.DOTALL)
     assert recipes
     assert [recipe for recipe in recipes if not kb.query(recipe)] == []
+
+
+def test_concepts_of_different_classes_or_collections_never_share_an_iri(tmp_path, write):
+    def learn(kb, kind, collection=None):
+        text = "".join(f'<urn:{kind}{n}> a <urn:{kind}> ; <urn:colour> "c{n % 2}" .' for n in range(8))
+        kb.ingest(write(f"{kind}.ttl", text), cases_of=f"urn:{kind}", collection=collection)
+        kb.cluster(2, collection=collection, name="pets")
+        return {row.concept for row in kb.tree()}
+
+    first, second = KnowledgeBase(tmp_path / "1.kb"), KnowledgeBase(tmp_path / "2.kb")
+    cats, dogs = learn(first, "Cat"), learn(second, "Dog")
+    assert learn(first, "Cat") == cats == learn(KnowledgeBase(tmp_path / "3.kb"), "Cat")
+    strays = learn(first, "Cat", "strays")
+    second.remove(collection="default")
+    assert len(cats | dogs | strays | learn(second, "Rat")) == 4 * len(cats)
+
+
+@pytest.mark.parametrize("name", ["pets.owl", "pets.nq"])
+def test_a_file_that_was_exported_and_ingested_can_be_exported_again(kb, tmp_path, name):
+    kb.ingest(table(tmp_path / "t.csv", range(12)), id="id")
+    kb.cluster(3)
+    path, reader = kb.export(tmp_path / name), kb if name == "pets.owl" else KnowledgeBase(tmp_path / "2.kb")
+    reader.ingest(path)
+    reader.rename(reader.tree()[1].concept, "Second round")
+    assert "Second round" in reader.export(path).read_text()

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
@@ -250,3 +251,16 @@ def test_serve_explains_why_it_cannot_start(stories, server, tmp_path):
         KnowledgeBase(tmp_path / "none.kb").serve(0)
     with pytest.raises(SortalError, match="65535"):
         stories.serve(70_000)
+
+
+def test_results_that_xml_cannot_hold_are_refused(kb, write):
+    def construct(accept):
+        asked = protocol.Question("CONSTRUCT WHERE { ?s ?p ?o }", accept)
+        return protocol.answer(kb.store, nullcontext, asked, sparql_functions)[1]
+
+    kb.ingest(write("a.csv", "id,sales\na,1.5\n"), id="id")
+    assert len(rdflib.Graph().parse(data=construct("application/rdf+xml"), format="xml"))
+    kb.ingest(write("b.csv", "id,2019\nb,2.5\n"), id="id")
+    with pytest.raises(protocol.NotAcceptableError, match="ask for Turtle"):
+        construct("application/rdf+xml")
+    assert b"2019" in construct("text/turtle")

@@ -9,6 +9,7 @@ from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision, Run, Store
 from sortal.kb.store.decisions import put_decisions, read_decisions
+from sortal.kb.terms import DEFAULT_COLLECTION
 from sortal.progress import log
 from sortal.reasoners.revision import review
 from sortal.wording import counted
@@ -21,6 +22,7 @@ def publish(
 
     `updates` is the revision that the result was made from, if it was not learned afresh.
     """
+    from sortal.reasoners.revision.identity import scoped
     from sortal.reasoners.revision.reapplying import succeed
 
     with store.writing():
@@ -31,7 +33,12 @@ def publish(
                 f"revision {last.number} of {run.name!r} was learned while revision {updates.number} was "
                 "being updated, and is kept; run `sortal update` again"
             )
+        classes = store.classes(run.collection)
         previous = last and store.hierarchy(last)
+        if last and previous and _is_about_others(store, last, previous, run, hierarchy):
+            previous = None
+        if scope := [*classes, *{run.collection} - {DEFAULT_COLLECTION}]:
+            hierarchy = scoped(hierarchy, scope, previous.concepts if previous else ())
         if previous and previous.concepts and hierarchy.concepts:
             decisions = read_decisions(store, run.name)
             restructured = any(decision.action != "rename" for decision in decisions)
@@ -51,3 +58,11 @@ def publish(
         counted(len(hierarchy.members), learner.member),
     )
     return hierarchy
+
+
+def _is_about_others(store: Store, last: Revision, previous: Hierarchy, run: Run, new: Hierarchy) -> bool:
+    """Whether a name is being used again for another collection, or for instances of another class."""
+    if last.collection != run.collection:
+        return True
+    is_other_class = not set(store.above(last)) <= set(store.classes(run.collection))
+    return is_other_class and previous.members.keys().isdisjoint(new.members)

@@ -142,6 +142,11 @@ class Revisions(Collections):
         parents = {parent for said in about.values() for parent in said[RDFS.subClassOf]}
         return sorted(parents - about.keys() - {SORTAL.FeatureType})
 
+    def classes(self, collection: str) -> list[str]:
+        """The terms of the user's classes that a collection's cases were read as instances of."""
+        statement = "SELECT DISTINCT instance_of FROM rows WHERE kind = 'case' AND scope = ?"
+        return sorted(term for (term,) in self.select(statement, collection) if term)
+
     def changes(self, revision: Revision) -> Changes:
         with self.reading():
             members = self._places(revision)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sortal.hierarchy import Concept, Hierarchy, Member
@@ -80,15 +80,25 @@ def carry_over(
         if id not in ids:
             ids[id] = fresh_id(id, used) if id in used else id
             used.add(ids[id])
+    result = _renamed(hierarchy, ids)
+    keep_labels(result, previous, kept)
+    retire(result, previous)
+    return result
 
+
+def scoped(hierarchy: Hierarchy, scope: Sequence[str], kept: Container[str]) -> Hierarchy:
+    """The hierarchy under ids that depend on what its cases are of: red cats and red dogs look alike."""
+    return _renamed(
+        hierarchy, {id: id if id in kept else fresh_id(repr([id, *scope]), ()) for id in hierarchy.concepts}
+    )
+
+
+def _renamed(hierarchy: Hierarchy, ids: Mapping[str, str]) -> Hierarchy:
     def renamed(member: Member) -> Member:
-        return (
-            member
-            if ids[member.concept] == member.concept
-            else Member(ids[member.concept], member.similarity)
-        )
+        id = ids[member.concept]
+        return member if id == member.concept else Member(id, member.similarity)
 
-    result = replace(
+    return replace(
         hierarchy,
         concepts={
             ids[id]: replace(c, id=ids[id], parent=c.parent and ids[c.parent])
@@ -97,9 +107,6 @@ def carry_over(
         members={name: renamed(member) for name, member in hierarchy.members.items()},
         also_in={name: tuple(map(renamed, others)) for name, others in hierarchy.also_in.items()},
     )
-    keep_labels(result, previous, kept)
-    retire(result, previous)
-    return result
 
 
 def retire(hierarchy: Hierarchy, previous: Hierarchy) -> None:
