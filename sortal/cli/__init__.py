@@ -4,32 +4,16 @@ import atexit
 import gc
 import io
 import sys
-from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from sortal import __version__
+from sortal.cli import data, demo, explain, hierarchies, learning, matching, review
 from sortal.cli.output import printable
 from sortal.cli.stderr import reporting
 from sortal.errors import SortalError
-
-# In the order of `sortal --help`.
-TOPICS = [
-    "demo",
-    "data",
-    "hierarchies",
-    "matching",
-    "analogy",
-    "text",
-    "evaluation",
-    "explain",
-    "review",
-    "check",
-    "serve",
-    "reproduce",
-]
 
 
 class _Commands(TyperGroup):
@@ -63,8 +47,9 @@ def _sortal(
     """Learn concept hierarchies from examples and keep them in an RDF knowledge base."""
 
 
-for _topic in TOPICS:
-    app.add_typer(import_module(f"sortal.cli.{_topic}").commands)
+# In the order of `sortal --help`.
+for _topic in (demo, data, learning, hierarchies, explain, review, matching):
+    app.add_typer(_topic.commands)
 
 
 def main() -> None:

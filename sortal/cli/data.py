@@ -1,13 +1,16 @@
-"""ingest, cases, remove, query and export."""
+"""The commands that take data into a knowledge base, and out."""
 
-from enum import StrEnum
+import webbrowser
 from pathlib import Path
-from typing import Annotated
+from threading import Thread
+from typing import Annotated, Literal
 
 import typer
 
+from sortal.api.check import REASONER_SECONDS, Check
 from sortal.api.data import CaseRow
 from sortal.api.knowledge_base import KnowledgeBase
+from sortal.api.serve import DEFAULT_PORT, QUERY_SECONDS
 from sortal.cli.common import (
     DEFAULT_KB,
     CollectionOption,
@@ -21,12 +24,6 @@ from sortal.cli.common import (
 from sortal.cli.output import Format, print_json, print_rows
 
 commands = typer.Typer()
-
-
-class Individuals(StrEnum):
-    all = "all"
-    typical = "typical"
-    none = "none"
 
 
 @commands.command()
@@ -107,10 +104,51 @@ def query(
 @commands.command()
 def export(
     file: Annotated[Path, typer.Argument(help="The ending says what to write.")],
-    individuals: Annotated[Individuals, typer.Option(help="Which cases an ontology has.")] = Individuals.all,
+    individuals: Annotated[
+        Literal["all", "typical", "none"], typer.Option(help="Which cases an ontology has.")
+    ] = "all",
     hierarchy: HierarchyOption = None,
     kb: KbOption = DEFAULT_KB,
 ) -> None:
     """Write the ontology (.owl, .ttl), SKOS (.skos.ttl), everything (.nq, .trig), a page (.html) or .svg."""
     with KnowledgeBase(kb) as knowledge:
-        knowledge.export(file, hierarchy=hierarchy, individuals=individuals.value)
+        knowledge.export(file, hierarchy=hierarchy, individuals=individuals)
+
+
+@commands.command()
+def check(
+    ontologies: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[ONTOLOGY]...", help="Files whose axioms the hierarchies must agree with."),
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Give up a run of the reasoner after this long.")
+    ] = REASONER_SECONDS,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """Verify the file, the arities and, with HermiT, OWL consistency. Exits with 1 if any fails."""
+    with KnowledgeBase(kb) as knowledge:
+        checks = knowledge.check(*ontologies or (), timeout=timeout)
+    print_rows(Check._fields, checks, format)
+    if any(found.result == "failed" for found in checks):
+        raise typer.Exit(1)
+
+
+@commands.command()
+def serve(
+    port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = DEFAULT_PORT,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Stop a query after this long.")
+    ] = QUERY_SECONDS,
+    browse: Annotated[bool, typer.Option("--open", help="Open the explorer in a browser.")] = False,
+    kb: KbOption = DEFAULT_KB,
+) -> None:
+    """Serve the explorer and a read-only SPARQL endpoint on 127.0.0.1."""
+    with KnowledgeBase(kb) as knowledge:
+        knowledge.serve(port, timeout=timeout, ready=_browse if browse else None)
+
+
+def _browse(address: str) -> None:
+    # Some browsers do not return until they are closed.
+    Thread(target=webbrowser.open, args=[address], daemon=True).start()

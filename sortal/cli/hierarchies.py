@@ -1,88 +1,30 @@
-"""cluster, update, tree, members and revisions."""
+"""The commands that show a hierarchy, and put it to use."""
 
-from enum import StrEnum
-from typing import Annotated
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from sortal.api.classify import Classification
 from sortal.api.hierarchies import ConceptRow, MemberRow, RevisionRow
 from sortal.api.knowledge_base import KnowledgeBase
+from sortal.api.learners.bcf import Prediction
 from sortal.cli.common import (
     DEFAULT_KB,
-    CollectionOption,
+    ExcludeOption,
     FormatOption,
     HierarchyOption,
+    IdOption,
     JobsOption,
     KbOption,
-    NameOption,
-    SchedulerOption,
 )
-from sortal.cli.output import Format, print_rows, print_tree
+from sortal.cli.output import Format, print_json, print_rows, print_tree
 
 commands = typer.Typer()
 
-
-class Method(StrEnum):
-    default = "default"
-    paper = "paper"
-    average_sme = "average-sme"
-    average_cv = "average-cv"
-
-
-@commands.command()
-def cluster(
-    k: Annotated[
-        int | None, typer.Option("--k", "-k", metavar="N", help="The number of natural categories.")
-    ] = None,
-    method: Annotated[
-        Method, typer.Option(help="sortal's own, the paper's, or its baselines.")
-    ] = Method.default,
-    full: Annotated[bool, typer.Option("--full", help="Keep every merge as a concept.")] = False,
-    max_depth: Annotated[int | None, typer.Option(metavar="N", help="The most levels below the top.")] = None,
-    min_size: Annotated[int, typer.Option(metavar="N", help="The fewest members of a concept.")] = 1,
-    lower_bound: Annotated[
-        float | None, typer.Option(metavar="X", help="For --method paper: its lower bound on cohesiveness.")
-    ] = None,
-    upper_bound: Annotated[
-        float | None, typer.Option(metavar="X", help="For --method paper: its upper bound on cohesiveness.")
-    ] = None,
-    with_text: Annotated[
-        bool, typer.Option("--with-text", help="Also use the feature types that categorize found.")
-    ] = False,
-    name: NameOption = None,
-    collection: CollectionOption = None,
-    jobs: JobsOption = None,
-    scheduler: SchedulerOption = None,
-    kb: KbOption = DEFAULT_KB,
-) -> None:
-    """Learn a hierarchy from the cases, with Nearest-Merge."""
-    with KnowledgeBase(kb) as knowledge:
-        knowledge.cluster(
-            k,
-            method=method.value,
-            full=full,
-            max_depth=max_depth,
-            min_size=min_size,
-            lower_bound=lower_bound,
-            upper_bound=upper_bound,
-            with_text=with_text,
-            name=name,
-            collection=collection,
-            n_jobs=jobs,
-            scheduler=scheduler,
-        )
-
-
-@commands.command()
-def update(
-    hierarchy: HierarchyOption = None,
-    jobs: JobsOption = None,
-    scheduler: SchedulerOption = None,
-    kb: KbOption = DEFAULT_KB,
-) -> None:
-    """Take new, changed and removed cases, or new text, into the hierarchy."""
-    with KnowledgeBase(kb) as knowledge:
-        knowledge.update(hierarchy, n_jobs=jobs, scheduler=scheduler)
+_MOST_SHOWN = 5
+TABLE_ROWS = 20
 
 
 @commands.command()
@@ -116,3 +58,124 @@ def revisions(kb: KbOption = DEFAULT_KB, format: FormatOption = Format.table) ->
     """List the stored hierarchies, oldest first."""
     with KnowledgeBase(kb) as knowledge:
         print_rows(RevisionRow._fields, knowledge.revisions(), format)
+
+
+@commands.command()
+def classify(
+    files: Annotated[list[Path], typer.Argument(help="New cases: tables, RDF or facts.")],
+    id: IdOption = None,
+    cases_of: Annotated[
+        str | None,
+        typer.Option(metavar="IRI", help="The RDF class of the cases.", show_default="as ingested"),
+    ] = None,
+    depth: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="How far an instance's facts reach.", show_default="as ingested"),
+    ] = None,
+    exclude: ExcludeOption = None,
+    hierarchy: HierarchyOption = None,
+    jobs: JobsOption = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """Place new cases in the hierarchy or among SAGE's contexts, and say what follows. Stores nothing."""
+    with KnowledgeBase(kb) as knowledge:
+        found = knowledge.classify(
+            *files,
+            id=id,
+            cases_of=cases_of,
+            depth=depth,
+            exclude=exclude or (),
+            inferences=format is not Format.csv,
+            hierarchy=hierarchy,
+            n_jobs=jobs,
+        )
+        label = knowledge.store.vocabulary().label
+    if format is Format.json:
+        print_json(list(map(_as_json, found)))
+    elif format is Format.csv:
+        print_rows(Classification._fields[:3], (row[:3] for row in found), format)
+    else:
+        lines = (line for row in found for line in _lines(row, label))
+        print_rows(("case", "category", "similarity", "inferences"), lines, format)
+
+
+@commands.command()
+def predict(
+    sentence: Annotated[str, typer.Argument(help="A context, without the term that it is about.")],
+    top: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="How many terms to show.",
+            show_default=f"{TABLE_ROWS} in a table, otherwise all",
+        ),
+    ] = None,
+    hierarchy: HierarchyOption = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """Rank the terms that a context may be about."""
+    if top is None and format is Format.table:
+        top = TABLE_ROWS
+    with KnowledgeBase(kb) as knowledge:
+        print_rows(Prediction._fields, knowledge.predict(sentence, top, hierarchy=hierarchy), format)
+
+
+@commands.command()
+def evaluate(
+    labels: Annotated[Path | None, typer.Argument(help="A table of each case or term and its label.")] = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column that holds the labels.")
+    ] = None,
+    id: Annotated[
+        str | None, typer.Option("--id", metavar="COLUMN", help="The column that holds the names.")
+    ] = None,
+    held_out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For text: predict the terms of these unseen sentences."),
+    ] = None,
+    questionnaire: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For text: write the intrusion tasks to this CSV file."),
+    ] = None,
+    answers: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Score a filled-in questionnaire. Repeat for each judge."),
+    ] = None,
+    hierarchy: HierarchyOption = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """Score a hierarchy against labels: ARI, V-measure, purity, F1 and dendrogram purity."""
+    with KnowledgeBase(kb) as knowledge:
+        scores = knowledge.evaluate(
+            labels,
+            column=column,
+            id=id,
+            held_out=held_out,
+            questionnaire=questionnaire,
+            answers=answers or (),
+            hierarchy=hierarchy,
+        )
+    if format is Format.json:
+        print_json(scores)
+    else:
+        print_rows(("measure", "value"), scores.items(), format)
+
+
+def _as_json(row: Classification) -> dict[str, Any]:
+    inferences = [
+        {"fact": fact, "probability": fact.probability, "support": fact.support} for fact in row.inferences
+    ]
+    return row._asdict() | {"inferences": inferences}
+
+
+def _lines(row: Classification, label: Callable[[str], str]) -> Iterator[tuple[Any, ...]]:
+    from sortal.reasoners.sme.terms import spelled
+
+    said = [f"{fact.probability:4.0%} {spelled(fact, label)}" for fact in row.inferences[:_MOST_SHOWN]]
+    if len(row.inferences) > _MOST_SHOWN:
+        said.append(f"and {len(row.inferences) - _MOST_SHOWN:,} more, which --format json lists")
+    yield row.case, row.label, row.similarity, said[0] if said else None
+    yield from ((None, None, None, text) for text in said[1:])

@@ -1,8 +1,8 @@
-"""match."""
+"""The commands that compare cases."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -80,6 +80,24 @@ def match(
         for number, mapping in enumerate([best, *others], 1):
             for line in _lines(mapping, number, reverse):
                 print(printable(line))
+
+
+@commands.command()
+def retrieve(
+    case: Annotated[str, typer.Argument(help="The probe: a stored case.")],
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many cases to list.")] = 3,
+    content: Annotated[
+        Literal["structure", "predicates"],
+        typer.Option(help="What the first stage sees. The paper's counts predicates."),
+    ] = "structure",
+    collection: CollectionOption = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """List the other cases that are most like one (MAC/FAC)."""
+    with KnowledgeBase(kb) as knowledge:
+        found = knowledge.retrieve(case, top, content=content, collection=collection)
+    print_rows(("case", "similarity"), found, format)
 
 
 def _pair(text: str) -> tuple[str, str]:

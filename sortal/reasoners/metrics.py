@@ -1,11 +1,8 @@
-"""How well learned categories and trees agree with given labels.
-
-All measures come from one sparse table of counts, so that scoring loads no numerical library.
-"""
+"""How well learned categories and trees agree with given labels."""
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from math import comb, fsum, log
+from math import comb, fsum
 from typing import NamedTuple
 
 from sortal.errors import InputError
@@ -28,20 +25,15 @@ def agreement(labels: Collection[Hashable], categories: Collection[Hashable]) ->
     >>> agreement("aabb", [0, 0, 0, 0])
     Agreement(ari=0.0, v_measure=0.0, purity=0.5, collocation=1.0, f1=0.6666666666666666)
     """
+    from sklearn.metrics import adjusted_rand_score, v_measure_score
+
     total = len(labels)
     if not total or total != len(categories):
         raise InputError(f"cannot compare {total} labels with {len(categories)} categories")
     cells = Counter(zip(labels, categories, strict=True))
-    by_label, by_category = Counter(labels).values(), Counter(categories).values()
-
-    together, labelled, learned = _pairs(cells.values()), _pairs(by_label), _pairs(by_category)
-    chance = labelled * learned / max(comb(total, 2), 1)
-    room = (labelled + learned) / 2 - chance
-    ari = (together - chance) / room if room else 1.0
-
-    entropies = _entropy(by_label) + _entropy(by_category)
-    v_measure = max(0.0, 2 * (1 - _entropy(cells.values()) / entropies)) if entropies else 1.0
-
+    # As numbers, since scikit-learn would take labels of mixed types for text.
+    numbered = [_numbered(labels), _numbered(categories)]
+    ari, v_measure = float(adjusted_rand_score(*numbered)), float(v_measure_score(*numbered))
     purity, collocation = _largest(cells, 1) / total, _largest(cells, 0) / total
     return Agreement(ari, v_measure, purity, collocation, 2 * purity * collocation / (purity + collocation))
 
@@ -88,9 +80,9 @@ def _pairs(sizes: Iterable[int]) -> int:
     return sum(comb(size, 2) for size in sizes)
 
 
-def _entropy(sizes: Collection[int]) -> float:
-    total = sum(sizes)
-    return -fsum(size / total * log(size / total) for size in sizes)
+def _numbered(items: Iterable[Hashable]) -> list[int]:
+    numbers: dict[Hashable, int] = {}
+    return [numbers.setdefault(item, len(numbers)) for item in items]
 
 
 def _largest(cells: Mapping[tuple[Hashable, Hashable], int], side: int) -> int:

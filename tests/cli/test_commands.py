@@ -109,7 +109,7 @@ def test_commands_without_a_kernel_load_nothing_slow(sortal, tmp_path):
     lines = [
         *("--help", "tree", "members", "revisions", "cases", "query 'ASK {}'", "explain animal"),
         *("export out.owl", "export out.nq", "ingest out.nq --kb restored.kb"),
-        *("evaluate animals.csv --column coat", "rename animal beast", "decisions", "diff 1 2", "undo"),
+        *("rename animal beast", "decisions", "diff 1 2", "undo"),
         *("ingest animals.csv", "ingest zoo.ttl --cases-of Bird", "ingest text.txt --concepts terms.txt"),
         "remove cat",
     ]

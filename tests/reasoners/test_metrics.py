@@ -4,19 +4,15 @@ from statistics import mean
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import adjusted_rand_score, v_measure_score
 
 from sortal.errors import InputError
 from sortal.hierarchy import Concept, Hierarchy, Member
 from sortal.reasoners.metrics import agreement, dendrogram_purity, score
 
 
-@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=30))
-def test_ari_and_v_measure_are_scikit_learns(pairs):
-    labels, categories = zip(*pairs, strict=True)
-    found = agreement(labels, categories)
-    assert found.ari == pytest.approx(adjusted_rand_score(labels, categories), abs=1e-9)
-    assert found.v_measure == pytest.approx(v_measure_score(labels, categories), abs=1e-9)
+def test_labels_of_any_type_are_told_apart():
+    found = agreement([1, "1", None, (1,)] * 2, "abcdabcd")
+    assert (found.ari, found.v_measure) == pytest.approx((1, 1))
 
 
 def test_purity_counts_by_category_and_collocation_by_label():
