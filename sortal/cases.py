@@ -86,6 +86,9 @@ class Predicate:
     ubiquitous: bool = False
     parents: tuple[str, ...] = ()
     datatype: str | None = None
+    # The classes that a property's subjects and objects are declared to be in.
+    domain: tuple[str, ...] = ()
+    range: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.kind not in get_args(Kind):
@@ -110,6 +113,8 @@ class Vocabulary(Mapping[str, Predicate]):
     def __init__(self, predicates: Iterable[Predicate] = (), labels: Mapping[str, str] | None = None):
         self._predicates = {predicate.name: predicate for predicate in predicates}
         self.labels = dict(labels or {})
+        # The class that the cases are instances of, if they came from RDF.
+        self.subject: str | None = None
         # Goes up when a declaration changes, which outdates the cases compiled under it.
         self.version = 0
         self._guessed_functions: set[str] = set()

@@ -24,6 +24,8 @@ def predicate_triples(vocabulary: Vocabulary, iris: Iris) -> Iterator[Triple]:
             yield term, SORTAL.datatype, literal(predicate.datatype)
         for parent in dict.fromkeys(predicate.parents):
             yield term, SORTAL.specializes, iris.predicate(parent)
+        yield from ((term, SORTAL.domain, iris.predicate(kind)) for kind in predicate.domain)
+        yield from ((term, SORTAL.range, iris.predicate(kind)) for kind in predicate.range)
 
 
 def read_predicates(text: str, iris: Iris) -> Iterator[Predicate]:
@@ -39,4 +41,6 @@ def read_predicates(text: str, iris: Iris) -> Iterator[Predicate]:
             about[SORTAL.ubiquitous] == true,
             tuple(map(iris.predicate_name, about[SORTAL.specializes])),
             next(map(spelling, about[SORTAL.datatype]), None),
+            tuple(map(iris.predicate_name, about[SORTAL.domain])),
+            tuple(map(iris.predicate_name, about[SORTAL.range])),
         )
