@@ -36,7 +36,7 @@ def classify(
     store: Store,
     *sources: Any,
     id: str | None = None,
-    cases_of: str | None = None,
+    cases_of: str | Iterable[str] | None = None,
     depth: int | None = None,
     exclude: str | Iterable[str] = (),
     inferences: bool = True,

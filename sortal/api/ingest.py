@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sortal.api.review import rename_from
-from sortal.cases import Case, Vocabulary
+from sortal.cases import Case
 from sortal.errors import InputError
+from sortal.kb.files import PathLike
 from sortal.kb.store import Store, inputs, texts
-from sortal.kb.store.sources import bears_on, revise_sources, source_quads
+from sortal.kb.store.sources import source_quads
 from sortal.kb.terms import DEFAULT_COLLECTION, PREFIXES
 from sortal.progress import log, task
 from sortal.scheme import Scheme
@@ -31,16 +32,17 @@ def ingest(
     store: Store,
     *sources: Any,
     id: str | None = None,
-    cases_of: str | None = None,
+    cases_of: str | Iterable[str] | None = None,
     depth: int | None = None,
     exclude: str | Iterable[str] = (),
+    contexts: Mapping[str, PathLike] | None = None,
     concepts: Any = None,
     language: str | None = None,
     collection: str | None = None,
 ) -> Ingested:
     """Add cases, or those of files, DataFrames or rdflib Graphs. A case of the same name is replaced.
 
-    `id`, `cases_of`, `depth` (at first 2) and `exclude` hold for the collection's later files too.
+    `id`, `cases_of`, `depth` (at first 2), `exclude` and `contexts` hold for later files too.
     Text goes with its `concepts`. A `.nq` or `.trig` export restores a whole knowledge base, and an
     exported ontology brings back the labels that were edited in it. On an error, nothing is kept.
     """
@@ -66,7 +68,13 @@ def ingest(
         if kinds["dump"]:
             result = _restore(store, kinds["dump"][0])
         if kinds["cases"]:
-            options = {"id": id, "cases_of": cases_of, "depth": depth, "exclude": exclude}
+            options = {
+                "id": id,
+                "cases_of": cases_of,
+                "depth": depth,
+                "exclude": exclude,
+                "contexts": contexts,
+            }
             result = _ingest_cases(store, kinds["cases"], collection, options)
         if kinds["text"] or concepts is not None:
             inputs.protect(store, _ingest_text(store, kinds["text"], concepts, collection, language))
@@ -88,12 +96,16 @@ def _restore(store: Store, path: Path) -> Ingested:
 def _ingest_cases(store: Store, sources: list[Any], collection: str, options: dict[str, Any]) -> Ingested:
     from sortal.kb.readers import read
 
-    before = store.case_sizes(collection).keys()
     habits, earlier = inputs.habits(store, collection), source_quads(store, collection)
     if all(isinstance(one, str | os.PathLike) and inputs.was_ingested(store, Path(one)) for one in sources):
         # The only reason to read the same files again is to read them differently.
         habits = habits._replace(exclude=())
     reading = read(*sources, vocabulary=store.vocabulary(), earlier=earlier, habits=habits, **options)
+    if reading.documents:
+        from sortal.api import ingest_rdf
+
+        ingest_rdf.replace_editions(store, collection, reading.documents)
+    before = store.case_sizes(collection).keys()
     names, from_rdf = set(), set()
 
     def stored() -> Iterator[Case]:
@@ -112,34 +124,12 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
     store.put_vocabulary(reading.vocabulary)
     inputs.put_habits(store, collection, reading.learned())
     inputs.protect(store, reading.files)
-    if documents := reading.documents:
-        replaced, quads = from_rdf & before, [quad for document in documents for quad in document.quads]
-        again = bool(before and habits.cases_of)
-        again = again and (not names or bears_on(store, collection, quads, names, before - names))
-        revise_sources(store, collection, replaced, () if reading.cases_of else replaced, quads)
-        store.set_class(collection, from_rdf, reading.cases_of)
-        prefixes = {prefix: iri for document in documents for prefix, iri in document.prefixes.items()}
-        inputs.add_prefixes(store, prefixes)
-        if again:
-            _read_again(store, collection, reading.vocabulary)
+    if reading.documents:
+        ingest_rdf.keep_rdf(store, collection, reading, from_rdf, before)
     labels = {name: reading.vocabulary.label(name) for name in made}
     uses = Counter(labels.values())
     columns = {label if uses[label] == 1 else name: made[name] for name, label in labels.items()}
     return Ingested(len(names), len(names - before), columns)
-
-
-def _read_again(store: Store, collection: str, vocabulary: Vocabulary) -> None:
-    """Let the stored instances gain from RDF that came after them."""
-    from sortal.kb.readers.rdf import read_again
-
-    habits = inputs.habits(store, collection)
-    before, quads = store.case_digests(collection), source_quads(store, collection)
-    cases = read_again(quads, inputs.prefixes(store), vocabulary, habits)
-    names = [case.name for case, _ in store.put_cases(cases, collection, from_rdf=True)]
-    store.set_class(collection, names, habits.cases_of)
-    store.put_vocabulary(vocabulary)
-    changed = store.case_digests(collection).items() - before.items()
-    log.info("The earlier instances were read again, which changed %s.", counted(len(changed), "case"))
 
 
 def _ingest_text(
@@ -177,7 +167,7 @@ def _ingest_text(
     return files
 
 
-def _kind(path: Path, cases_of: str | None) -> str:
+def _kind(path: Path, cases_of: object) -> str:
     from sortal.kb.dump import is_dump
     from sortal.kb.readers.text import is_text
 

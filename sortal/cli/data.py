@@ -33,13 +33,21 @@ def ingest(
     ],
     id: IdOption = None,
     cases_of: Annotated[
-        str | None, typer.Option(metavar="IRI", help="The RDF class whose instances are the cases.")
+        list[str] | None,
+        typer.Option(
+            metavar="IRI",
+            help="An RDF class whose instances are cases, or owl:Thing for all; may be repeated.",
+        ),
     ] = None,
     depth: Annotated[
         int | None,
         typer.Option(metavar="N", help="How many steps from an instance its facts reach.", show_default="2"),
     ] = None,
     exclude: ExcludeOption = None,
+    context: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL=FILE", help="A local copy of a remote JSON-LD context; may be repeated."),
+    ] = None,
     concepts: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For text: the terms to categorize, one on a line.")
     ] = None,
@@ -58,6 +66,7 @@ def ingest(
             cases_of=cases_of,
             depth=depth,
             exclude=exclude or (),
+            contexts=dict(map(_local_copy, context or ())),
             concepts=concepts,
             language=language,
             collection=collection,
@@ -152,3 +161,10 @@ def serve(
 def _browse(address: str) -> None:
     # Some browsers do not return until they are closed.
     Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+
+def _local_copy(text: str) -> tuple[str, str]:
+    address, _, path = text.rpartition("=")
+    if not address:
+        raise typer.BadParameter(f"write it as URL=FILE, not {text!r}", param_hint="--context")
+    return address, path

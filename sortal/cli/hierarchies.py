@@ -65,8 +65,10 @@ def classify(
     files: Annotated[list[Path], typer.Argument(help="New cases: tables, RDF or facts.")],
     id: IdOption = None,
     cases_of: Annotated[
-        str | None,
-        typer.Option(metavar="IRI", help="The RDF class of the cases.", show_default="as ingested"),
+        list[str] | None,
+        typer.Option(
+            metavar="IRI", help="An RDF class of the cases; may be repeated.", show_default="as ingested"
+        ),
     ] = None,
     depth: Annotated[
         int | None,

@@ -52,7 +52,15 @@ class Axioms:
         return self.iris.entity("feature-type", id)
 
     def classes(self, hierarchy: Hierarchy, above: Iterable[str]) -> Iterator[Triple]:
-        """The concepts, retired ones too, and the feature types. The top goes under the classes `above`."""
+        """The concepts, retired ones too, and the feature types. The top goes under the union of `above`."""
+        above = sorted(above)
+        if len(above) > 1:
+            union = "_:union" + blake2b("".join(above).encode(), digest_size=10).hexdigest()
+            cells = [*(f"{union}n{place}" for place in range(len(above))), RDF.nil]
+            yield from ((union, RDF.type, OWL.Class), (union, OWL.unionOf, cells[0]))
+            for cell, kind, rest in zip(cells, above, cells[1:], strict=False):
+                yield from ((cell, RDF.first, kind), (cell, RDF.rest, rest))
+            above = [union]
         for id, concept in hierarchy.concepts.items():
             term = self.concepts[id]
             yield term, RDF.type, OWL.Class

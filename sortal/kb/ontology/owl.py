@@ -69,7 +69,7 @@ class Ontology:
         self.hierarchy, self.axioms, self.vocabulary = hierarchy, axioms, vocabulary
 
     def triples(self, name: str, above: Sequence[str], individuals: Individuals) -> list[Triple]:
-        above = [term for term in above if term[0] == "<" and not term.startswith(_RESERVED)]
+        above = above if all(term[0] == "<" and not term.startswith(_RESERVED) for term in above) else []
         triples = [*self._head(name), *self.axioms.classes(self.hierarchy, above), *self._patterns()]
         for term in above:
             triples += [(term, RDF.type, OWL.Class), (term, RDFS.label, self._label(bare(term)))]

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sortal.cases import Case, Vocabulary, in_batches, uncollected
 from sortal.errors import InputError, unknown
+from sortal.kb.files import PathLike
 from sortal.kb.readers.facts import are_cases, read_given
 from sortal.kb.readers.files import suffix
 from sortal.kb.readers.jsonl import is_vocabulary, read_jsonl
 from sortal.kb.readers.labels import read_labels
-from sortal.kb.readers.reading import Habits, Reading, folded
+from sortal.kb.readers.reading import Habits, Reading, folded, several
 from sortal.kb.readers.sme_files import read_dgr, read_meld, read_vcb
 from sortal.kb.readers.tables import read_frame, read_table
 from sortal.kb.readers.tables.grid import WORKBOOKS
@@ -43,22 +44,32 @@ def read_cases(
     source: Any,
     *,
     id: str | None = None,
-    cases_of: str | None = None,
+    cases_of: str | Iterable[str] | None = None,
     depth: int = 2,
     exclude: str | Iterable[str] = (),
+    contexts: Mapping[str, PathLike] | None = None,
     vocabulary: Vocabulary | None = None,
 ) -> dict[str, Case]:
     """The cases of a file, a list of files, a DataFrame, an array or an rdflib Graph, by name.
 
-    `id` is the column that names a table's rows. `cases_of` is the RDF class whose instances are cases,
-    each with the facts within `depth` steps. `exclude` leaves out columns or predicates. Give the
+    `id` is the column that names a table's rows. `cases_of` is the RDF class, or several, whose instances
+    are cases, each with the facts within `depth` steps. `exclude` leaves out columns or predicates.
+    `contexts` gives the file that stands for each remote JSON-LD context. Give the
     `vocabulary` of earlier cases to have these checked, and their columns typed, in the same way.
 
     >>> import numpy as np
     >>> print(*read_cases(np.array([[1.5, 0], [20, 1]]))["1"].facts)
     (x0 this 20.0) (x1 this yes)
     """
-    reading = read(source, id=id, cases_of=cases_of, depth=depth, exclude=exclude, vocabulary=vocabulary)
+    reading = read(
+        source,
+        id=id,
+        cases_of=cases_of,
+        depth=depth,
+        exclude=exclude,
+        contexts=contexts,
+        vocabulary=vocabulary,
+    )
     with uncollected():
         return Scheme.attached(reading.cases)
 
@@ -66,9 +77,10 @@ def read_cases(
 def read(
     *sources: Any,
     id: str | None = None,
-    cases_of: str | None = None,
+    cases_of: str | Iterable[str] | None = None,
     depth: int | None = None,
     exclude: str | Iterable[str] = (),
+    contexts: Mapping[str, PathLike] | None = None,
     vocabulary: Vocabulary | None = None,
     earlier: Iterable[Quad] = (),
     habits: Habits | None = None,
@@ -84,9 +96,12 @@ def read(
     if depth < 1:
         raise InputError(f"the depth must be at least 1, not {depth}")
     known = Vocabulary() if vocabulary is None else Vocabulary(vocabulary.values(), vocabulary.labels)
-    names = (exclude,) if isinstance(exclude, str) else tuple(map(str, exclude or ()))
-    names = tuple(dict.fromkeys((*habits.exclude, *names)))
-    reading = Reading(known, id, cases_of and str(cases_of), depth, names, habits)
+    names = tuple(dict.fromkeys((*habits.exclude, *several(exclude))))
+    reading = Reading(known, id, several(cases_of), depth, names, habits)
+    if contexts:
+        from sortal.kb.readers.rdf.contexts import read_context
+
+        reading.contexts.update((address, read_context(path)) for address, path in contexts.items())
     with uncollected():
         parts = [_open(one, reading) for one in sorted(listed(sources), key=_holds_cases)]
     if reading.documents:
@@ -135,7 +150,7 @@ def _open(source: Any, reading: Reading) -> Iterable[Case]:
     if ending in RDF_SUFFIXES or (ending == ".json" and reading.cases_of):
         from sortal.kb.readers.rdf.documents import read_document
 
-        reading.documents.append(read_document(path))
+        reading.documents.append(read_document(path, reading.contexts))
         return ()
     if ending == ".txt" and reading.id:
         return read_table(path, reading)

@@ -160,20 +160,25 @@ class Collections(Records):
             self.put(row._replace(size=len(case.facts)), writer.case(case, row.subject).encode())
             yield case, row.subject
 
-    def set_class(self, collection: str, names: Iterable[str], iri: str | None) -> None:
-        """Note the user's class that these cases are instances of."""
+    def set_classes(self, collection: str, classes: Mapping[str, str | None]) -> None:
+        """Note the user's class that each of some cases is an instance of."""
         statement = "UPDATE rows SET instance_of = ? WHERE (kind, scope, key) = ('case', ?, ?)"
-        term = iri and resource(iri)
-        for name in names:
-            self.execute(statement, term, collection, name)
+        for name, iri in classes.items():
+            self.execute(statement, iri and resource(iri), collection, name)
 
     def remove_cases(self, collection: str, names: Collection[str]) -> None:
         """Remove cases, with what the user's RDF said of them."""
         with self.writing():
+            if from_rdf := [name for name in names if self._of_case("subject", collection, name)]:
+                graphs = [name for name in from_rdf if not self._of_case("instance_of", collection, name)]
+                revise_sources(self, collection, from_rdf, graphs)
+            self.drop_cases(collection, names)
+
+    def drop_cases(self, collection: str, names: Collection[str]) -> None:
+        """Remove cases, and leave the user's RDF as it is."""
+        with self.writing():
             terms = {name: term for name in names if (term := self._of_case("subject", collection, name))}
             if terms:
-                graphs = [name for name in terms if not self._of_case("instance_of", collection, name)]
-                revise_sources(self, collection, terms, graphs)
                 # Hierarchies go on naming them until they are updated.
                 self.put_record(f"removed/{collection}", self.json(f"removed/{collection}", {}) | terms)
             for name in names:

@@ -45,6 +45,11 @@ def was_ingested(store: Records, path: Path) -> bool:
     return path.is_file() and bool(store.meta(_fingerprints(path)[1]))
 
 
+def was_ingested_from(store: Records, path: Path) -> bool:
+    """Whether a file was ever ingested from this place."""
+    return path.is_file() and bool(store.meta(_fingerprints(path)[0]))
+
+
 def check_target(store: Records, path: Path) -> None:
     """Refuse to write over the knowledge base or a file that it was made from."""
     if path.exists() and path.samefile(store.path):

@@ -18,7 +18,7 @@ from sortal.kb.ontology.runs import Revision, Run, read_run, run_triples
 from sortal.kb.store import deltas
 from sortal.kb.store.cases import Collections
 from sortal.kb.store.database import Row, Shown
-from sortal.kb.terms import DEFAULT_COLLECTION, RDFS, SORTAL, Iris, Memo, bare, descriptions, join
+from sortal.kb.terms import DEFAULT_COLLECTION, RDF, RDFS, SORTAL, Iris, Memo, bare, descriptions, join
 from sortal.progress import task
 
 MEMBERS_IN_A_GRAPH = 512
@@ -137,9 +137,9 @@ class Revisions(Collections):
             return HierarchyReader(revision.learner, self.iris).members(text).get(name, ())
 
     def above(self, revision: Revision) -> list[str]:
-        """The term of the user's class that a hierarchy sits under, if there is one."""
+        """The terms of the user's classes whose union a hierarchy sits under, if there are any."""
         about = descriptions(self._text("tree", str(revision.number)))
-        parents = {parent for said in about.values() for parent in said[RDFS.subClassOf]}
+        parents = {parent for said in about.values() for parent in said[RDFS.subClassOf] + said[RDF.first]}
         return sorted(parents - about.keys() - {SORTAL.FeatureType})
 
     def classes(self, collection: str) -> list[str]:
@@ -189,8 +189,8 @@ class Revisions(Collections):
         classes = self.select(
             "SELECT DISTINCT instance_of FROM rows WHERE kind = 'case' AND scope = ?", collection
         )
-        # Only a class that has every case as an instance can be above them all.
-        above = [] if len(classes) != 1 or writer.members_are_classes else list(filter(None, classes[0]))
+        # Only if every case is an instance of one of them are they above all.
+        above = [] if (None,) in classes or writer.members_are_classes else self.classes(collection)
         yield "tree", "", join(writer.tree(hierarchy, above))
         for id, concept in hierarchy.concepts.items():
             if evidence := join(writer.evidence(concept)):

@@ -2,14 +2,47 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Set
+from contextlib import suppress
+from hashlib import blake2b
+from pathlib import Path
+from typing import NamedTuple
 
 from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, parse
 
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.store.records import Records
 from sortal.kb.terms import DEFAULT_COLLECTION, line, nquads, resource
+
+
+class Edition(NamedTuple):
+    """The scopes of a file's blank nodes and of its local IRIs. Format 1 gave the IRIs the empty one."""
+
+    scope: str
+    iri_scope: str
+
+
+def editions(store: Records, collection: str) -> dict[str, Edition]:
+    """Those of the ingested files that have local names, by each of their `places` and by their hash."""
+    return {
+        key: Edition(*found) for key, found in store.json(f"collection/{collection}/editions", {}).items()
+    }
+
+
+def put_editions(store: Records, collection: str, editions: dict[str, Edition]) -> None:
+    store.put_record(f"collection/{collection}/editions", dict(sorted(editions.items())))
+
+
+def places(store: Records, path: Path | None) -> list[str]:
+    """Hashes of where a file is, and of the way to it from the knowledge base, as both may move together."""
+    if path is None:
+        return []
+    ways = [str(path := path.resolve())]
+    with suppress(ValueError):  # There is no way from one drive to another.
+        ways.append(os.path.relpath(path, store.path.resolve().parent))
+    return [blake2b(os.fsencode(way), digest_size=10).hexdigest() for way in ways]
 
 
 def source_quads(store: Records, collection: str) -> Iterator[Quad]:
@@ -24,14 +57,15 @@ def revise_sources(
     cases: Collection[str],
     graphs: Collection[str],
     quads: Iterable[Quad] = (),
+    dropped: Iterable[Quad] = (),
 ) -> None:
-    """Drop what was said of the `cases` and in the `graphs`, which go by their names, then add `quads`."""
+    """Drop some quads, and what was said of the named `cases` and in the named `graphs`. Then add `quads`."""
     cases, graphs = set(map(resource, cases)), set(map(resource, graphs))
-    added: dict[str, set[str]] = defaultdict(set)
-    for quad in quads:
-        added["" if type(quad.graph_name) is DefaultGraph else str(quad.graph_name)].add(line(quad))
+    added = _lines(quads)
     before = {graph: text.split("\n")[:-1] for graph, text in store.texts("source", collection)}
     kept = {graph: lines for graph, lines in before.items() if graph not in graphs}
+    for graph, outdated in _lines(dropped).items():
+        kept[graph] = [triple for triple in kept.get(graph, ()) if triple not in outdated]
     if cases and kept:
         described = {_subject(triple) for lines in added.values() for triple in lines}
         gone = _with_parts(cases, [triple for lines in kept.values() for triple in lines], described)
@@ -50,6 +84,13 @@ def revise_sources(
         elif lines != before.get(graph):
             row = Row("source", collection, graph, graph or own, Shown.BY_DEFAULT)
             store.put(row, "\n".join([*lines, ""]).encode())
+
+
+def _lines(quads: Iterable[Quad]) -> dict[str, set[str]]:
+    lines = defaultdict(set)
+    for quad in quads:
+        lines["" if type(quad.graph_name) is DefaultGraph else str(quad.graph_name)].add(line(quad))
+    return lines
 
 
 def _subject(triple: str) -> str:

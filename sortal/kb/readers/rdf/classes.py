@@ -6,13 +6,26 @@ from typing import Any
 
 from sortal.cases import Atom, Constant, Resource, Vocabulary
 from sortal.kb.readers.rdf.graph import Graph, closure
-from sortal.kb.readers.rdf.terms import OWL, RDF, RDFS, SKOS, TYPE, is_builtin
+from sortal.kb.readers.rdf.terms import (
+    OWL,
+    RDF,
+    RDFS,
+    SCHEMA,
+    SKOS,
+    SUBCLASS_OF,
+    TYPE,
+    WIKIDATA_PROPERTIES,
+    is_builtin,
+)
 
 _LONGEST_UNION = 10_000
 # Said of a class, these describe the class and not its instances.
 _ABOUT_THE_CLASS = (
     RDF,
     SKOS,
+    WIKIDATA_PROPERTIES,
+    "http://wikiba.se/",
+    SCHEMA + "name",
     "http://purl.org/dc/",
     "http://www.w3.org/ns/prov#",
     "http://www.w3.org/ns/shacl#",
@@ -61,6 +74,9 @@ class Classes:
         return found
 
     def _inclusions(self) -> Iterator[tuple[Any, Any]]:
+        if SUBCLASS_OF in self._graph.properties:
+            for node, groups in self._graph.data.items():
+                yield from ((node, parent) for parent in groups.get(SUBCLASS_OF, ()))
         for node, groups in self._graph.schema.items():
             for parent in groups.get(RDFS + "subClassOf", ()):
                 yield node, parent

@@ -2,21 +2,24 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from pyoxigraph import BlankNode, DefaultGraph, Quad, RdfFormat, Triple, parse
+from pyoxigraph import DefaultGraph, Quad, RdfFormat, parse
 
 from sortal.errors import InputError, LimitError
 from sortal.kb.readers.files import placed, read_bytes, suffix
+from sortal.kb.readers.rdf.contexts import with_contexts
 from sortal.kb.readers.rdf.guards import checked_json, checked_turtle, checked_xml
+from sortal.kb.readers.rdf.local_names import BASE, scoped
+from sortal.kb.readers.rdf.mending import Mending, is_iri
+from sortal.progress import log
 
-# Relative IRIs resolve against this, so that they do not depend on where the file lies.
-BASE = "urn:sortal:file/"
-
+_SCOPE = 12
 _XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|[\w.-]+(:[\w.-]+)?\s)|(\xff\xfe|\xfe\xff\0)<\0\?")
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _OTHER_OWL = re.compile(rb"^(Prefix ?\(|Ontology ?\(|Prefix: |Ontology: |format-version: )", re.MULTILINE)
@@ -24,21 +27,33 @@ _OTHER_OWL = re.compile(rb"^(Prefix ?\(|Ontology ?\(|Prefix: |Ontology: |format-
 
 @dataclass
 class Document:
-    """A file's quads. Its blank nodes are named after `digest`, the content's hash, so they are its own."""
+    """A file's quads. Its blank nodes and local IRIs are named after `digest`, the content's hash."""
 
     name: str
     digest: str
     quads: list[Quad]
     prefixes: dict[str, str]
+    has_local_names: bool = False
+    path: Path | None = None
+
+    @property
+    def scope(self) -> str:
+        return self.digest[:_SCOPE]
 
 
-def read_document(path: Path) -> Document:
+def read_document(path: Path, contexts: Mapping[str, Any] | None = None) -> Document:
+    """`contexts` stand for JSON-LD's remote ones, by address."""
+    return replace(_read(path, contexts or {}), path=path)
+
+
+def _read(path: Path, contexts: Mapping[str, Any]) -> Document:
     """The content decides the syntax, since `.owl` and `.rdf` are used for all of them."""
     name, content, ending = str(path), read_bytes(path), suffix(path)
     if _XML.match(content):
         return _parse(name, checked_xml(content, name), RdfFormat.RDF_XML)
     if _JSON.match(content) or ending in (".jsonld", ".json"):
-        return _parse(name, checked_json(content, name), RdfFormat.JSON_LD)
+        whole = with_contexts(checked_json(content, name), contexts, name)
+        return _parse(name, whole, RdfFormat.JSON_LD, hashlib.sha256(content).hexdigest())
     # TriG includes Turtle and N-Triples.
     syntaxes = [RdfFormat.TRIG, RdfFormat.N3 if ending == ".n3" else RdfFormat.N_QUADS]
     if ending in (".nq", ".nquads"):
@@ -65,47 +80,45 @@ def from_rdflib(graph: Any) -> Document:
     lines = sorted(text.replace(" <urn:x-rdflib:default> .\n", " .\n").split("\n"))
     syntax = RdfFormat.N_QUADS if graph.context_aware else RdfFormat.TURTLE
     document = _parse("the graph", "\n".join(lines).encode(), syntax)
-    document.prefixes = {prefix: str(iri) for prefix, iri in graph.namespaces()}
+    document.prefixes = _usable(graph.namespaces())
     return document
 
 
-def _parse(name: str, content: bytes, syntax: RdfFormat) -> Document:
-    digest = hashlib.sha256(content).hexdigest()
-    parser = parse(content, syntax, base_iri=BASE)
+def _parse(name: str, content: bytes, syntax: RdfFormat, digest: str = "") -> Document:
+    digest = digest or hashlib.sha256(content).hexdigest()
+
+    def parsed(mending: Mending | None) -> tuple[list[Quad], dict[str, str]]:
+        parser = parse(content, syntax, base_iri=BASE, lenient=bool(mending))
+        # XML's prefixes are gone once their element has ended.
+        first, early = list(islice(parser, 1)), parser.prefixes
+        quads = chain(first, parser)
+        return list(mending.quads(quads) if mending else quads), early | parser.prefixes
+
+    mending, line = Mending(), None
     try:
-        quads = _scoped(parser, f"b{digest[:12]}n")
+        # Unless it is lenient, the parser of JSON-LD drops a triple with a bad IRI and says nothing.
+        quads, prefixes = parsed(mending if syntax == RdfFormat.JSON_LD else None)
     except SyntaxError as error:
-        raise placed(InputError(_cause(error.msg)), name, error.lineno) from None
+        line, quads = error.lineno, []
+        with suppress(SyntaxError):
+            quads, prefixes = parsed(mending)
+        if not quads or not mending.first:
+            raise placed(InputError(_cause(error.msg)), name, line) from None
+    if mending.first:
+        log.warning("%s", placed(InputError(mending.summary()), name, line))
     if syntax == RdfFormat.N3:
         # The statements in a formula are quoted, not asserted.
         quads = [quad for quad in quads if type(quad.graph_name) is DefaultGraph]
-    return Document(name, digest, quads, dict(parser.prefixes))
+    quads, has_local_names = scoped(quads, digest[:_SCOPE])
+    return Document(name, digest, quads, _usable(prefixes.items()), has_local_names)
+
+
+def _usable(prefixes: Iterable[tuple[str, Any]]) -> dict[str, str]:
+    """XML has empty namespaces, and rdflib keeps any."""
+    return {prefix: str(iri) for prefix, iri in prefixes if is_iri(str(iri))}
 
 
 def _cause(message: str) -> str:
-    if "LoadDocumentCallback" in message:
-        return "the @context is remote, and sortal fetches nothing; paste the context into the file"
     if "Invalid UTF-8" in message:
         return "this is not UTF-8, as RDF has to be; save it as UTF-8"
     return re.sub(r"^Parser error (at|between) line.*?: ", "", message)
-
-
-def _scoped(quads: Iterable[Quad], stem: str) -> list[Quad]:
-    """Blank nodes numbered as they appear, since the parser names anonymous ones at random."""
-    names: dict[BlankNode, BlankNode] = {}
-
-    def scope(term: Any) -> Any:
-        if type(term) is Triple:
-            return Triple(scope(term.subject), term.predicate, scope(term.object))
-        if type(term) is not BlankNode:
-            return term
-        if term not in names:
-            names[term] = BlankNode(f"{stem}{len(names)}")
-        return names[term]
-
-    return [
-        Quad(scope(quad.subject), quad.predicate, scope(quad.object), scope(quad.graph_name))
-        if "_:" in str(quad)
-        else quad
-        for quad in quads
-    ]

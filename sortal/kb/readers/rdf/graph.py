@@ -1,20 +1,25 @@
 """Triples indexed for walking, with the schema and the labels set apart from the data."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any, TypeAlias
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 
 from sortal.cases import Atom, Constant, Resource
 from sortal.kb.readers.rdf.terms import (
+    CLAIMS,
     FIRST,
     FREE_TEXT,
+    INSTANCE_OF,
     LABELS,
     NIL,
     RDF,
     REST,
+    SAME_AS,
     TYPE,
+    WD,
+    WIKIDATA_PROPERTIES,
     gives_names,
     is_bookkeeping,
     value_of,
@@ -22,6 +27,8 @@ from sortal.kb.readers.rdf.terms import (
 
 # For each node and property, the nodes or values at the other end.
 Edges: TypeAlias = dict[Resource, dict[str, list[Any]]]
+
+_STRING = Literal("").datatype
 
 
 class Terms(dict[Any, Atom | None]):
@@ -55,8 +62,13 @@ class Graph:
         self.terms = terms
         self.properties: set[str] = set()
         self.long_lists = 0
+        # The plain strings that each property has as values, and the properties that have numbers or dates.
+        self.strings: dict[str, set[Constant]] = defaultdict(set)
+        self.quantities: set[str] = set()
         self._names: dict[Resource, list[tuple[Any, ...]]] = defaultdict(list)
         self._texts: dict[Resource, dict[str, list[Literal]]] = defaultdict(dict)
+        # Where `borrow` added to what was said of a node.
+        self._lent: dict[Resource, list[tuple[dict[str, Any], str]]] = defaultdict(list)
         self.add(quads)
 
     def add(self, quads: Iterable[Quad]) -> None:
@@ -64,7 +76,8 @@ class Graph:
         homes: dict[NamedNode, tuple[str, Edges | None, bool]] = {}
         for quad in quads:
             if (home := homes.get(quad.predicate)) is None:
-                iri = quad.predicate.value
+                self.properties.add(iri := quad.predicate.value)
+                iri = TYPE if iri == INSTANCE_OF else iri
                 edges = None if iri in FREE_TEXT else self.schema if is_bookkeeping(iri) else self.data
                 home = homes[quad.predicate] = iri, edges, gives_names(iri)
                 self.properties.add(iri)
@@ -76,6 +89,11 @@ class Graph:
                 if type(term) is Literal and term.value.strip():
                     self._texts[subject].setdefault(predicate, []).append(term)
             elif (value := terms[term]) is not None:
+                if type(term) is Literal and edges is self.data:
+                    if type(value) is not Constant:
+                        self.quantities.add(predicate)
+                    elif term.datatype == _STRING:
+                        self.strings[predicate].add(value)
                 if (groups := edges.get(subject)) is None:
                     edges[subject] = {predicate: [value]}
                 elif predicate in groups:
@@ -83,19 +101,68 @@ class Graph:
                 else:
                     groups[predicate] = [value]
 
-    def borrow(self, quads: Iterable[Quad]) -> dict[Resource, list[str]]:
-        """Add older quads, unless a node has since been given that property. Returns what nodes gained."""
-        older, gained = Graph(quads, self.terms), defaultdict(list)
+    def borrow(self, older: "Graph") -> None:
+        """Add an older graph, unless a node has since been given that property."""
         self.properties |= older.properties
+        self.quantities |= older.quantities
+        for predicate, strings in older.strings.items():
+            self.strings[predicate] |= strings
         self._names = older._names | self._names
         for node, groups in older.schema.items():
+            own = self.schema.setdefault(node, {})
             for predicate, values in groups.items():
-                self.schema.setdefault(node, {}).setdefault(predicate, []).extend(values)
-        for node, groups in older.data.items():
-            if (own := self.data.setdefault(node, groups)) is not groups:
-                gained[node] = [predicate for predicate in groups if predicate not in own]
-                own.update((predicate, groups[predicate]) for predicate in gained[node])
-        return gained
+                if predicate == SAME_AS and predicate not in own:
+                    self._lent[node].append((own, predicate))
+                own.setdefault(predicate, []).extend(values)
+        described = set(self.data)
+        for mine, theirs in ((self.data, older.data), (self._texts, older._texts)):
+            for node, said in theirs.items():
+                if node in described or node in mine:
+                    own = mine.setdefault(node, {})
+                    self._lent[node] += [(own, predicate) for predicate in said if predicate not in own]
+                    own.update({predicate: said[predicate] for predicate in said if predicate not in own})
+                else:
+                    mine[node] = said
+
+    def give_back(self, node: Resource) -> None:
+        """Drop what was borrowed about a node."""
+        for groups, predicate in self._lent.pop(node, ()):
+            del groups[predicate]
+
+    def convert(self, values: dict[str, dict[Constant, Atom | None]]) -> None:
+        """Put a value in place of each of some properties' strings, or nothing where it is None."""
+        for groups in self.data.values() if values else ():
+            for predicate in values.keys() & groups:
+                known = values[predicate]
+                found = (known.get(v, v) if type(v) is Constant else v for v in groups[predicate])
+                groups[predicate] = [value for value in found if value is not None]
+
+    def join(self, preferred: Container[Resource] = ()) -> dict[Resource, Resource]:
+        """Make one node of those that `owl:sameAs` links. Returns the name that each other one now has."""
+        same = defaultdict(list)
+        for node, groups in self.schema.items():
+            for other in groups.get(SAME_AS, ()):
+                if type(other) is Resource:
+                    same[node].append(other)
+                    same[other].append(node)
+        mains: dict[Resource, Resource] = {}
+        for node in same:
+            if node not in mains:
+                group = closure([node], same.__getitem__)
+                main = min(
+                    group, key=lambda n: (n.startswith("_:"), n not in preferred, n not in self.data, n)
+                )
+                mains.update(dict.fromkeys(group, main))
+        aliases = {alias: main for alias, main in sorted(mains.items()) if alias != main}
+        for edges in (self.data, self._texts):
+            for alias in filter(edges.__contains__, aliases):
+                for predicate, values in edges.pop(alias).items():
+                    edges.setdefault(aliases[alias], {}).setdefault(predicate, []).extend(values)
+        for groups in self.data.values() if aliases else ():
+            for predicate, ends in groups.items():
+                if predicate != TYPE:
+                    ends[:] = [aliases.get(end, end) if type(end) is Resource else end for end in ends]
+        return aliases
 
     def labels(self, is_wanted: Callable[[str], bool] = bool) -> dict[str, str]:
         """The words to show for each node and tagged literal, from the properties that are wanted."""
@@ -104,7 +171,12 @@ class Graph:
         for node, names in self._names.items():
             if best := min((name for name in names if name[-2] in wanted), default=None):
                 labels[str(node)] = best[-1]
-        return labels
+        entities = {
+            p: WD + p.rpartition("/")[2] for p in self.properties if p.startswith(WIKIDATA_PROPERTIES)
+        }
+        for node, groups in self.schema.items():
+            entities.update((str(iri), node) for claim in CLAIMS for iri in groups.get(claim, ()))
+        return {iri: labels[entity] for iri, entity in entities.items() if entity in labels} | labels
 
     def texts(self, node: Resource) -> Iterator[tuple[str, Constant]]:
         """A node's labels, comments and notes, without their translations."""

@@ -1,6 +1,5 @@
 """Checks before parsing. Left alone, the parser takes cut-off XML for whole, and dies of deep nesting."""
 
-import json
 import re
 from itertools import accumulate
 from typing import Any
@@ -33,10 +32,6 @@ def checked_turtle(content: bytes, name: str) -> bytes:
 
 def checked_json(content: bytes, name: str) -> bytes:
     _check_nesting(content, _JSON_TOKEN, name)
-    try:
-        json.loads(content, parse_int=str)
-    except ValueError as error:
-        raise InputError(f"{name}: this is not JSON: {error}") from None
     return content
 
 

@@ -24,8 +24,8 @@ Link: TypeAlias = tuple[Expression, Any]
 
 
 class Neighbourhoods:
-    def __init__(self, graph: Graph, statements: Statements, cases: Iterable[Resource], kind: str):
-        self._statements, self._cases, self._common = statements, set(cases), frozenset([kind])
+    def __init__(self, graph: Graph, statements: Statements, cases: Iterable[Resource], kinds: Iterable[str]):
+        self._statements, self._cases, self._common = statements, set(cases), frozenset(kinds)
         self._lists = graph.number_lists(MAX_VALUES)
         self._out, self._texts = graph.data, graph.texts
         # What the bounds left out, by property: how many links, and the nodes that have them.

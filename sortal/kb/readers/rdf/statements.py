@@ -9,8 +9,10 @@ from pyoxigraph import NamedNode, Quad
 from sortal.cases import Atom, Expression, Kind, Predicate, Resource, Vocabulary
 from sortal.kb.readers.rdf.classes import Classes
 from sortal.kb.readers.rdf.graph import Graph
-from sortal.kb.readers.rdf.terms import FREE_TEXT, RDFS, TYPE, meant, spellings
+from sortal.kb.readers.rdf.literals import read_strings
+from sortal.kb.readers.rdf.terms import FREE_TEXT, INSTANCE_OF, RDFS, TYPE
 from sortal.kb.readers.reading import Reading
+from sortal.names import Names
 
 
 class Statements:
@@ -21,6 +23,9 @@ class Statements:
         self._excluded = _excluded(graph, reading, prefixes) if reading.exclude else set()
         self._declared: set[str] = set()
         reading.vocabulary.labels.update(graph.labels(self.keeps))
+        datatypes, self.values = read_strings(graph, reading, self.keeps)
+        self._datatypes = dict.fromkeys(FREE_TEXT, "text") | datatypes
+        graph.convert(self.values)
         self.classes = Classes(graph, reading.vocabulary)
         self.relation = cache(self._relation)
         self.inherited = cache(self._inherited)
@@ -30,7 +35,7 @@ class Statements:
 
     def keeps_quad(self, quad: Quad) -> bool:
         predicate, value = quad.predicate.value, quad.object
-        if predicate == TYPE:
+        if predicate in (TYPE, INSTANCE_OF):
             # Types stay unless named one by one, since they say what the cases are.
             return type(value) is not NamedNode or self.keeps(value.value)
         return self.keeps(predicate)
@@ -38,13 +43,14 @@ class Statements:
     def of_types(
         self, node: str, kinds: Iterable[Any], common: frozenset[Any] = frozenset()
     ) -> list[Expression]:
-        """What a node has by its types, beyond what the `common` classes give."""
+        """What a node has by its types, beyond what each of the `common` classes gives."""
         return [Expression((head, node, *rest)) for head, *rest in self.inherited(frozenset(kinds), common)]
 
     def _inherited(self, kinds: frozenset[Any], common: frozenset[Any]) -> list[tuple[Any, ...]]:
         if not self.keeps(TYPE):
             return []
-        shared = set(self.classes.inherited(common))
+        given = [set(self.classes.inherited([kind])) for kind in common]
+        shared = set.intersection(*given) if given else set()
         kept = [kind for kind in kinds if type(kind) is Resource and self.keeps(kind)]
         found: list[tuple[Atom, ...]] = [
             (self._declare(str(value), 1),) if predicate == TYPE else (self.relation(predicate), value)
@@ -66,7 +72,8 @@ class Statements:
                 self._declared.add(name)
                 above = self.classes.parents(current) if arity == 1 else self._superproperties(current)
                 parents = tuple(self._name(parent, arity) for parent in above)
-                datatype = "text" if current in FREE_TEXT and arity == 2 else None
+                known = self._reading.vocabulary.get(name)
+                datatype = self._datatypes.get(name) or (known.datatype if known else None)
                 self._reading.declare(Predicate(name, kind, arity, parents=parents, datatype=datatype))
                 pending += above
         return self._name(iri, arity)
@@ -89,11 +96,12 @@ class Statements:
 def _excluded(graph: Graph, reading: Reading, prefixes: dict[str, str]) -> set[str]:
     words = Vocabulary(labels=graph.labels())
     iris = graph.properties | Classes(graph, words).known()
-    written = {iri: spellings(iri, prefixes, words) for iri in iris}
-    reading.offered.update(*written.values())
+    names = Names("class or property", iris, words.label, prefixes)
+    reading.offered.update(map(words.label, iris))
     excluded: set[str] = set()
     for name in reading.exclude:
-        found = meant(name, written)
+        if found := names.candidates(name):
+            reading.offered.add(name)
         # "type" means the user's own property, where there is one.
         excluded.update([iri for iri in found if iri != TYPE] or found)
-    return excluded
+    return excluded | {TYPE} if INSTANCE_OF in excluded else excluded

@@ -9,12 +9,11 @@ from functools import cache
 from pyoxigraph import Literal, NamedNode, Quad
 
 from sortal.cases import Vocabulary, local_name
-from sortal.hierarchy import Concept, Hierarchy, Learner, Member
+from sortal.hierarchy import Concept, Hierarchy, Member
 from sortal.kb.readers.rdf.graph import Graph, Terms, closure
-from sortal.kb.readers.rdf.terms import OWL, RDFS, SKOS, TYPE
+from sortal.kb.readers.rdf.terms import INSTANCE_OF, OWL, RDFS, SKOS, SUBCLASS_OF, THING, TYPE
 
-_TOP = OWL + "Thing"
-_UPWARD = (TYPE, RDFS + "subClassOf", SKOS + "broader")
+_UPWARD = (TYPE, RDFS + "subClassOf", SKOS + "broader", INSTANCE_OF, SUBCLASS_OF)
 _BUILT_IN = (OWL, RDFS, SKOS, "urn:sortal:vocabulary#")
 
 
@@ -28,7 +27,7 @@ def labels_of(quads: Iterable[Quad]) -> dict[str, list[str]]:
 
 
 def taxonomy(
-    quads: Sequence[Quad], data: Iterable[Quad], members: Mapping[str, str], learner: Learner
+    quads: Sequence[Quad], data: Iterable[Quad], members: Mapping[str, str], learner: str
 ) -> Hierarchy:
     """An ontology's classes above some members (name -> IRI), as a tree in which a concept's id is its IRI.
 
@@ -53,10 +52,10 @@ def taxonomy(
     # A parent comes before its child in this order, which also breaks cycles.
     order = sorted(sizes, key=lambda iri: (-sizes[iri], len(ancestors(frozenset([iri]))), iri))
     ranks = {iri: rank for rank, iri in enumerate(order)}
-    tree = Hierarchy(learner, {_TOP: Concept(_TOP, None, len(classes), 0.0, label="Thing")}, {})
+    tree = Hierarchy(learner, {THING: Concept(THING, None, len(classes), 0.0, label="Thing")}, {})
     for iri in order:
         parents = (other for other in ancestors(frozenset([iri])) if ranks[other] < ranks[iri])
-        parent = max(parents, key=ranks.__getitem__, default=_TOP)
+        parent = max(parents, key=ranks.__getitem__, default=THING)
         tree.concepts[iri] = Concept(iri, parent, sizes[iri], 0.0, label=vocabulary.label(iri))
     tree.members = {name: Member(max(direct, key=ranks.__getitem__), 1.0) for name, direct in classes.items()}
     _trim(tree)

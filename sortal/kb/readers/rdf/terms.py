@@ -6,21 +6,35 @@ from datetime import datetime
 
 from pyoxigraph import Literal
 
-from sortal.cases import Atom, Constant, Vocabulary, local_name
+from sortal.cases import Atom, Constant
 from sortal.kb import terms
-from sortal.kb.readers.reading import NO, YES, folded
+from sortal.kb.readers.reading import NO, YES
 from sortal.scheme import naive
 
-PREFIXES = {prefix: terms.PREFIXES[prefix] for prefix in ("rdf", "rdfs", "owl", "xsd", "skos")}
-RDF, RDFS, OWL, XSD, SKOS = PREFIXES.values()
+PREFIXES = {prefix: terms.PREFIXES[prefix] for prefix in ("rdf", "rdfs", "owl", "xsd", "skos")} | {
+    "schema": "http://schema.org/",
+    "wd": "http://www.wikidata.org/entity/",
+    "wdt": "http://www.wikidata.org/prop/direct/",
+}
+RDF, RDFS, OWL, XSD, SKOS, SCHEMA, WD, WDT = PREFIXES.values()
 
 TYPE, FIRST, REST, NIL = (RDF + name for name in ("type", "first", "rest", "nil"))
+THING, SAME_AS = OWL + "Thing", OWL + "sameAs"
+# The built-in classes whose instances are no part of the schema.
+OF_INDIVIDUALS = (THING, OWL + "NamedIndividual", RDFS + "Resource")
 LABELS = (RDFS + "label", SKOS + "prefLabel")
+
+# Wikidata has its own properties for rdf:type and rdfs:subClassOf.
+INSTANCE_OF, SUBCLASS_OF = WDT + "P31", WDT + "P279"
+WIKIDATA_PROPERTIES = "http://www.wikidata.org/prop/"
+# It labels a property's entity, which these tie to the IRIs that are used in triples.
+_WIKIBASE = "http://wikiba.se/ontology#"
+CLAIMS = tuple(_WIKIBASE + name for name in ("directClaim", "claim", "statementProperty", "qualifier"))
 
 _NOTES = ("altLabel", "hiddenLabel", "note", "definition", "example", "scopeNote", "editorialNote")
 # Words about a resource. They describe a case itself, but are no part of a case that only links to it.
-FREE_TEXT = (*LABELS, RDFS + "comment", *(SKOS + name for name in _NOTES))
-_BOOKKEEPING = (RDFS, OWL, *FREE_TEXT)
+FREE_TEXT = (*LABELS, RDFS + "comment", SCHEMA + "description", *(SKOS + name for name in _NOTES))
+_BOOKKEEPING = (RDFS, OWL, *FREE_TEXT, *CLAIMS, _WIKIBASE + "rank")
 _NUMBER = re.compile(
     re.escape(XSD) + "(decimal|double|float|gYear|(non)?(positive|negative)?integer|"
     "(unsigned)?(long|int|short|byte))",
@@ -65,15 +79,3 @@ def value_of(literal: Literal) -> Atom | None:
     except (ValueError, OverflowError):
         pass  # An ill-typed literal is still a value: its text.
     return Constant(_TRUTH.get(text.lower(), text) if datatype == XSD + "boolean" else text)
-
-
-def spellings(iri: str, prefixes: dict[str, str], vocabulary: Vocabulary) -> list[str]:
-    """The ways in which a user may write an IRI: in full, with a prefix, by its last part or by its label."""
-    prefixed = [f"{prefix}:{iri[len(stem) :]}" for prefix, stem in prefixes.items() if iri.startswith(stem)]
-    return [str(iri), f"<{iri}>", *prefixed, local_name(iri), vocabulary.label(iri)]
-
-
-def meant(name: str, written: dict[str, list[str]]) -> list[str]:
-    """The IRIs that have this among their spellings; failing that, in another letter case."""
-    exact = [iri for iri, names in written.items() if name in names]
-    return sorted(exact or (iri for iri, names in written.items() if folded(name) in map(folded, names)))

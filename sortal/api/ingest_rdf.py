@@ -1,0 +1,118 @@
+"""Besides adding cases, ingesting RDF keeps the triples, and replaces those that are outdated."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Set
+from itertools import chain
+
+from pyoxigraph import BlankNode, Quad
+
+from sortal.kb.readers import Reading
+from sortal.kb.readers.rdf import local_names, read_again
+from sortal.kb.readers.rdf.documents import Document
+from sortal.kb.readers.rdf.local_names import BASE, scope_of
+from sortal.kb.store import Store, inputs, sources
+from sortal.kb.store.sources import Edition, bears_on, revise_sources, source_quads
+from sortal.progress import log
+from sortal.wording import counted
+
+
+def replace_editions(store: Store, collection: str, documents: list[Document]) -> None:
+    """Let each file that comes again take over its blank nodes and local IRIs, before its cases are read."""
+    local = [document for document in documents if document.has_local_names]
+    if not local:
+        return
+    stored, unscoped = defaultdict(list), set()
+    for quad in source_quads(store, collection):
+        if "_:" in (text := str(quad)) or BASE in text:
+            for scope in set(filter(None, map(scope_of, quad))):
+                stored[scope].append(quad)
+            if BASE in text:
+                unscoped.add(quad)
+    editions = sources.editions(store, collection)
+    # sortal 0.1 did not note which file a scope came from, and nor does a backup that it made.
+    unclaimed = {scope: stored[scope] for scope in stored.keys() - {e.scope for e in editions.values()}}
+    replaced: dict[str, list[Quad]] = {}
+    for document in local:
+        keys = [*sources.places(store, document.path), document.digest]
+        edition = next((editions[key] for key in keys if key in editions), None)
+        edition = edition or _first_edition(store, document, unclaimed, unscoped)
+        if edition.scope in replaced and document.digest not in editions:
+            # Copies of one file have since been edited apart.
+            edition = Edition(document.scope, document.scope)
+        if edition.iri_scope != document.scope:
+            document.quads = local_names.with_scope(document.quads, document.scope, edition.iri_scope)
+        if edition.scope in stored or edition.scope != document.scope:
+            document.quads = local_names.as_edition(document.quads, stored[edition.scope], edition.scope)
+        replaced[edition.scope] = document.quads
+        editions.update(dict.fromkeys(keys, edition))
+    sources.put_editions(store, collection, editions)
+    if outdated := [
+        q for scope in replaced.keys() & stored for q in set(stored[scope]) - set(replaced[scope])
+    ]:
+        revise_sources(store, collection, (), (), dropped=outdated)
+        gone = _local_names(outdated) - _local_names(chain(*replaced.values()))
+        if gone := {
+            name for name in gone & store.case_sizes(collection).keys() if scope_of(name) in replaced
+        }:
+            store.remove_cases(collection, gone)
+            log.info("Removed %s that the files no longer have in the same form.", counted(len(gone), "case"))
+
+
+def _local_names(quads: Iterable[Quad]) -> set[str]:
+    return {str(term).strip("<>") for quad in quads for term in quad if scope_of(term)}
+
+
+def _first_edition(
+    store: Store, document: Document, unclaimed: dict[str, list[Quad]], unscoped: set[Quad]
+) -> Edition:
+    """That of a file which is new, or else was last ingested by sortal 0.1."""
+    scope = iri_scope = document.scope
+    was_here = bool(document.path and inputs.was_ingested_from(store, document.path))
+    if was_here and scope not in unclaimed:
+        for other, quads in sorted(unclaimed.items()):
+            blanks = {term for quad in quads for term in quad if type(term) is BlankNode}
+            if 2 * len(local_names.recurring(document.quads, quads)) > len(blanks):
+                scope = other
+                break
+    if unscoped:
+        own = [q for q in document.quads if type(q.subject) is not BlankNode and scope_of(q.subject)]
+        bare = local_names.with_scope([q for q in own if "_:" not in str(q)], document.scope, "")
+        subjects = {quad.subject for quad in unscoped}
+        if bare and (unscoped.issuperset(bare) or (was_here and any(q.subject in subjects for q in bare))):
+            iri_scope = ""
+    unclaimed.pop(scope, None)
+    return Edition(scope, iri_scope)
+
+
+def keep_rdf(store: Store, collection: str, reading: Reading, names: Set[str], before: Set[str]) -> None:
+    """Store the triples behind the cases of these `names`, and let the cases from `before` gain from them."""
+    quads = [quad for document in reading.documents for quad in document.quads]
+    again = bool(before and reading.habits.cases_of) and (
+        not names or bears_on(store, collection, quads, names, before - names)
+    )
+    if reading.cases_of:
+        revise_sources(store, collection, reading.redescribed & (reading.aliases | before), (), quads)
+    else:
+        revise_sources(store, collection, names & before, names & before, quads)
+    _note_instances(store, collection, reading, names)
+    inputs.add_prefixes(store, {k: v for document in reading.documents for k, v in document.prefixes.items()})
+    if again:
+        _read_again(store, collection, reading)
+
+
+def _read_again(store: Store, collection: str, reading: Reading) -> None:
+    before, quads = store.case_digests(collection), source_quads(store, collection)
+    again = read_again(quads, inputs.prefixes(store), reading.vocabulary, reading.learned())
+    names = {case.name for case, _ in store.put_cases(again.cases, collection, from_rdf=True)}
+    _note_instances(store, collection, again, names)
+    store.put_vocabulary(reading.vocabulary)
+    changed = store.case_digests(collection).items() - before.items()
+    log.info("The earlier instances were read again, which changed %s.", counted(len(changed), "case"))
+
+
+def _note_instances(store: Store, collection: str, reading: Reading, names: Set[str]) -> None:
+    store.set_classes(collection, {name: reading.classes.get(name) for name in names})
+    if reading.aliases and (joined := store.case_sizes(collection).keys() & reading.aliases):
+        store.drop_cases(collection, joined)

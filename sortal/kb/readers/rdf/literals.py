@@ -1,0 +1,43 @@
+"""Numbers and dates that a graph has as plain strings, read as a table's column would be."""
+
+from collections.abc import Callable
+
+from sortal.cases import Atom, Constant
+from sortal.errors import InputError
+from sortal.kb.readers.rdf.graph import Graph
+from sortal.kb.readers.reading import Reading
+from sortal.kb.readers.tables.columns import typed_columns
+from sortal.kb.readers.tables.layout import Table
+from sortal.progress import log
+
+
+def read_strings(
+    graph: Graph, reading: Reading, is_wanted: Callable[[str], bool]
+) -> tuple[dict[str, str], dict[str, dict[Constant, Atom | None]]]:
+    """The datatype of each property that has such strings, and the value of each of its strings."""
+    place = ", ".join(document.name for document in reading.documents)
+    datatypes, values = {}, {}
+    for predicate, strings in graph.strings.items():
+        if not is_wanted(predicate):
+            continue
+        known = reading.vocabulary.get(predicate)
+        datatype = known.datatype if known else None
+        is_open = not known or (datatype is None and predicate in graph.quantities)
+        if datatype not in ("number", "date") and not (is_open and _has_digits(strings)):
+            continue
+        name, cells = reading.vocabulary.label(predicate), sorted(strings)
+        table = Table(place, {name: cells}, [0] * len(cells))
+        try:
+            (column,) = typed_columns(table, {name: datatype}, reading.conventions)
+        except InputError as error:
+            log.warning("%s. They are read as text.", error)
+            continue
+        if column.datatype in ("number", "date"):
+            datatypes[predicate] = column.datatype
+            values[predicate] = {cell: column.values.get(cell) for cell in cells}
+    return datatypes, values
+
+
+def _has_digits(strings: set[Constant]) -> bool:
+    """Spares most properties, which hold words, a closer look."""
+    return 2 * sum(any(map(str.isdigit, text[:64])) for text in strings) > len(strings)
