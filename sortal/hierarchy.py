@@ -12,7 +12,7 @@ from sortal.cases import Case
 from sortal.scheme import Scheme
 
 # A learner's name, such as "nearest-merge", "sage" or "bcf".
-Learner: TypeAlias = Literal["nearest-merge", "sage", "bcf"]
+Learner: TypeAlias = str
 
 _MOST_DISPLAYED = 150
 

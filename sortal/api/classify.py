@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from sortal.api import staleness
 from sortal.api.learners import LEARNERS
 from sortal.cases import Case, Vocabulary, case_list
 from sortal.errors import InputError
@@ -48,7 +49,7 @@ def classify(
     `sources` are cases, or whatever `ingest` takes. Files are by default read as they were there.
     """
     with store.reading():
-        revision = store.revision(hierarchy)
+        revision = staleness.shown(store, hierarchy)
         learner = LEARNERS[revision.learner]
         placer, iris = learner.placer(store, revision, n_jobs), store.concept_iris(revision)
         cases = _new_cases(

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 
-from sortal.api import lookup
+from sortal.api import lookup, staleness
 from sortal.api.learners import LEARNERS, bcf
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
@@ -37,7 +37,7 @@ def evaluate(
     sheets = [answers] if isinstance(answers, str | os.PathLike) else list(answers)
     of_text = held_out is not None or questionnaire is not None or sheets
     with store.reading():
-        revision = bcf.text_revision(store, hierarchy) if of_text else store.revision(hierarchy)
+        revision = bcf.text_revision(store, hierarchy) if of_text else staleness.shown(store, hierarchy)
         tree = store.tree(revision, members=True, state=True)
     scores = LEARNERS[revision.learner].scores(tree)
     if labels is not None:

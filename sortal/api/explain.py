@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from sortal.api import lookup
+from sortal.api import lookup, staleness
 from sortal.api.learners import LEARNERS
 from sortal.api.learners.learner import Reasons
 from sortal.cases import Case
@@ -88,7 +88,7 @@ def explain(
 ) -> ConceptExplanation | CaseExplanation:
     """The evidence for a concept, or for a case's or term's place. `case` rules out concepts."""
     with store.reading():
-        revision = store.revision(hierarchy)
+        revision = staleness.shown(store, hierarchy)
         explainer, id = (
             Explainer(store, revision),
             None if case else lookup.concept_or_none(store, revision, name),

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import io
 import os
 import tempfile
+from html import escape
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
+from sortal.api import staleness
 from sortal.api.explain import Explainer
 from sortal.errors import InputError
 from sortal.kb.files import replacing
@@ -53,9 +57,9 @@ def export(
             if ending in dump.FORMATS:
                 dump.write_dump(store, temporary)
             elif ending in owl.FORMATS:
-                write_ontology(store, temporary, store.revision(hierarchy), individuals)
+                write_ontology(store, temporary, staleness.shown(store, hierarchy), individuals)
             else:
-                others[ending](store, temporary, store.revision(hierarchy))
+                others[ending](store, temporary, staleness.shown(store, hierarchy))
     log.info("Wrote %s.", path)
     return path
 
@@ -68,10 +72,14 @@ def to_owlready(
 
     with tempfile.TemporaryDirectory(prefix="sortal-") as folder, store.reading():
         path = Path(folder, "ontology.owl")
-        write_ontology(store, path, store.revision(hierarchy))
-        ontology = (world or owlready2.World()).get_ontology(store.iris.base)
-        with path.open("rb") as file:
-            return ontology.load(fileobj=file, reload=True)
+        write_ontology(store, path, staleness.shown(store, hierarchy))
+        text = path.read_text("utf-8")
+    world, own = world or owlready2.World(), store.iris.base.rstrip("#/:")
+    # Loading would wipe an ontology of the same IRI, so the copy takes one that is free.
+    taken = {iri.rstrip("#/:") for iri in world.ontologies}
+    iri = next(iri for n in count(1) if (iri := own + f"-{n}" * (n > 1)) not in taken)
+    text = text.replace(f'rdf:about="{escape(own)}"', f'rdf:about="{escape(iri)}"')
+    return world.get_ontology(store.iris.base if iri == own else iri).load(fileobj=io.BytesIO(text.encode()))
 
 
 def write_ontology(store: Store, path: Path, revision: Revision, individuals: Any = "all") -> None:
@@ -80,7 +88,11 @@ def write_ontology(store: Store, path: Path, revision: Revision, individuals: An
 
     with store.reading(), task("Exporting"):
         axioms = Axioms(revision.learner, store.iris, store.case_terms(revision.collection))
-        ontology = Ontology(store.hierarchy(revision, state=False), axioms, store.vocabulary())
+        ontology = Ontology(
+            staleness.still_true(store, revision, store.hierarchy(revision, state=False)),
+            axioms,
+            store.vocabulary(),
+        )
         write_triples(ontology.triples(revision.name, store.above(revision), individuals), path)
 
 
@@ -90,7 +102,9 @@ def _export_skos(store: Store, path: Path, revision: Revision) -> None:
     from sortal.kb.ontology.skos import skos_triples
 
     axioms = Axioms(revision.learner, store.iris, store.case_terms(revision.collection))
-    found = store.hierarchy(revision, generalizations=False, state=False)
+    found = staleness.still_true(
+        store, revision, store.hierarchy(revision, generalizations=False, state=False)
+    )
     write_triples(skos_triples(found, revision.name, axioms), path)
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sortal.api import lookup
+from sortal.api import lookup, staleness
 from sortal.api.learners import LEARNERS
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
@@ -41,7 +41,7 @@ class RevisionRow(NamedTuple):
 def hierarchy(store: Store, hierarchy: str | int | None = None) -> Hierarchy:
     """The latest hierarchy, or the one of a name, a learner or a revision's number."""
     with store.reading():
-        return store.hierarchy(store.revision(hierarchy))
+        return store.hierarchy(staleness.shown(store, hierarchy))
 
 
 def update(
@@ -52,14 +52,24 @@ def update(
     return LEARNERS[revision.learner].update(store, revision, n_jobs, scheduler)
 
 
-def tree(store: Store, hierarchy: str | int | None = None) -> list[ConceptRow]:
-    """The concepts as IRIs, each after its parent."""
+def tree(
+    store: Store, hierarchy: str | int | None = None, *, concept: str | None = None, depth: int | None = None
+) -> list[ConceptRow]:
+    """The concepts as IRIs, each after its parent: all, or a `concept` and those below it, to a `depth`."""
+    if depth is not None and depth < 0:
+        raise InputError(f"a depth is a number of levels, not {depth}")
     with store.reading():
-        revision = store.revision(hierarchy)
+        revision = staleness.shown(store, hierarchy)
         concepts, iris = store.tree(revision).concepts, store.concept_iris(revision)
+        top = None if concept is None else lookup.concept(store, revision, concept)
+    depths: dict[str | None, int] = {} if top else {None: -1}
+    for id, c in concepts.items():
+        if id == top or c.parent in depths:
+            depths[id] = depths.get(c.parent, -1) + 1
     return [
         ConceptRow(iris[id], iris[c.parent], c.label, c.size, c.cohesiveness, c.natural)
         for id, c in concepts.items()
+        if id in depths and (depth is None or depths[id] <= depth)
     ]
 
 
@@ -71,7 +81,7 @@ def members(
     Concepts are IRIs, or their `labels`. A case in several of SAGE's contexts has a row for each.
     """
     with store.reading():
-        revision = store.revision(hierarchy)
+        revision = staleness.shown(store, hierarchy)
         top = None if concept is None else lookup.concept(store, revision, concept)
         found = store.tree(revision, members=True)
         iris, categories = store.concept_iris(revision), found.categories()

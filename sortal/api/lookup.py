@@ -31,6 +31,10 @@ def concept(store: Store, revision: Revision, name: str) -> str:
     ids = {iris[id]: id for id in (*tree.concepts, *tree.retired)}
     labels = {iris[id]: concept.label for id, concept in tree.concepts.items()}
     iri = Names("concept", ids, lambda iri: labels.get(iri, iri)).find(name)
+    if iri is None and name.endswith("…"):
+        # As `sortal tree` cuts a long label short.
+        start = name[:-1]
+        iri = Names("concept", labels, lambda iri: labels[iri][: len(start)] + "…").find(name)
     id = ids[iri] if iri else name
     if id in tree.concepts:
         return id

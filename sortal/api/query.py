@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from pyoxigraph import Literal
 
+from sortal.api import staleness
 from sortal.cases import Case
 from sortal.kb.store import Store
 from sortal.kb.terms import SORTAL, Memo, bare
+from sortal.progress import log
 
 if TYPE_CHECKING:
     from sortal.kb.sparql import Rows
@@ -29,6 +31,8 @@ def query(store: Store, sparql: str | os.PathLike[str]) -> Rows | bool:
     text = os.fspath(sparql)
     if os.path.exists(text) or not re.search(r"[{<]|(?i:describe)\s", text):  # noqa: PTH110
         text = read_text(text)
+    for notice in staleness.notices(store):
+        log.warning("%s", notice)
     with evaluate(store, text, sparql_functions(store)) as results:
         return as_rows(results)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,12 +22,13 @@ from sortal.wording import counted
 
 
 class DecisionRow(NamedTuple):
-    """A decision is not `active` while its concept or its case is out of the hierarchy."""
+    """A decision that is not `active` has lapsed, for this `reason`."""
 
     decision: int
     action: str
     summary: str
     active: bool
+    reason: str = ""
 
 
 @dataclass
@@ -109,7 +110,8 @@ def decisions(store: Store, hierarchy: str | int | None = None) -> list[Decision
     with store.reading():
         revision = store.revision(store.revision(hierarchy).name)
         tree = store.tree(revision, members=True)
-        return [_row(decision, tree) for decision in read_decisions(store, revision.name)]
+        made = read_decisions(store, revision.name)
+        return [_row(decision, tree, made[n + 1 :]) for n, decision in enumerate(made)]
 
 
 def undo(store: Store, decision: int | None = None, *, hierarchy: str | int | None = None) -> DecisionRow:
@@ -119,17 +121,19 @@ def undo(store: Store, decision: int | None = None, *, hierarchy: str | int | No
         if not found:
             which = "to undo" if decision is None else f"{decision}; `sortal decisions` lists them"
             raise UnknownNameError(f"there is no decision {which}")
+        latest = [d for d in draft.decisions if d.revision == draft.revision.number]
+        earlier = store.revisions(draft.revision.name)[:-1]
         draft.decisions.remove(undone := found[-1])
         if undone.action == "rename":
             review.unname(draft.hierarchy, undone, draft.decisions)
-        elif undone.revision == draft.revision.number:
-            earlier = store.revisions(draft.revision.name)[-2]
-            retire(restored := store.hierarchy(earlier), draft.hierarchy)
+        elif earlier and latest == [undone]:
+            # Nothing else has happened since, so the revision before is exactly what is wanted.
+            retire(restored := store.hierarchy(earlier[-1]), draft.hierarchy)
             draft.hierarchy = restored
         else:
             LEARNERS[draft.revision.learner].check_editable(store, draft.revision, "undo")
             _restructure(store, draft, review.undo(draft.hierarchy, undone))
-    return DecisionRow(undone.number, undone.action, undone.summary, False)
+    return DecisionRow(undone.number, undone.action, undone.summary, False, "undone")
 
 
 @contextmanager
@@ -201,8 +205,6 @@ def _as_exported(label: str) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in label).split())
 
 
-def _row(decision: Decision, hierarchy: Hierarchy) -> DecisionRow:
-    present = [name in hierarchy.members for name in decision.cases] or [
-        id in hierarchy.concepts for id in decision.concepts
-    ]
-    return DecisionRow(decision.number, decision.action, decision.summary, any(present))
+def _row(decision: Decision, hierarchy: Hierarchy, later: Sequence[Decision] = ()) -> DecisionRow:
+    reason = review.lapse(hierarchy, decision, later)
+    return DecisionRow(decision.number, decision.action, decision.summary, not reason, reason)

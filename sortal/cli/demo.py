@@ -8,7 +8,8 @@ import typer
 from sortal.api.hierarchies import ConceptRow
 from sortal.api.knowledge_base import KnowledgeBase
 from sortal.cli.common import DEFAULT_KB, FormatOption, KbOption
-from sortal.cli.output import Format, print_rows, print_tree
+from sortal.cli.output import Format, print_rows
+from sortal.cli.trees import print_tree
 
 commands = typer.Typer()
 
@@ -30,6 +31,7 @@ def demo(kb: KbOption = Path("demo.kb"), format: FormatOption = Format.table) ->
     print(f"\nThe concepts are OWL classes in {kb}, which answers SPARQL:\n\n{shown.query}\n")
     print_rows(shown.answer.columns, shown.answer, format)
     print(f"\nOpen {shown.ontology} in Protégé, or try:\n")
+    print(f"  sortal serve --open --kb {kb}")
     print(f"  sortal explain {shown.story} --kb {kb}")
     print(f"  sortal match {shown.story} {(shown.analogues or [shown.lookalike])[0]} --kb {kb}")
 

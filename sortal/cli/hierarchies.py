@@ -19,7 +19,8 @@ from sortal.cli.common import (
     JobsOption,
     KbOption,
 )
-from sortal.cli.output import Format, print_json, print_rows, print_tree
+from sortal.cli.output import Format, print_json, print_rows
+from sortal.cli.trees import MOST_ROWS, print_tree
 
 commands = typer.Typer()
 
@@ -29,13 +30,18 @@ TABLE_ROWS = 20
 
 @commands.command()
 def tree(
-    hierarchy: HierarchyOption = None, kb: KbOption = DEFAULT_KB, format: FormatOption = Format.table
+    concept: Annotated[str | None, typer.Argument(help="Only this concept and those below it.")] = None,
+    depth: Annotated[int | None, typer.Option(metavar="N", help="Every concept down to this level.")] = None,
+    whole: Annotated[bool, typer.Option("--all", help="Every concept, with its whole label.")] = False,
+    hierarchy: HierarchyOption = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
 ) -> None:
-    """Show the learned concepts."""
+    """Show the learned concepts: those that fit in 80 lines or, as CSV or JSON, all."""
     with KnowledgeBase(kb) as knowledge:
-        concepts = knowledge.tree(hierarchy)
+        concepts = knowledge.tree(hierarchy, concept=concept, depth=depth)
     if format is Format.table:
-        print_tree(concepts)
+        print_tree(concepts, None if whole or depth is not None else MOST_ROWS, cut_labels=not whole)
     else:
         print_rows(ConceptRow._fields, concepts, format)
 

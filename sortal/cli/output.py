@@ -4,14 +4,10 @@ import csv
 import json
 import re
 import sys
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from sortal.api.hierarchies import ConceptRow
+from typing import Any
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
@@ -25,7 +21,9 @@ class Format(StrEnum):
     json = "json"
 
 
-def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], format: Format) -> None:
+def print_rows(
+    columns: Sequence[str], rows: Iterable[Sequence[Any]], format: Format, widest: int = _WIDEST_PADDING
+) -> None:
     """Print rows of text, numbers, booleans and None under their column names."""
     if format is Format.json:
         print_json([dict(zip(columns, row, strict=True)) for row in rows])
@@ -35,25 +33,7 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], format: Fo
         writer.writerow(map(_csv_cell, columns))
         writer.writerows(map(_csv_cell, row) for row in rows)
     else:
-        _print_table(columns, list(rows))
-
-
-def print_tree(concepts: Sequence["ConceptRow"]) -> None:
-    """Draw concepts under their parents, with a mark on the natural categories."""
-    children = defaultdict(list)
-    for concept in concepts:
-        children[concept.parent].append(concept)
-    rows = []
-    waiting = [(top, "", "") for top in reversed(children[None])]
-    while waiting:
-        concept, lead, indent = waiting.pop()
-        mark = "● " if concept.natural else ""
-        rows.append((lead + mark + concept.label, concept.size, f"{concept.cohesiveness:12.2f}"))
-        for later, child in enumerate(reversed(children[concept.concept])):
-            branch, below = ("├─ ", "│  ") if later else ("└─ ", "   ")
-            waiting.append((child, indent + branch, indent + below))
-    heading = "concept (● natural category)" if any(c.natural for c in concepts) else "concept"
-    _print_table((heading, "size", "cohesiveness"), rows)
+        _print_table(columns, list(rows), widest)
 
 
 def print_json(value: Any) -> None:
@@ -94,7 +74,7 @@ def _table_cell(value: Any) -> str:
     return "" if value is None else printable(str(value))
 
 
-def _print_table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+def _print_table(columns: Sequence[str], rows: Sequence[Sequence[Any]], widest: int) -> None:
     # rich's tables cut long IRIs short, and take a minute for 100,000 rows.
     from rich.cells import cell_len
 
@@ -102,7 +82,7 @@ def _print_table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     for name, *values in zip(columns, *rows, strict=True):
         cells = [printable(name), *map(_table_cell, values)]
         lengths = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells]
-        width = min(max(lengths), _WIDEST_PADDING)
+        width = min(max(lengths), widest)
         numeric = all(type(value) in (int, float) for value in values if value is not None)
         gaps = (" " * (width - length) for length in lengths)
         column = [gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps, strict=True)]

@@ -6,6 +6,7 @@ import asyncio
 import os
 import socket
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import asynccontextmanager, suppress
 from functools import lru_cache, partial
 from threading import Lock
@@ -129,7 +130,25 @@ def run(app: Starlette, port: int, ready: Callable[[str], None]) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with listener, suppress(KeyboardInterrupt):
         ready(f"http://{HOST}:{listener.getsockname()[1]}/")
-        uvicorn.Server(config).run([listener])
+        server = uvicorn.Server(config)
+        if not _in_event_loop():
+            server.run([listener])
+            return
+        # As in Jupyter. One thread cannot run two loops.
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                running = thread.submit(server.run, [listener])
+                while not wait([running], 0.2).done:
+                    pass  # In steps, as an endless wait cannot be interrupted on every system.
+                running.result()
+            finally:
+                server.should_exit = True
+
+
+def _in_event_loop() -> bool:
+    with suppress(RuntimeError):
+        return asyncio.get_running_loop().is_running()
+    return False
 
 
 class _SameOrigin:

@@ -19,11 +19,13 @@ from rdflib.store import VALID_STORE
 
 from sortal.api.knowledge_base import KnowledgeBase
 from sortal.api.query import sparql_functions
+from sortal.api.staleness import notices
 from sortal.errors import InputError, StoreError
 from sortal.kb.index import Index, open_index
 from sortal.kb.sparql import Results, evaluate, prefixes
-from sortal.kb.terms import SORTAL, bare
+from sortal.kb.terms import SORTAL, bare, resource
 from sortal.plugins.terms import from_rdflib, to_rdflib
+from sortal.progress import log
 
 _SIMILARITY = URIRef(bare(SORTAL.similarity))
 
@@ -52,6 +54,8 @@ class SortalStore(SimpleMemory):
         kb = KnowledgeBase(configuration)
         for prefix, iri in prefixes(kb.store).items():
             self.bind(prefix, URIRef(iri))
+        for notice in notices(kb.store):
+            log.warning("%s", notice)
         self._kb = kb
         return VALID_STORE
 
@@ -96,18 +100,21 @@ class SortalStore(SimpleMemory):
         initNs: Mapping[str, Any],
         initBindings: Mapping[str, Any],
         queryGraph: Any,
+        base: str | None = None,
         **_: Any,
     ) -> Result:
         """pyoxigraph answers, as rdflib's own engine is far slower. But only that can bind any variable."""
         namespaces = {prefix: str(iri) for prefix, iri in initNs.items()}
         if initBindings or not isinstance(query, str):
-            _check_local(prepareQuery(query, namespaces) if isinstance(query, str) else query)
+            _check_local(prepareQuery(query, namespaces, base) if isinstance(query, str) else query)
             register_custom_function(_SIMILARITY, _similarity, override=True, raw=True)
             self.functions = sparql_functions(self.kb.store)
             raise NotImplementedError  # This is how a store hands a query back.
         # The default graph is the union already, and has each triple once.
         graph = DefaultGraph() if queryGraph == "__UNION__" else self._graph(queryGraph)
         dataset: dict[str, Any] = {} if graph == DefaultGraph() else {"default_graph": graph}
+        if base is not None:
+            query = f"BASE {resource(str(base))} {query}"
         functions = sparql_functions(self.kb.store)
         with evaluate(self.kb.store, query, functions, namespaces=namespaces, **dataset) as results:
             return _result(results)

@@ -54,6 +54,17 @@ def test_owlready_classes(kb):
     assert len(list(kb.to_owlready(world=ontology.world).classes())) == len(classes)
 
 
+def test_a_copy_leaves_the_worlds_own_ontology_alone(kb):
+    import owlready2
+
+    own = owlready2.World().get_ontology("urn:sortal:kb#")
+    with own:
+        type("Mine", (owlready2.Thing,), {})
+    copy = kb.to_owlready(world=own.world)
+    assert [found.name for found in own.classes()] == ["Mine"]
+    assert {found.iri for found in copy.classes()} >= {row.concept for row in kb.tree()}
+
+
 @pytest.mark.parametrize("name", ["tree.skos.ttl", "tree.skos.rdf"])
 def test_skos(kb, tmp_path, name):
     graph = rdflib.Graph().parse(kb.export(tmp_path / name))

@@ -207,3 +207,15 @@ def test_labels_for_other_things_are_refused_and_more_categories_than_terms_are_
         kb.evaluate({"mars": "planet"})
     kb.categorize(99)
     assert agreement(list(LABELS), list(categories(kb).values())).f1 == 1
+
+
+def test_each_revision_keeps_the_model_that_it_was_learned_with(kb, tmp_path):
+    owl, first = kb.explain("owl"), kb.revisions()[-1].revision
+    kb.ingest(write(tmp_path / "t.csv", ["id,seen", *(f"{term},yes" for term in LABELS)]), id="id")
+    kb.cluster(k=3, with_text=True)
+    case = kb.explain("owl")
+    more = [sentence.replace("hammer", "owl") for sentence in planted(each=80, seed=1)[0]]
+    kb.ingest(write(tmp_path / "b.txt", more))
+    kb.categorize(feature_types=7, seed=1)
+    assert kb.explain("owl", hierarchy=first) == owl != kb.explain("owl", hierarchy="bcf")
+    assert kb.explain("owl", hierarchy="nearest-merge") == case

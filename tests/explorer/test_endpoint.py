@@ -1,6 +1,7 @@
 import asyncio
 import json
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from contextlib import nullcontext
 from functools import partial
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
+from urllib.request import urlopen
 
 import psutil
 import pytest
@@ -264,3 +266,20 @@ def test_results_that_xml_cannot_hold_are_refused(kb, write):
     with pytest.raises(protocol.NotAcceptableError, match="ask for Turtle"):
         construct("application/rdf+xml")
     assert b"2019" in construct("text/turtle")
+
+
+def test_it_serves_from_inside_an_event_loop(stories):
+    """As in Jupyter, which interrupts a cell with KeyboardInterrupt."""
+    script = f"""
+import asyncio, sortal
+kb = sortal.KnowledgeBase({str(stories.store.path)!r})
+async def cell():
+    kb.serve(0, ready=lambda address: print(address, flush=True))
+asyncio.new_event_loop().run_until_complete(cell())"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            with urlopen(process.stdout.readline().strip() + "sparql?query=ASK%7B%7D") as reply:
+                assert b"true" in reply.read()
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0

@@ -125,3 +125,10 @@ def test_a_parser_finds_the_vocabulary_beside_a_file(data):
     path = next((data / "sme" / "classic").rglob("*water*.dgr"))
     graph = rdflib.Graph().parse(path, format="dgr")
     assert graph.value(URIRef("urn:sortal:kb#predicate/pressure"), SORTAL.kind) == Literal("function")
+
+
+@pytest.mark.parametrize("bindings", [None, {"kind": SORTAL.Case}])
+def test_a_query_has_the_base_that_it_is_given(kb, bindings):
+    graph, query = opened(Graph, kb), "ASK { <#case/coffee-cools> a ?kind }"
+    assert graph.query(query, base="urn:sortal:kb", initBindings=bindings).askAnswer
+    assert not graph.query(query, base="urn:other:kb", initBindings=bindings).askAnswer

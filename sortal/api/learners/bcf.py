@@ -84,10 +84,9 @@ class Bcf(Learner):
     def update(self, store: Store, revision: Revision, n_jobs: int | None, scheduler: Any) -> Hierarchy:
         run = store.begin(self.name, revision.name, revision.collection)
         _require_text(store, run.collection)
-        current = store.hierarchy(revision)
-        if TextState.of(current).input == texts.stamp(store, run.collection, _terms(store, run.collection)):
+        if not self.missed(store, revision):
             log.info("The hierarchy is up to date.")
-            return current
+            return store.hierarchy(revision)
 
         from sortal.reasoners.bcf.settings import Settings
 
@@ -95,6 +94,15 @@ class Bcf(Learner):
         settings = replace(Settings(**previous.parameters), language=texts.language(store, run.collection))
         same_words = settings.language == previous.parameters["language"]
         return _learn(store, run, settings, n_jobs, scheduler, previous if same_words else None, revision)
+
+    def missed(self, store: Store, revision: Revision) -> str:
+        stamp = texts.stamp(store, revision.collection, _terms(store, revision.collection))
+        return "" if _state(store, revision).input == stamp else "the text or the terms changed"
+
+    def outdated(self, store: Store, revision: Revision) -> set[str]:
+        if not self.missed(store, revision):
+            return set()
+        return store.tree(revision, members=True).members.keys() - _terms(store, revision.collection)
 
     def check_editable(self, store: Store, revision: Revision, action: str) -> None:
         """The model holds all that an edit needs, whatever has become of the text."""
@@ -215,6 +223,10 @@ def _learn(
     with store.reading():
         terms, sentences = _terms(store, run.collection), texts.sentences(store, run.collection)
         stamp = texts.stamp(store, run.collection, terms)
+    if not terms:
+        raise InputError(
+            "there are no terms to categorize; run `sortal ingest --concepts FILE`, or ingest cases"
+        )
     with open_workers(n_jobs, scheduler) as workers:
         model = learning.learn(sentences, terms, settings, workers, previous)
         hierarchy = taxonomy.hierarchy(model, workers)
@@ -258,9 +270,7 @@ def _terms(store: Store, collection: str) -> list[str]:
     if listed := texts.terms(store, collection):
         return listed
     scope = collection if collection in store.collections() else None
-    if labels := set(map(store.vocabulary().label, store.case_sizes(scope))):
-        return sorted(labels)
-    raise InputError("there are no terms to categorize; run `sortal ingest --concepts FILE`, or ingest cases")
+    return sorted(set(map(store.vocabulary().label, store.case_sizes(scope))))
 
 
 def _require_text(store: Store, collection: str) -> None:

@@ -10,6 +10,7 @@ from sortal.cases import Case, LazyCases
 from sortal.errors import InputError, UnknownNameError
 from sortal.hierarchy import Concept, Evidence, Hierarchy, Member
 from sortal.kb.store import Revision, Run, Store
+from sortal.wording import counted
 
 if TYPE_CHECKING:
     from sortal.reasoners.placement import Placer
@@ -30,13 +31,23 @@ class Reasons(NamedTuple):
 class Learner(ABC):
     """Only `name` and `update` have to be given. The defaults suit concepts that have generalizations."""
 
-    name: Any
+    name: str
     # What its hierarchies' members are called.
     member = "case"
 
     @abstractmethod
     def update(self, store: Store, revision: Revision, n_jobs: int | None, scheduler: Any) -> Hierarchy:
         """Take in what has changed since a revision, and publish the result."""
+
+    def missed(self, store: Store, revision: Revision) -> str:
+        """What has become of the data since a revision, in words; nothing if it is as it was."""
+        changes = store.changes(revision)._asdict()
+        return ", ".join(f"{counted(len(names), 'case')} {how}" for how, names in changes.items() if names)
+
+    def outdated(self, store: Store, revision: Revision) -> set[str]:
+        """The members that are no longer as a revision saw them."""
+        changes = store.changes(revision)
+        return {*changes.changed, *changes.removed}
 
     def check_editable(self, store: Store, revision: Revision, action: str) -> None:
         """Refuse a split, a merge or a move. A learner that allows them has `refresh` and `split` too."""

@@ -88,7 +88,7 @@ class NearestMerge(Learner):
         return publish(store, self, run, hierarchy, updates=revision)
 
     def check_editable(self, store: Store, revision: Revision, action: str) -> None:
-        if any(store.changes(revision)[1:]):
+        if self.outdated(store, revision):
             raise InputError(
                 f"cannot {action}: cases were changed or removed since; run `sortal update` first"
             )

@@ -6,7 +6,7 @@ from functools import partial
 
 from sortal.api.learners.learner import Learner
 from sortal.errors import InputError
-from sortal.hierarchy import Hierarchy
+from sortal.hierarchy import Decision, Hierarchy
 from sortal.kb.store import Revision, Run, Store
 from sortal.kb.store.decisions import put_decisions, read_decisions
 from sortal.kb.terms import DEFAULT_COLLECTION
@@ -45,6 +45,7 @@ def publish(
             cases = learner.described(store, run, hierarchy) if restructured else None
             refresh = partial(learner.refresh, store, run, before=hierarchy)
             hierarchy = succeed(hierarchy, previous, decisions, cases, refresh)
+            _warn_of_conflicts(hierarchy, previous, decisions)
             if decisions:
                 put_decisions(store, run.name, decisions)
         else:
@@ -66,3 +67,13 @@ def _is_about_others(store: Store, last: Revision, previous: Hierarchy, run: Run
         return True
     is_other_class = not set(store.above(last)) <= set(store.classes(run.collection))
     return is_other_class and previous.members.keys().isdisjoint(new.members)
+
+
+def _warn_of_conflicts(hierarchy: Hierarchy, previous: Hierarchy, decisions: list[Decision]) -> None:
+    for decision in decisions:
+        if (reason := review.lapse(hierarchy, decision)) and not review.lapse(previous, decision):
+            log.warning("Decision %s has lapsed: %s.", decision, reason)
+    if decisions and (most := hierarchy.parameters.get("max_depth")):
+        depth = max(len(list(hierarchy.lineage(id))) for id in hierarchy.concepts) - 1
+        if depth > most:
+            log.warning("Your decisions need %d levels, and outrank --max-depth %d.", depth, most)

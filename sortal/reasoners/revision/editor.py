@@ -69,6 +69,16 @@ class Editor:
         self.attach(pieces, id)
         return id
 
+    def flatten(self, depth: int) -> None:
+        """Dissolve concepts until none is more than `depth` below the top, as far as those wanted allow."""
+        for id in reversed(list(self.result().concepts)):
+            while id in self.tree.concepts and len(path := list(self.tree.lineage(id))[:-1]) > depth:
+                spare = [concept for concept in path if concept.id not in self.wanted]
+                if not spare:
+                    break
+                # A natural category goes last, and of the others the lowest first.
+                self.dissolve(min(spare, key=lambda concept: concept.natural).id)
+
     def result(self) -> Hierarchy:
         tree = self.tree
         self._order()

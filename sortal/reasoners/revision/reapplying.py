@@ -16,7 +16,7 @@ from sortal.reasoners.explanation.census import spread
 from sortal.reasoners.explanation.statements import Statements
 from sortal.reasoners.revision.editor import Editor
 from sortal.reasoners.revision.identity import Overlap, carry_over
-from sortal.reasoners.revision.review import apply_names
+from sortal.reasoners.revision.review import apply_names, lapse
 
 # A subordinate with this Jaccard index to a concept that was merged away is that concept, come back.
 SAME_CONCEPT_JACCARD = 0.9
@@ -45,10 +45,15 @@ def succeed(
         above = {c.id for id in reviewed if id in previous.concepts for c in previous.lineage(id)}
         kept = reviewed.keys() | above.intersection(moves.values())
         editor.move(moves, kept)
-        for id in previous.concepts:
-            if id in kept:
-                editor.keep(id, reviewed.get(id))
+        now = {id: editor.keep(id, reviewed.get(id)) for id in previous.concepts if id in kept}
+        for decision in decisions:
+            if decision.action == "move" and not decision.cases and not lapse(previous, decision):
+                parent, id = map(now.__getitem__, decision.concepts)
+                if not editor.is_under(parent, id):
+                    editor.attach([id], parent)
         editor.settle(moves, kept)
+        if depth := hierarchy.parameters.get("max_depth"):
+            editor.flatten(depth)
         edited, fixed = editor.result(), editor.fixed
         if _structure(edited) != _structure(hierarchy):
             refresh(hierarchy := edited)

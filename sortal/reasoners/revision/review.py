@@ -185,6 +185,36 @@ def undo(hierarchy: Hierarchy, decision: Decision) -> Hierarchy:
     return result
 
 
+def lapse(hierarchy: Hierarchy, decision: Decision, later: Sequence[Decision] = ()) -> str:
+    """Why a decision is not in force in a hierarchy; nothing if it is. `later` are those made after it."""
+    concepts, first = hierarchy.concepts, decision.concepts[0]
+    subjects = set(decision.cases) or set(decision.concepts[decision.action == "move" :])
+    if decision.action == "rename":
+        bearer = _bearer(hierarchy, decision)
+        fault = "its concept is gone" if bearer is None else ""
+        if bearer and concepts[bearer].label != decision.label:
+            fault = f"its concept is now called {concepts[bearer].label!r}"
+    elif decision.cases:
+        home = first if first in concepts else hierarchy.retired.get(first, ("", None))[1]
+        present = [name for name in decision.cases if name in hierarchy.members]
+        if not present:
+            return "its case is no longer in the hierarchy"
+        astray = [name for name in present if home not in _lineage(hierarchy, name)]
+        fault = f"it is now in {_labels(hierarchy, _lineage(hierarchy, astray[0])[:1])}" if astray else ""
+    elif gone := [id for id in decision.concepts if id not in concepts]:
+        fault = f"the concept {hierarchy.retired.get(gone[0], gone)[0]!r} is gone"
+    elif decision.action == "move" and (parent := concepts[decision.concepts[1]].parent) != first:
+        fault = f"it is now under {_labels(hierarchy, [parent or first])}"
+    else:
+        fault = ""
+    for other in later if fault else ():
+        if subjects.intersection((*other.standings, *other.homes)) and (
+            (other.action == "rename") == (decision.action == "rename")
+        ):
+            return f"{fault}, after decision {other.number}"
+    return fault
+
+
 def disturbed(edited: Hierarchy, before: Hierarchy) -> set[str]:
     """The concepts that gained or lost a member or a subordinate of their own."""
     homes = [(member.concept, before.members[name].concept) for name, member in edited.members.items()]
