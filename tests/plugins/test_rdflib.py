@@ -129,6 +129,6 @@ def test_a_parser_finds_the_vocabulary_beside_a_file(data):
 
 @pytest.mark.parametrize("bindings", [None, {"kind": SORTAL.Case}])
 def test_a_query_has_the_base_that_it_is_given(kb, bindings):
-    graph, query = opened(Graph, kb), "ASK { <#case/coffee-cools> a ?kind }"
-    assert graph.query(query, base="urn:sortal:kb", initBindings=bindings).askAnswer
-    assert not graph.query(query, base="urn:other:kb", initBindings=bindings).askAnswer
+    graph, query = opened(Graph, kb), f"ASK {{ ?case a ?kind FILTER (<pond> = <{EX.pond}>) }}"
+    assert graph.query(query, base=str(EX), initBindings=bindings).askAnswer
+    assert not graph.query(query, base="http://example.com/", initBindings=bindings).askAnswer
