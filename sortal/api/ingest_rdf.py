@@ -79,8 +79,9 @@ def _first_edition(
     if unscoped:
         own = [q for q in document.quads if type(q.subject) is not BlankNode and scope_of(q.subject)]
         bare = local_names.with_scope([q for q in own if "_:" not in str(q)], document.scope, "")
-        subjects = {quad.subject for quad in unscoped}
-        if bare and (unscoped.issuperset(bare) or (was_here and any(q.subject in subjects for q in bare))):
+        subjects = {quad.subject for quad in bare}
+        said = {quad for quad in unscoped if quad.subject in subjects and "_:" not in str(quad)}
+        if said and (was_here or said == set(bare)):
             iri_scope = ""
     unclaimed.pop(scope, None)
     return Edition(scope, iri_scope)

@@ -90,6 +90,7 @@ def retrieve(
         Literal["structure", "predicates"],
         typer.Option(help="What the first stage sees. The paper's counts predicates."),
     ] = "structure",
+    mac: Annotated[bool, typer.Option("--mac", help="Show the first stage's score too.")] = False,
     collection: CollectionOption = None,
     kb: KbOption = DEFAULT_KB,
     format: FormatOption = Format.table,
@@ -97,7 +98,10 @@ def retrieve(
     """List the other cases that are most like one (MAC/FAC)."""
     with KnowledgeBase(kb) as knowledge:
         found = knowledge.retrieve(case, top, content=content, collection=collection)
-    print_rows(("case", "similarity"), found, format)
+    if mac:
+        print_rows(("case", "similarity", "mac"), [(*one, one.mac) for one in found], format)
+    else:
+        print_rows(("case", "similarity"), found, format)
 
 
 def _pair(text: str) -> tuple[str, str]:

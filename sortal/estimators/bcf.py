@@ -14,6 +14,7 @@ from sortal.errors import InputError
 from sortal.hierarchy import FeatureType, Hierarchy
 from sortal.reasoners.bcf.description import feature_types
 from sortal.reasoners.bcf.learning import learn
+from sortal.reasoners.bcf.nouns import find_terms
 from sortal.reasoners.bcf.settings import Settings
 from sortal.reasoners.workers import open_workers
 
@@ -24,7 +25,8 @@ class BCF(ClusterMixin, BaseEstimator):
     `method` is "default", "paper", "bayescat" or "strudel". Without `n_clusters`, the default chooses the
     number of categories and the others make 40. `scheduler` is a Dask scheduler's address or a `Client`.
 
-    After `fit`, `labels_` has a category for each concept, or -1 where no sentence describes it.
+    Without `concepts`, they are the text's commonest nouns. After `fit`, `concepts_` lists them,
+    and `labels_` has a category for each, or -1 where no sentence describes it.
     `feature_types_` has the words of each feature type, and `hierarchy_` the named tree.
 
     >>> sentences = ["Cats have soft fur.", "A dog has fur.", "The bus has wheels.", "Cars run on wheels."]
@@ -58,7 +60,11 @@ class BCF(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Iterable[str], y: object = None) -> Self:
         """Learn from the sentences `X`. `y` is ignored."""
-        terms = list(_strings(self.concepts, "concepts"))
+        sentences: Iterable[str] = _strings(X, "sentences")
+        if self.concepts is None:
+            terms = find_terms(sentences := list(sentences), self.language)
+        else:
+            terms = list(_strings(self.concepts, "concepts"))
         seed = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState):
             seed = check_random_state(seed).randint(2**31)
@@ -66,7 +72,7 @@ class BCF(ClusterMixin, BaseEstimator):
             self.method, self.n_clusters, self.n_feature_types, self.sweeps, seed, self.language
         )
         with open_workers(self.n_jobs, self.scheduler) as workers:
-            self.model_ = learn(_strings(X, "sentences"), terms, settings, workers)
+            self.model_ = learn(sentences, terms, settings, workers)
         rows, numbers = self.model_.rows, dict[int, int]()
         self.concepts_ = np.array(terms, object)
         self.labels_ = np.array(

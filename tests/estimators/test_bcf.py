@@ -76,7 +76,7 @@ def test_scikit_learns_conventions():
 @pytest.mark.parametrize(
     ("options", "sentences", "message"),
     [
-        ({"concepts": None}, SENTENCES, "concepts must be a list"),
+        ({"concepts": "owl"}, SENTENCES, "concepts must be a list"),
         ({}, "one string", "sentences must be a list"),
         ({}, ["An owl.", None], "item 1 is None"),
         ({"method": "papper"}, SENTENCES, "did you mean 'paper'"),

@@ -100,7 +100,7 @@ def test_ranges_are_cut_again_as_a_library_of_rows_grows():
 
 def test_empty_cases_are_like_only_each_other():
     library = CaseLibrary([Case.of(str(n), []) for n in range(70)], candidates=1)
-    assert library.retrieve(stack("probe", "ab"), top=1) == [("0", 0)]
+    assert library.retrieve(stack("probe", "ab"), top=1) == []
     assert library.retrieve(Case.of("probe", []), top=1) == [("0", 1)]
 
 
@@ -116,3 +116,10 @@ def test_empty_cases_are_like_only_each_other():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(SortalError, match=message):
         call()
+
+
+def test_a_reminding_has_the_first_stages_score_beside_the_pair():
+    tower, bridge = [["on", "a", "b"], ["on", "b", "c"]], [["on", "a", "b"], ["on", "a", "c"]]
+    library = CaseLibrary([Case.of("bridge", bridge), Case.of("pond", [["wet", "a"]])], content="predicates")
+    (found,) = library.retrieve(Case.of("tower", tower))
+    assert (found, found.mac) == (("bridge", 0.5), pytest.approx(1))

@@ -12,14 +12,13 @@ from scipy import sparse
 
 from sortal import progress
 from sortal.errors import InputError
-from sortal.reasoners.bcf.words import Lexicon, key, stop_words
+from sortal.reasoners.bcf.words import Lexicon, is_content, key, spaced
 
 # Text without full stops is read in pieces of this many words, or stimuli would grow with its square.
 MAX_SENTENCE = 100
 MIN_WORD_COUNT = 5
 # A small text has no words to spare: the least count rises to MIN_WORD_COUNT by one for this many tokens.
 TOKENS_PER_COUNT = 20_000
-MIN_WORD_LENGTH = 3
 # A word says nothing if it is in more than this share of sentences, and found with this share of terms.
 COMMON_IN_SENTENCES, COMMON_IN_TERMS = 1 / 20, 3 / 4
 
@@ -113,7 +112,7 @@ def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> spar
 def read(sentences: Iterable[str], terms: Sequence[str], language: str = "en") -> Corpus:
     """One stimulus for each term in each sentence. Other terms in the sentence stay as context."""
     keys = set(map(key, terms)) - {""}
-    kept, lemmas, tokens, sentence_of = _tokenize(sentences, keys, Lexicon(terms, language))
+    kept, lemmas, tokens, sentence_of = _tokenize(spaced(sentences), keys, Lexicon(terms, language))
     if not kept:
         raise InputError("no sentence mentions any of the terms")
     counts = tally(sentence_of, tokens, (len(kept), len(lemmas)))
@@ -175,10 +174,7 @@ def _informative(
     lemmas: list[str], counts: sparse.csr_array, is_term: np.ndarray, language: str
 ) -> np.ndarray:
     """Which lemmas serve as context: not stop words, numbers, very rare words or ubiquitous ones."""
-    stop = stop_words(language)
-    content = is_term | np.array(
-        [len(w) >= MIN_WORD_LENGTH and w not in stop and not w[0].isdigit() for w in lemmas], bool
-    )
+    content = is_term | np.array([is_content(word, language) for word in lemmas], bool)
     frequency = counts.sum(axis=0)
     wanted = content & (frequency >= min(MIN_WORD_COUNT, 1 + frequency.sum() // TOKENS_PER_COUNT))
     common = np.flatnonzero(wanted & (frequency > COMMON_IN_SENTENCES * counts.shape[0]))

@@ -1,8 +1,8 @@
 """What a model says of any group of terms: its feature types, its words, a label and examples."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterable
+from itertools import chain, combinations, count, zip_longest
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from sortal.reasoners.bcf.model import Model
 TYPE_WORDS, TYPE_LABEL_WORDS = 10, 3
 # A strong tie takes at least this share of a category's stimuli, and this multiple of the corpus's share.
 STRONG_SHARE, STRONG_LIFT, MAX_TIES = 0.05, 1.5, 5
-SHOWN, CANDIDATES, TYPICAL, EXAMPLES, LABEL_WORDS = 8, 30, 5, 3, 3
+SHOWN, CANDIDATES, TYPICAL, EXAMPLES = 8, 30, 5, 3
+LABEL_TERMS, LONGEST_LABEL = 3, 60
 
 
 def describe(hierarchy: Hierarchy, model: Model) -> None:
@@ -45,7 +46,10 @@ def describe(hierarchy: Hierarchy, model: Model) -> None:
             siblings = np.setdiff1d([model.rows.get(name, own[0]) for name in names[concept.parent]], own)
             words, apart = telling_words(model, own, siblings)
             concept.defining, concept.distinguishing = tuple(words[:SHOWN]), tuple(apart[:SHOWN])
-            concept.label = _label([word.text for word in words] or concept.typical, taken)
+            # A superordinate takes its subordinates' typical terms in turn, so that its label spans them.
+            below = sorted((hierarchy.concepts[child] for child in children[id]), key=lambda c: -c.size)
+            turns = filter(None, chain.from_iterable(zip_longest(*(child.typical for child in below))))
+            concept.label = _name(list(dict.fromkeys(chain(turns, concept.typical))), taken)
         concept.feature_types = ties(model, rows)
         if natural[id] is None:
             # Terms inherit ties, so a superordinate has only those of all its subordinates.
@@ -62,7 +66,7 @@ def feature_types(model: Model) -> dict[str, FeatureType]:
         if len(top):
             words = [model.lemmas[row] for row in top]
             weights = model.emitted[top][:, [number]].toarray().ravel() / totals[number]
-            label = _label(words, taken, TYPE_LABEL_WORDS, "/")
+            label = _type_label(words, taken)
             found[model.type_ids[number]] = FeatureType(
                 label, tuple(zip(words, map(_rounded, weights), strict=True))
             )
@@ -130,16 +134,25 @@ def _cosines(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return vectors @ centre / max(float(np.linalg.norm(centre)), 1e-9)
 
 
-def _label(words: Iterable[str], taken: set[str], least: int = LABEL_WORDS, separator: str = ", ") -> str:
+def _name(terms: list[str], taken: set[str]) -> str:
+    """A few typical terms: the first that fit in a label, and that no other concept is named by."""
+    groups = (group for n in range(LABEL_TERMS, 1, -1) for group in combinations(terms[:SHOWN], n))
+    short = (label for label in map(", ".join, groups) if len(label) <= LONGEST_LABEL)
+    # The term itself is a class, and has its own name for a label.
+    return _first_free(chain(short, (f"{term} and the like" for term in terms)), taken)
+
+
+def _type_label(words: list[str], taken: set[str]) -> str:
     """The first few words, and more where another label has those."""
-    label = next(label for label in _labels(list(words), least, separator) if label not in taken)
-    taken.add(label)
+    lengths = range(TYPE_LABEL_WORDS, max(TYPE_LABEL_WORDS, len(words)) + 1)
+    return _first_free(("/".join(words[:n]) for n in lengths), taken)
+
+
+def _first_free(labels: Iterable[str], taken: set[str]) -> str:
+    labels = list(labels)
+    numbered = (f"{labels[0]} ({n})" for n in count(2))
+    taken.add(label := next(label for label in chain(labels, numbered) if label not in taken))
     return label
-
-
-def _labels(words: list[str], least: int, separator: str) -> Iterator[str]:
-    longer = (separator.join(words[:n]) for n in range(least, max(least, len(words)) + 1))
-    return chain(longer, (f"{separator.join(words[:least])} ({n})" for n in range(2, 10**6)))
 
 
 def _rounded(share: float | np.ndarray) -> float:

@@ -62,9 +62,15 @@ class Index(NamedTuple):
         )
         for start in range(0, n, step):
             for probe, row in enumerate(self.estimates(vectors[start : start + step], structure), start):
-                best = np.flatnonzero(row >= np.partition(row, -count)[-count])
-                found[probe] = best[np.lexsort((self.fingerprints[best], -row[best]))[:count]]
+                found[probe] = self.best(row, count)
         return found
+
+    def best(self, estimates: NDArray[np.float32], count: int) -> NDArray[np.int64]:
+        """The rows of one probe's `count` best estimates."""
+        if count >= len(estimates):
+            return np.arange(len(estimates))
+        best = np.flatnonzero(estimates >= np.partition(estimates, -count)[-count])
+        return best[np.lexsort((self.fingerprints[best], -estimates[best]))[:count]]
 
 
 def _narrowed(vectors: csr_array, features: NDArray[np.int32]) -> csr_array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from sortal.cases import Case, Cases, case_list
 from sortal.errors import InputError, unknown
 from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.compiled.encoder import Encoder
+from sortal.reasoners.macfac.content import content_vectors
 from sortal.reasoners.macfac.index import Index
 from sortal.reasoners.sme.batches import nsims
 from sortal.scheme import Scheme
@@ -22,11 +23,20 @@ Content: TypeAlias = Literal["structure", "predicates"]
 CANDIDATES = 50
 
 
-class Reminding(NamedTuple):
-    """A retrieved case, and its similarity to the probe."""
-
+class _Scored(NamedTuple):
     name: str
     nsim: float
+
+
+class Reminding(_Scored):
+    """A retrieved case and its similarity to the probe, as a pair. `mac` is the first stage's score."""
+
+    mac: float
+
+    def __new__(cls, name: str, nsim: float, mac: float = 0.0) -> Self:
+        found = super().__new__(cls, name, nsim)
+        found.mac = mac
+        return found
 
 
 class Shelf(NamedTuple):
@@ -47,13 +57,15 @@ def remindings(
     candidates: int = CANDIDATES,
     exclude: Container[str] = (),
 ) -> list[Reminding]:
-    """The best cases for one probe. MAC sees it as `cue`, compiled as the indexes were."""
+    """The best cases that share anything with a probe. MAC sees it as `cue`, compiled like the indexes."""
     if not isinstance(top, int | np.integer) or top < 1:
         raise InputError(f"the number of cases to retrieve must be at least 1, not {top!r}")
     wanted = candidates + 2 * top
-    ranked: list[tuple[float, int, str]] = []
+    ranked: list[tuple[float, int, str, float]] = []
+    vector = content_vectors(cue, structure := sees_structure(content))
     for names, index, void, fetch in shelves:
-        called = index.call(cue, wanted + len(void), sees_structure(content))[0].tolist()
+        estimates = index.estimates(vector, structure)[0]
+        called = index.best(estimates, wanted + len(void)).tolist()
         rows = np.array(
             [row for row in called if row not in void and names[row] not in exclude][:wanted], np.int64
         )
@@ -63,9 +75,10 @@ def remindings(
             (-found).tolist(),
             arrays.cases["fingerprint"].tolist(),
             (str(names[row]) for row in rows),
+            estimates[rows].tolist(),
             strict=True,
         )
-    return [Reminding(name, -negated) for negated, _, name in sorted(ranked)[:top]]
+    return [Reminding(name, -negated, mac) for negated, _, name, mac in sorted(ranked)[:top] if negated < 0]
 
 
 def sees_structure(content: Content) -> bool:

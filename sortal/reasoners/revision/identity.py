@@ -9,6 +9,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from sortal.hierarchy import Concept, Hierarchy, Member
 
@@ -128,15 +129,22 @@ def retire(hierarchy: Hierarchy, previous: Hierarchy) -> None:
 def keep_labels(hierarchy: Hierarchy, previous: Hierarchy, ids: Container[str]) -> None:
     """Let a concept keep a label that still fits, so that a near tie between terms changes no ontology."""
     taken = {concept.label.casefold() for concept in hierarchy.concepts.values()}
+    fits = partial(_names_members, hierarchy) if hierarchy.learner == "bcf" else _still_fits
     for id, concept in hierarchy.concepts.items():
         if (
             id in ids
-            and _still_fits(concept, before := previous.concepts[id])
+            and fits(concept, before := previous.concepts[id])
             and before.label.casefold() not in taken
         ):
             taken.discard(concept.label.casefold())
             taken.add(before.label.casefold())
             concept.label = before.label
+
+
+def _names_members(hierarchy: Hierarchy, concept: Concept, before: Concept) -> bool:
+    """A category of terms is named by some of them, which it must still have."""
+    places = map(hierarchy.members.get, before.label.split(", "))
+    return all(place and concept.id in (c.id for c in hierarchy.lineage(place.concept)) for place in places)
 
 
 def _still_fits(concept: Concept, before: Concept) -> bool:

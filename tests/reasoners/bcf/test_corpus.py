@@ -29,6 +29,10 @@ def test_each_term_of_a_sentence_is_a_stimulus_without_itself():
     [
         ("knife", "Two KNIVES", "en", "knife"),
         ("leaf", "green leaves", "en", "leaf"),
+        ("wife", "their wives", "en", "wife"),
+        ("shelf", "the shelves", "en", "shelf"),
+        ("mouse", "blind mice", "en", "mouse"),
+        ("to swim", "it swam", "en", "to swim"),
         ("saw", "an old saw", "en", "saw"),
         ("socks", "one sock", "en", "socks"),
         ("Guinea Pig", "guinea-pigs squeak", "en", "guinea pig"),
@@ -43,6 +47,30 @@ def test_each_term_of_a_sentence_is_a_stimulus_without_itself():
 )
 def test_a_term_is_found_in_any_form(term, sentence, language, token):
     assert token in Lexicon([term], language).tokens(sentence)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "wick:wicked",
+        "saw:seen",
+        "bear:bore",
+        "rose:rise",
+        "cafe:caves",
+        "doe:does",
+        "new:news",
+        "boon:boa",
+        "bat:batted",
+    ],
+)
+def test_an_inflection_of_another_word_is_no_mention(pair):
+    term, word = pair.split(":")
+    assert term not in Lexicon([term]).tokens(word)
+
+
+def test_segmented_japanese_is_read():
+    corpus = read(["猫 は 庭 で 餌 を 食べる", "バス は 車輪 で 走る"], ["猫", "バス"], "ja")
+    assert stimuli(corpus) == [("バス", ["走る", "車輪"]), ("猫", ["庭", "食べる", "餌"])]
 
 
 def test_the_longest_term_is_taken_and_both_numbers_can_be_terms():
@@ -70,7 +98,9 @@ def test_an_endless_sentence_costs_no_more_than_its_length():
         ([], "en", "no sentence mentions"),
         (["Dogs bark."], "en", "no sentence mentions"),
         (["The cat.", "A cat and a cat."], "en", "no other words"),
-        (["Cats purr."], "klingon", "no lemmas for the language 'klingon'"),
+        (["Cats purr."], "klingon", "the language 'klingon' is not known"),
+        (["猫は庭で餌を食べる。"], "ja", "must be separated by spaces"),
+        (["แมวกินปลาในสวนหลังบ้าน"], "en", "must be separated by spaces"),
     ],
 )
 def test_text_with_nothing_to_learn_from_is_refused(sentences, language, message):
