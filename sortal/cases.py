@@ -76,7 +76,8 @@ Term: TypeAlias = Atom | Expression
 class Predicate:
     """A declared predicate. An arity of None admits any number of arguments.
 
-    A table's column has a `datatype` (number, date, yes/no or category), so that later rows are read alike.
+    A column has a `datatype` (number, date, yes/no, category, list, text or id), and its numbers may have a
+    `unit`, so that later rows are read alike.
     """
 
     name: str
@@ -89,6 +90,7 @@ class Predicate:
     # The classes that a property's subjects and objects are declared to be in.
     domain: tuple[str, ...] = ()
     range: tuple[str, ...] = ()
+    unit: str | None = None
 
     def __post_init__(self) -> None:
         if self.kind not in get_args(Kind):

@@ -6,10 +6,11 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from sortal.api.origins import Origins
 from sortal.api.review import rename_from
-from sortal.cases import Case
+from sortal.cases import Case, Predicate
 from sortal.errors import InputError
 from sortal.kb.files import PathLike
 from sortal.kb.store import Store, inputs, texts
@@ -18,6 +19,9 @@ from sortal.kb.terms import DEFAULT_COLLECTION, PREFIXES
 from sortal.progress import log, task
 from sortal.scheme import Scheme
 from sortal.wording import counted
+
+if TYPE_CHECKING:
+    from sortal.kb.readers import Reading
 
 
 class Ingested(NamedTuple):
@@ -35,18 +39,23 @@ def ingest(
     cases_of: str | Iterable[str] | None = None,
     depth: int | None = None,
     exclude: str | Iterable[str] = (),
+    include: str | Iterable[str] = (),
+    types: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     contexts: Mapping[str, PathLike] | None = None,
     concepts: Any = None,
     language: str | None = None,
     collection: str | None = None,
 ) -> Ingested:
-    """Add cases, or those of files, DataFrames or rdflib Graphs. A case of the same name is replaced.
+    """Add cases, or those of files, DataFrames, dicts or graphs. A case of the same name is replaced.
 
-    `id`, `cases_of`, `depth` (at first 2), `exclude` and `contexts` hold for later files too.
+    `id`, `cases_of`, `depth` (at first 2), `types` and `contexts` hold for later files too, and `exclude`
+    holds until `include`. A file that comes again loses the cases that it no longer has.
     Text goes with its `concepts`. A `.nq` or `.trig` export restores a whole knowledge base, and an
     exported ontology brings back the labels that were edited in it. On an error, nothing is kept.
     """
     from sortal.kb import readers
+    from sortal.kb.readers.files import decoding
 
     listed = readers.listed(sources)
     if not listed and concepts is None:
@@ -64,7 +73,7 @@ def ingest(
         raise InputError(f"{kinds['dump'][0]} is a whole knowledge base; restore it alone")
 
     result, collection = Ingested(0, 0, {}), collection or DEFAULT_COLLECTION
-    with store.writing():
+    with decoding(encoding), store.writing():
         if kinds["dump"]:
             result = _restore(store, kinds["dump"][0])
         if kinds["cases"]:
@@ -73,6 +82,8 @@ def ingest(
                 "cases_of": cases_of,
                 "depth": depth,
                 "exclude": exclude,
+                "include": include,
+                "types": types,
                 "contexts": contexts,
             }
             result = _ingest_cases(store, kinds["cases"], collection, options)
@@ -97,16 +108,16 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
     from sortal.kb.readers import read
 
     habits, earlier = inputs.habits(store, collection), source_quads(store, collection)
-    if all(isinstance(one, str | os.PathLike) and inputs.was_ingested(store, Path(one)) for one in sources):
-        # The only reason to read the same files again is to read them differently.
-        habits = habits._replace(exclude=())
-    reading = read(*sources, vocabulary=store.vocabulary(), earlier=earlier, habits=habits, **options)
+    vocabulary = store.vocabulary()
+    reading = read(*sources, vocabulary=vocabulary, earlier=earlier, habits=habits, **options)
     if reading.documents:
         from sortal.api import ingest_rdf
 
         ingest_rdf.replace_editions(store, collection, reading.documents)
     before = store.case_sizes(collection).keys()
     names, from_rdf = set(), set()
+    origins = Origins(store, collection, before, reading)
+    reading.may_take, reading.retypes_earlier = origins.may_take, True
 
     def stored() -> Iterator[Case]:
         with task("Ingesting") as advance:
@@ -119,9 +130,12 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
 
     made = Scheme.fit(stored()).summary()
     for name, predicate in reading.vocabulary.items():
-        if predicate.datatype == "yes/no" and name in made:
-            made[name] = predicate.datatype
+        if name in made:
+            made[name] = _summary(predicate, made[name])
+    origins.record(names)
     store.put_vocabulary(reading.vocabulary)
+    if changed := reading.retyped_since(vocabulary):
+        _retype_stored(store, changed, reading, collection, names)
     inputs.put_habits(store, collection, reading.learned())
     inputs.protect(store, reading.files)
     if reading.documents:
@@ -130,6 +144,37 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
     uses = Counter(labels.values())
     columns = {label if uses[label] == 1 else name: made[name] for name, label in labels.items()}
     return Ingested(len(names), len(names - before), columns)
+
+
+def _summary(predicate: Predicate, learned: str) -> str:
+    """What was made of a column, given what the scheme says of it."""
+    words = {
+        "yes/no": "yes/no",
+        "id": "identifier, not learned from",
+        "text": "free text, learned from by its words",
+    }
+    if predicate.datatype in words:
+        return words[predicate.datatype]
+    if predicate.datatype == "list":
+        return learned.replace("category", "list")
+    return learned.replace("number", f"number in {predicate.unit}") if predicate.unit else learned
+
+
+def _retype_stored(
+    store: Store, predicates: set[str], reading: Reading, collection: str, fresh: set[str]
+) -> None:
+    """Bring the earlier cases into line with these predicates' new types. All collections share them."""
+    from sortal.kb.readers.tables.retyping import retyped
+
+    for scope in store.collections():
+        old = [case for case in store.cases(scope) if scope != collection or case.name not in fresh]
+        new = retyped(old, predicates, reading, "the earlier cases")
+        store.rewrite_cases(scope, (case for case, was in zip(new, old, strict=True) if case != was))
+    for name in sorted(predicates):
+        label, datatype = reading.vocabulary.label(name), reading.vocabulary[name].datatype
+        log.warning(
+            "%r is now of type %s in all cases; learn anew for a hierarchy to use that.", label, datatype
+        )
 
 
 def _ingest_text(
@@ -169,8 +214,11 @@ def _ingest_text(
 
 def _kind(path: Path, cases_of: object) -> str:
     from sortal.kb.dump import is_dump
+    from sortal.kb.readers.files import check_file
     from sortal.kb.readers.text import is_text
 
+    if not path.is_dir():
+        check_file(path)
     if is_text(path):
         return "text"
     if is_dump(path):

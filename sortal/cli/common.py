@@ -24,6 +24,10 @@ ExcludeOption = Annotated[
     list[str] | None,
     typer.Option("--exclude", metavar="NAME", help="A column or predicate to leave out; may be repeated."),
 ]
+EncodingOption = Annotated[
+    str | None,
+    typer.Option("--encoding", metavar="NAME", help="The files' text encoding.", show_default="detected"),
+]
 JobsOption = Annotated[
     int | None, typer.Option("--jobs", metavar="N", help="Threads to use.", show_default="every core")
 ]

@@ -14,6 +14,7 @@ from sortal.api.serve import DEFAULT_PORT, QUERY_SECONDS
 from sortal.cli.common import (
     DEFAULT_KB,
     CollectionOption,
+    EncodingOption,
     ExcludeOption,
     FormatOption,
     HierarchyOption,
@@ -29,7 +30,10 @@ commands = typer.Typer()
 @commands.command()
 def ingest(
     files: Annotated[
-        list[Path], typer.Argument(help="Tables, RDF, facts, text, or a .nq export to restore.")
+        list[Path],
+        typer.Argument(
+            help="Tables, JSON, RDF, facts, text, a .nq export to restore, or - for standard input."
+        ),
     ],
     id: IdOption = None,
     cases_of: Annotated[
@@ -44,6 +48,17 @@ def ingest(
         typer.Option(metavar="N", help="How many steps from an instance its facts reach.", show_default="2"),
     ] = None,
     exclude: ExcludeOption = None,
+    include: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="End an earlier --exclude; may be repeated.")
+    ] = None,
+    type: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=TYPE",
+            help="Read a column or property as number, category, date, list, text or id; may be repeated.",
+        ),
+    ] = None,
+    encoding: EncodingOption = None,
     context: Annotated[
         list[str] | None,
         typer.Option(metavar="URL=FILE", help="A local copy of a remote JSON-LD context; may be repeated."),
@@ -66,6 +81,9 @@ def ingest(
             cases_of=cases_of,
             depth=depth,
             exclude=exclude or (),
+            include=include or (),
+            types=dict(map(_typed, type or ())),
+            encoding=encoding,
             contexts=dict(map(_local_copy, context or ())),
             concepts=concepts,
             language=language,
@@ -161,6 +179,13 @@ def serve(
 def _browse(address: str) -> None:
     # Some browsers do not return until they are closed.
     Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+
+def _typed(option: str) -> tuple[str, str]:
+    name, _, datatype = option.rpartition("=")
+    if not name:
+        raise typer.BadParameter(f"write NAME=TYPE, as in zip=category, not {option!r}", param_hint="--type")
+    return name.strip(), datatype.strip().lower()
 
 
 def _local_copy(text: str) -> tuple[str, str]:

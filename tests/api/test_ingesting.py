@@ -97,6 +97,8 @@ def test_later_tables_are_read_as_the_first_was(kb, tmp_path):
     kb.cluster()
     assert [row.case for row in kb.classify(tmp_path / "june.csv")] == ["b"]
     kb.ingest(tmp_path / "may.csv", tmp_path / "june.csv")
+    assert kb.cases()[:2] == [("a", 1), ("b", 1)]
+    kb.ingest(tmp_path / "may.csv", tmp_path / "june.csv", include="verdict")
     assert kb.cases()[:2] == [("a", 2), ("b", 2)]
 
 

@@ -22,6 +22,8 @@ def predicate_triples(vocabulary: Vocabulary, iris: Iris) -> Iterator[Triple]:
         yield term, SORTAL.ubiquitous, literal(bool(predicate.ubiquitous))
         if predicate.datatype:
             yield term, SORTAL.datatype, literal(predicate.datatype)
+        if predicate.unit:
+            yield term, SORTAL.unit, literal(predicate.unit)
         for parent in dict.fromkeys(predicate.parents):
             yield term, SORTAL.specializes, iris.predicate(parent)
         yield from ((term, SORTAL.domain, iris.predicate(kind)) for kind in predicate.domain)
@@ -43,4 +45,5 @@ def read_predicates(text: str, iris: Iris) -> Iterator[Predicate]:
             next(map(spelling, about[SORTAL.datatype]), None),
             tuple(map(iris.predicate_name, about[SORTAL.domain])),
             tuple(map(iris.predicate_name, about[SORTAL.range])),
+            unit=next(map(spelling, about[SORTAL.unit]), None),
         )

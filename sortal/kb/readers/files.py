@@ -5,20 +5,39 @@ import codecs
 import gzip
 import io
 import lzma
+import re
+import sys
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from sortal.errors import InputError, LimitError
 from sortal.kb.files import PathLike
+from sortal.progress import log
 
+STDIN = Path("-")
 MAX_BYTES = 2**30
 _BLOCK = 2**22
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Unicode, and what Windows saves text in around the world. With Big5 too, Western tables are taken for it.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254"),
+    *("cp1255", "cp1256", "cp874", "gb18030", "cp932", "cp949"),
+)
+_given_encoding: ContextVar[str | None] = ContextVar("encoding", default=None)
+# Standard input has no name, so its first bytes tell its format. Anything else is a table.
+_OPENINGS = {
+    ".xlsx": rb"PK\x03\x04",
+    ".parquet": rb"PAR1",
+    ".json": rb"\s*(\{|\[\s*[\[{\]])",
+    ".ttl": rb"(\s*#.*\n)*\s*(@prefix|@base|(?i:prefix \S*:|base <)|<[^\s>]*:|<\?xml|_:)",
+    ".meld": rb"(\s*;.*\n)*\s*\(",
+}
 
 
 def _only_member(path: Path) -> zipfile.ZipInfo:
@@ -32,6 +51,18 @@ def _only_member(path: Path) -> zipfile.ZipInfo:
 def _open_zip(path: Path) -> Any:
     with zipfile.ZipFile(path) as archive:
         return archive.open(_only_member(path))
+
+
+@lru_cache(maxsize=1)
+def _piped(stdin: Any) -> bytes:
+    """Standard input can be read only once."""
+    content = stdin.buffer.read(MAX_BYTES + 1) if hasattr(stdin, "buffer") else stdin.read().encode()
+    check_size(len(content), STDIN)
+    return content
+
+
+def _open_piped(path: Path) -> Any:
+    return io.BytesIO(_piped(sys.stdin))
 
 
 _PACKED: dict[str, Callable[[Path], Any]] = {
@@ -49,6 +80,9 @@ def suffix(path: PathLike) -> str:
     '.ttl'
     """
     path = Path(path)
+    if path == STDIN:
+        head = _piped(sys.stdin)[:4096].removeprefix(codecs.BOM_UTF8)
+        return next((ending for ending, opening in _OPENINGS.items() if re.match(opening, head)), ".csv")
     outer = path.suffix.lower()
     if outer == ".zip":
         return Path(_only_member(path).filename).suffix.lower()
@@ -57,8 +91,38 @@ def suffix(path: PathLike) -> str:
 
 def stem(path: PathLike) -> str:
     """A file's name without its format and compression."""
-    path = Path(path)
+    path = Path("stdin" if Path(path) == STDIN else path)
     return Path(path.stem).stem if path.suffix.lower() in _PACKED else path.stem
+
+
+def check_file(path: Path) -> None:
+    """Refuse what is no file, or has nothing in it."""
+    if path != STDIN and not path.exists():
+        raise InputError(f"{path}: there is no such file")
+    if path != STDIN and path.is_dir():
+        raise InputError(f"{path}: this is a folder; name the files in it")
+    with unpacked(path) as stream:
+        head = stream.read(_BLOCK) if path == STDIN or path.stat().st_size else b""
+    if len(head) < _BLOCK and not head.strip(b" \t\r\n\0" + codecs.BOM_UTF8 + codecs.BOM_UTF16):
+        raise empty(path)
+
+
+def empty(path: PathLike) -> InputError:
+    return InputError(f"{path}: the file is empty")
+
+
+@contextmanager
+def decoding(encoding: str | None) -> Iterator[None]:
+    """Within this, text is read in the given encoding. None changes nothing."""
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"there is no encoding {encoding!r}; try one such as utf-8, cp1251 or gbk") from None
+    token = _given_encoding.set(encoding or _given_encoding.get())
+    try:
+        yield
+    finally:
+        _given_encoding.reset(token)
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -67,10 +131,10 @@ def read_bytes(path: PathLike) -> bytes:
         return stream.read().removeprefix(codecs.BOM_UTF8)
 
 
-def read_text(path: PathLike) -> str:
-    """A file's text, with "\\n" for every kind of line end and one spelling of each accent."""
+def read_text(path: PathLike, normalize: bool = True) -> str:
+    """A file's text, with "\\n" for every line end and, if normalized, one spelling of each accent."""
     content = read_bytes(path)
-    return "".join(_blocks(io.BytesIO(content), _encoding(content, path), path))
+    return "".join(_blocks(io.BytesIO(content), _encoding(content, path), path, normalize))
 
 
 def stream_text(path: PathLike) -> Iterator[str]:
@@ -84,28 +148,44 @@ def stream_text(path: PathLike) -> Iterator[str]:
 
 
 def _encoding(content: bytes, path: PathLike) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # The first of the three that decodes all of it. With more to sample, it would rank them by their looks.
-    found = from_bytes(content, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS).best()
-    if found is None:
-        raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return found.encoding.replace("utf_8", "utf_8_sig")
+    encoding = (
+        _given_encoding.get()
+        or chardet.detect(
+            content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, prefer_superset=False
+        )["encoding"]
+    )
+    name = codecs.lookup(encoding or "utf-8").name
+    # A stream that starts in ASCII may go on in UTF-8.
+    if name in ("ascii", "utf-8", "utf-8-sig"):
+        return "utf-8-sig"
+    if _given_encoding.get() or name == "utf-16":
+        log.info("%s: read as %s", path, name)
+    else:
+        log.warning(
+            "%s: read as %s, which is a guess; if its letters come out wrong, give --encoding", path, name
+        )
+    return name
 
 
-def _blocks(stream: Any, encoding: str, path: PathLike) -> Iterator[str]:
+def _blocks(stream: Any, encoding: str, path: PathLike, normalize: bool = True) -> Iterator[str]:
     try:
         with io.TextIOWrapper(stream, encoding) as text:
             while block := text.read(_BLOCK):
-                yield unicodedata.normalize("NFC", block + text.readline())
+                block += text.readline()
+                yield unicodedata.normalize("NFC", block) if normalize else block
     except UnicodeError:
-        raise InputError(f"{path}: this is not all in one encoding; save it as UTF-8") from None
+        cause = (
+            f"this is not all text in {encoding.removesuffix('-sig')}; save it as UTF-8, or give --encoding"
+        )
+        raise placed(InputError(cause), path) from None
 
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[Any]:
     """A stream of a file's bytes, of any length."""
-    unpack = _PACKED.get(path.suffix.lower())
+    unpack = _open_piped if path == STDIN else _PACKED.get(path.suffix.lower())
     with _readable(path), unpack(path) if unpack else path.open("rb") as stream:
         yield stream
 
@@ -114,6 +194,9 @@ def unpacked(path: Path) -> Iterator[Any]:
 def _opened(path: Path) -> Iterator[Any]:
     unpack = path.suffix.lower() in _PACKED
     with unpacked(path) as stream:
+        if path == STDIN:
+            yield stream
+            return
         # Seeking unpacks without keeping anything, so a file past the limit takes no memory.
         check_size(stream.seek(MAX_BYTES + 1) if unpack else path.stat().st_size, path)
         if unpack:

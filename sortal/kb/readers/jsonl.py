@@ -1,8 +1,9 @@
-"""JSON Lines: a case on each line, and `vocabulary.json` beside the file."""
+"""JSON and JSON Lines: records, or cases in predicate calculus with `vocabulary.json` beside the file."""
 
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from sortal.errors import InputError, LimitError, unknown
 from sortal.kb.readers.facts import Facts
 from sortal.kb.readers.files import placed, read_text, stem, suffix
 from sortal.kb.readers.reading import Reading
+from sortal.kb.readers.tables.objects import dict_table, plain, records_table
 from sortal.progress import task
 
 _FIELDS: dict[str, tuple[type, ...]] = {
@@ -39,10 +41,16 @@ def read_jsonl(path: Path, reading: Reading) -> Iterator[Case]:
     if is_vocabulary(path):
         _declare_all(path, reading)
         return
+    values = _values(path)
+    if (first := next(values, None)) is None:
+        return
+    if not _has_facts(first[1]):
+        _read_records([first, *values], path, reading)
+        return
     declare_beside(path, reading)
     facts = Facts(reading)
     lines: dict[str, int] = {}
-    for line, value in _values(path):
+    for line, value in chain([first], values):
         for record in value if isinstance(value, list) else [value]:
             try:
                 case = _case(record, facts)
@@ -53,6 +61,44 @@ def read_jsonl(path: Path, reading: Reading) -> Iterator[Case]:
             lines[case.name] = line
             yield case
     facts.warn_of_twins(path)
+
+
+def _has_facts(value: Any) -> bool:
+    """Whether a file that starts so is in predicate calculus. A record's "facts" would be no lists."""
+    record = value[0] if isinstance(value, list) and value else value
+    fields = {key.strip().lower(): inner for key, inner in record.items()} if isinstance(record, dict) else {}
+    facts = fields.get("facts")
+    if not isinstance(facts, list):
+        return False
+    return list in map(type, facts) or fields.keys() <= {"name", "facts"} or (not facts and "name" in fields)
+
+
+def _read_records(values: list[tuple[int, Any]], path: Path, reading: Reading) -> None:
+    """Add a file's records to the reading's tables."""
+    records, lines = [], []
+    for line, value in values:
+        try:
+            listed = [plain(record) for record in (value if isinstance(value, list) else [value])]
+            if strays := [record for record in listed if not isinstance(record, dict)]:
+                example = '{"name": "bolt", "kg": 2}'
+                raise InputError(f"a record is an object, as in {example}, not {json.dumps(strays[0])[:60]}")
+        except InputError as error:
+            raise placed(error, path, line) from None
+        records += listed
+        lines += [line] * len(listed)
+    if len(values) == 1 and isinstance(values[0][1], dict) and suffix(path) == ".json":
+        # Of several files, each with a name of its own is a record, whatever list it holds.
+        fields = {*reading.vocabulary, reading.id, reading.habits.id, *["name"] * (len(reading.named) > 1)}
+        table = dict_table(records[0], str(path), fields)
+        if table is None:
+            reading.lone_records[path] = records[0]
+            return
+    else:
+        table = records_table(records, str(path))
+        if len(values) > 1:
+            table.lines, table.counted_in = lines, "line"
+    table.path = path
+    reading.tables.append(table)
 
 
 def _values(path: Path) -> Iterator[tuple[int, Any]]:
@@ -71,7 +117,7 @@ def _values(path: Path) -> Iterator[tuple[int, Any]]:
                 raise placed(LimitError("a number has too many digits"), path, line) from None
             except RecursionError:
                 raise placed(
-                    LimitError(f"a fact is nested more than {MAX_NESTING} deep"), path, line
+                    LimitError(f"a fact or a record is nested more than {MAX_NESTING} deep"), path, line
                 ) from None
             if text.find("\\u", counted, end) >= 0 and not _is_unicode(value):
                 raise placed(InputError("a \\u escape gives half of a character"), path, line)

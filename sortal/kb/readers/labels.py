@@ -4,8 +4,9 @@ from pathlib import Path
 
 from sortal.errors import InputError
 from sortal.kb.readers.files import PathLike
-from sortal.kb.readers.tables.columns import categories
-from sortal.kb.readers.tables.layout import Table, load_table
+from sortal.kb.readers.tables.columns import Column, categories, present
+from sortal.kb.readers.tables.layout import load_table
+from sortal.kb.readers.tables.table import Table
 
 _NAMES = ("case", "id", "name", "concept", "term", "iri")
 _LABELS = ("label", "class", "category", "group", "type")
@@ -29,7 +30,8 @@ def read_labels(path: PathLike, column: str | None = None, id: str | None = None
             )
         labels = others[0]
 
-    values, found = categories(table, labels), dict[str, str]()
+    cells = Column(labels, table.columns[labels], table, range(len(table.lines)))
+    values, found = categories(cells, present(cells)), dict[str, str]()
     for row, (name, cell) in enumerate(zip(table.columns[names], table.columns[labels], strict=True)):
         name = name.strip()
         if name.startswith("<") and name.endswith(">") and ":" in name:

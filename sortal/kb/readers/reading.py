@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sortal.cases import Case, Constant, Predicate, Resource, Vocabulary
+from sortal.cases import Case, Constant, Predicate, Resource, Vocabulary, local_name
 from sortal.errors import InputError
 
 if TYPE_CHECKING:
     from sortal.kb.readers.rdf.documents import Document
+    from sortal.kb.readers.tables.table import Table
+    from sortal.kb.store.batches import Batch
 
 YES, NO = Constant("yes"), Constant("no")
+DATATYPES = ("number", "category", "date", "list", "text", "id", "yes/no")
 
 
 class Habits(NamedTuple):
@@ -26,6 +29,7 @@ class Habits(NamedTuple):
     exclude: Sequence[str] = ()
     conventions: Mapping[str, str] = {}
     contexts: Mapping[str, Any] = {}
+    types: Mapping[str, str] = {}
 
     @property
     def classes(self) -> tuple[Resource, ...]:
@@ -55,28 +59,69 @@ class Reading:
     classes: dict[str, str] = field(default_factory=dict)
     redescribed: set[str] = field(default_factory=set)
     aliases: set[str] = field(default_factory=set)
+    # The records among them, and those that each fill a JSON file.
+    tables: list[Table] = field(default_factory=list)
+    lone_records: dict[Path, dict[str, Any]] = field(default_factory=dict)
+    # Which cases came from which file. A table in memory has no path.
+    batches: list[tuple[Path | None, Batch]] = field(default_factory=list)
+    # For each case from a file of facts, that file and a hash of its facts.
+    digests: dict[str, tuple[Path, int]] = field(default_factory=dict)
+    # The user's types, under the user's spellings.
+    types: Mapping[str, str] = field(default_factory=dict)
+    encoding: str | None = None
+    # For a caller that stores the cases: whether a source's numbered rows may have these names, and
+    # whether it will bring its earlier cases into line if a column turns out to be of another type.
+    may_take: Callable[[Path | None, Sequence[Case]], bool] = field(default=lambda path, cases: True)
+    retypes_earlier: bool = False
     # The spellings that `exclude` could have used, to tell a slip from a name that matched.
     offered: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        # How each column has been seen to write its dates or decimals.
+        # How each column has been seen to write its dates, decimals or lists.
         self.conventions = dict(self.habits.conventions)
         # JSON-LD's remote contexts, by address.
         self.contexts = dict(self.habits.contexts)
         # The rest of the vocabulary is guessed from use.
         self.declared = set(self.vocabulary)
+        self._earlier = set(self.vocabulary)
+        # The user's types by predicate, and the spellings that they could have been given under.
+        self.typed = dict(self.habits.types)
+        self.typable: set[str] = set()
 
     def excludes(self, *spellings: str) -> bool:
         """Whether the column or predicate that goes by these names is to be left out."""
         self.offered.update(spellings)
         return any(folded(name) == folded(spelling) for name in self.exclude for spelling in spellings)
 
+    def type_of(self, name: str) -> str | None:
+        """The type that the user has given to a column, field or property, now or before."""
+        if self.types:
+            prefixes = (item for document in self.documents for item in document.prefixes.items())
+            short = [
+                f"{prefix}:{name.removeprefix(stem)}" for prefix, stem in prefixes if name.startswith(stem)
+            ]
+            spellings = [name, f"<{name}>", *short, local_name(name), self.vocabulary.label(name)]
+            self.typable.update(spellings)
+            wanted = {folded(spelling): datatype for spelling, datatype in self.types.items()}
+            if datatype := next(filter(None, map(wanted.get, map(folded, spellings))), None):
+                self.typed[name] = datatype
+        return self.typed.get(name)
+
+    def may_retype(self, name: str) -> bool:
+        return self.retypes_earlier or name not in self._earlier
+
+    def retyped_since(self, earlier: Mapping[str, Predicate]) -> set[str]:
+        """The predicates whose values are now read in another way."""
+        return {
+            name
+            for name, then in earlier.items()
+            if (then.datatype or name in self.typed) and then.datatype != self.vocabulary[name].datatype
+        }
+
     def learned(self) -> Habits:
         """The habits after this reading."""
-        rdf = self if self.cases_of else self.habits
-        return Habits(
-            self.id or self.habits.id, rdf.cases_of, rdf.depth, self.exclude, self.conventions, self.contexts
-        )
+        rdf, id = self if self.cases_of else self.habits, self.id or self.habits.id
+        return Habits(id, rdf.cases_of, rdf.depth, self.exclude, self.conventions, self.contexts, self.typed)
 
     def declare(self, predicate: Predicate) -> None:
         """Add a declaration, unless it contradicts an earlier one."""
@@ -88,7 +133,9 @@ class Reading:
             )
         self.declared.add(predicate.name)
         parents = tuple(dict.fromkeys(known.parents + predicate.parents))
-        self.vocabulary.declare(replace(predicate, parents=parents))
+        datatype = predicate.datatype or known.datatype
+        unit = (predicate.unit or known.unit) if datatype == "number" else None
+        self.vocabulary.declare(replace(predicate, parents=parents, datatype=datatype, unit=unit))
 
 
 def several(names: str | Iterable[str] | None) -> tuple[str, ...]:

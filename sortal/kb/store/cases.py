@@ -15,6 +15,7 @@ from sortal.errors import InputError, UnknownNameError, unknown
 from sortal.kb.files import replacing
 from sortal.kb.graphs import GraphReader, GraphWriter
 from sortal.kb.ontology.predicates import predicate_triples, read_predicates
+from sortal.kb.store import batches
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.store.records import Records
 from sortal.kb.store.sources import revise_sources
@@ -160,6 +161,13 @@ class Collections(Records):
             self.put(row._replace(size=len(case.facts)), writer.case(case, row.subject).encode())
             yield case, row.subject
 
+    def rewrite_cases(self, collection: str, cases: Iterable[Case]) -> None:
+        """Give stored cases other facts. Each keeps its term and its class."""
+        for case in cases:
+            from_rdf, kind = (self._of_case(one, collection, case.name) for one in ("subject", "instance_of"))
+            list(self.put_cases([case], collection, bool(from_rdf)))
+            self.set_classes(collection, {case.name: kind and bare(kind)})
+
     def set_classes(self, collection: str, classes: Mapping[str, str | None]) -> None:
         """Note the user's class that each of some cases is an instance of."""
         statement = "UPDATE rows SET instance_of = ? WHERE (kind, scope, key) = ('case', ?, ?)"
@@ -183,6 +191,7 @@ class Collections(Records):
                 self.put_record(f"removed/{collection}", self.json(f"removed/{collection}", {}) | terms)
             for name in names:
                 self.delete("case", collection, name)
+            batches.forget(self, collection, names)
             self.touch(collection)
 
     def remove_collection(self, collection: str) -> int:

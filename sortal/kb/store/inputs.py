@@ -35,14 +35,9 @@ def add_prefixes(store: Records, new: Mapping[str, str]) -> None:
 
 def protect(store: Records, paths: Iterable[Path]) -> None:
     """Note files that were ingested, so that no export takes their place."""
-    for path in paths:
+    for path in filter(Path.is_file, paths):
         for fingerprint in _fingerprints(path):
             store.set_meta(fingerprint, 1)
-
-
-def was_ingested(store: Records, path: Path) -> bool:
-    """Whether this very file was ingested, and has not changed since."""
-    return path.is_file() and bool(store.meta(_fingerprints(path)[1]))
 
 
 def was_ingested_from(store: Records, path: Path) -> bool:

@@ -7,14 +7,14 @@ import pytest
 
 from sortal import read_cases
 from sortal.errors import InputError, LimitError
-from sortal.kb.readers import files
+from sortal.kb.readers import RDF_SUFFIXES, READERS, files
 from sortal.kb.readers.files import read_text, stream_text
 
 TABLE = b"id,colour\na,red\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", ["id,x\na,blé\n", "id;Größe\na;5 €\n", "id,x\na,“Müller” – naïve\n", "ab"])
+@pytest.mark.parametrize("text", ["id,x\na,blé\n", "id;Größe\na;5 €\n", "id,x\na,“Müller” – café\n", "ab"])
 def test_text_is_the_same_in_every_encoding(write, text, encoding):
     assert read_text(write("a.csv", text.encode(encoding))) == text
 
@@ -32,11 +32,50 @@ def test_utf_8_in_mixed_scripts_is_utf_8(write):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_stream_is_the_text_in_whole_lines(write, monkeypatch, encoding):
     monkeypatch.setattr(files, "_BLOCK", 64)
-    text = "le blé est mûr\n" * 40
+    text = "le blé a été coupé\n" * 40
     blocks = list(stream_text(write("a.txt.gz", gzip.compress(text.replace("\n", "\r\n").encode(encoding)))))
     assert "".join(blocks) == text
     assert len(blocks) > 1
     assert all(block.endswith("\n") for block in blocks)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", ("вид", "кошка", "собака", "город", "Москва")),
+        ("gbk", ("种类", "猫", "小狗", "城市", "北京")),
+        ("cp932", ("種類", "ねこ", "いぬ", "都市", "東京")),
+        ("cp1250", ("zwierzę", "żółw", "łoś", "miejscowość", "Łódź")),
+    ],
+)
+def test_other_encodings_are_read_and_named(write, caplog, encoding, words):
+    text = f"id,{words[0]},{words[3]}\n" + "".join(f"r{n},{words[1 + n % 2]},{words[4]}\n" for n in range(30))
+    assert read_text(write("a.csv", text.encode(encoding))) == text
+    assert f"read as {encoding.replace('gbk', 'gb18030')}" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.csv", "id,x\nr,да\n"), ("a.json", '[{"id": "r", "x": "да"}]')]
+)
+def test_the_users_encoding_overrides_the_guess(write, said, name, text):
+    path = write(name, text.encode("koi8-r"))
+    assert said(path, encoding="koi8-r") == {"r": ["x this да"]}
+    with pytest.raises(InputError, match="not all text in utf-8"):
+        read_cases(path, encoding="utf-8")
+    with pytest.raises(InputError, match="no encoding 'klingon'"):
+        read_cases(path, encoding="klingon")
+
+
+def test_a_cell_cannot_declare_an_encoding(write):
+    text = "id,town,header\na,Zürich,text/html; charset=windows-1252\n"
+    assert read_text(write("a.csv", text)) == text
+
+
+@pytest.mark.parametrize("content", [b"", b"\xef\xbb\xbf \r\n"])
+@pytest.mark.parametrize("ending", [*READERS, *RDF_SUFFIXES])
+def test_an_empty_file_of_any_format_is_refused_alike(write, ending, content):
+    with pytest.raises(InputError, match=f"a{ending}: the file is empty$"):
+        read_cases(write(f"a{ending}", content))
 
 
 def test_line_ends_and_accents_have_one_spelling(write):

@@ -35,7 +35,7 @@ def test_an_earlier_vocabulary_is_enforced_and_left_unchanged(write):
     assert list(known) == ["on"]
     write("vocabulary.json", '{"on": {"arity": 2, "commutative": true}}')
     with pytest.raises(InputError, match="'on' is given as commutative relation of arity 2, but is already"):
-        read_cases(write("b.jsonl", ""), vocabulary=known)
+        read_cases(write("b.jsonl", lines([])), vocabulary=known)
 
 
 @pytest.mark.parametrize("step", [1, -1])
@@ -80,7 +80,7 @@ def test_a_bad_line_is_named(write, line, cause):
 def test_a_bad_declaration_is_named(write, fields):
     write("vocabulary.json", f'{{"on": {fields}}}')
     with pytest.raises(InputError, match=r"vocabulary\.json: predicate 'on'"):
-        read_cases(write("a.jsonl", ""))
+        read_cases(write("a.jsonl", lines([])))
 
 
 @pytest.mark.parametrize("depth", [101, 100_000])

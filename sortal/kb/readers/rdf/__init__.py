@@ -17,6 +17,7 @@ from sortal.kb.readers.rdf.neighbourhoods import MAX_VALUES, Neighbourhoods
 from sortal.kb.readers.rdf.statements import Statements
 from sortal.kb.readers.rdf.terms import OWL, PREFIXES, SAME_AS, TYPE, is_builtin
 from sortal.kb.readers.reading import Habits, Reading
+from sortal.kb.readers.tables.retyping import as_user_typed
 from sortal.progress import log, tracked
 from sortal.wording import counted
 
@@ -79,7 +80,7 @@ def read_again(
     reading = Reading(vocabulary, depth=habits.depth, exclude=tuple(habits.exclude), habits=habits)
     reading.documents.append(Document("the knowledge base", "", list(quads), prefixes))
     reading.cases_of = habits.classes
-    reading.cases = read_rdf(reading, ())
+    reading.cases = as_user_typed(read_rdf(reading, ()), reading, "the knowledge base")
     return reading
 
 

@@ -6,8 +6,7 @@ from sortal.cases import Atom, Constant
 from sortal.errors import InputError
 from sortal.kb.readers.rdf.graph import Graph
 from sortal.kb.readers.reading import Reading
-from sortal.kb.readers.tables.columns import typed_columns
-from sortal.kb.readers.tables.layout import Table
+from sortal.kb.readers.tables.columns import read_values
 from sortal.progress import log
 
 
@@ -25,15 +24,16 @@ def read_strings(
         is_open = not known or (datatype is None and predicate in graph.quantities)
         if datatype not in ("number", "date") and not (is_open and _has_digits(strings)):
             continue
-        name, cells = reading.vocabulary.label(predicate), sorted(strings)
-        table = Table(place, {name: cells}, [0] * len(cells))
+        cells = sorted(strings)
         try:
-            (column,) = typed_columns(table, {name: datatype}, reading.conventions)
+            column = read_values(predicate, cells, reading, place)
         except InputError as error:
             log.warning("%s. They are read as text.", error)
             continue
         if column.datatype in ("number", "date"):
             datatypes[predicate] = column.datatype
+            if column.unit and (not known or known.arity == 2):
+                column.declare(reading)
             values[predicate] = {cell: column.values.get(cell) for cell in cells}
     return datatypes, values
 

@@ -1,130 +1,119 @@
-"""Tables as cases: one for each row, with a fact for each cell that is not missing."""
+"""Records as cases. Every source of them becomes a `Table`, and every table takes the one path below."""
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from sortal.cases import Case, Expression, Predicate
-from sortal.errors import InputError
-from sortal.kb.readers.files import placed, stem
-from sortal.kb.readers.reading import Reading, folded
-from sortal.kb.readers.tables.columns import IDENTIFIER, typed_columns
-from sortal.kb.readers.tables.grid import SAMPLE, text_of
-from sortal.kb.readers.tables.layout import Table, frame_table, load_table
-from sortal.kb.readers.tables.quantities import date, number
+from sortal.cases import Case
+from sortal.kb.readers.reading import Reading
+from sortal.kb.readers.tables.layout import load_table
+from sortal.kb.readers.tables.names import numbered, own_names
+from sortal.kb.readers.tables.networks import Networks, are_networks
+from sortal.kb.readers.tables.objects import object_table, parquet_table, records_table
+from sortal.kb.readers.tables.parts import leave_out, row_facts
+from sortal.kb.readers.tables.retyping import retyped
+from sortal.kb.readers.tables.table import Table
+from sortal.kb.store.batches import Batch
 from sortal.progress import log, tracked
-from sortal.scheme import FEWEST_IDENTIFIERS, THIS
-
-_LONGEST_KEY = 64
+from sortal.scheme import THIS
 
 
 def read_table(path: Path, reading: Reading) -> Iterator[Case]:
-    table = load_table(path, [reading.id or reading.habits.id or "id"])
-    if not table.lines:
-        log.warning("%s: there are no rows below the header", path)
-    # The file's name keeps one file's rows from replacing another's.
-    name = stem(path)
-    numbered = [f"{name}-{row}" for row in range(1, len(table.lines) + 1)]
-    yield from _cases(table, _names(table, reading) or _keys(table, reading) or numbered, reading)
+    """Add a file to the reading's tables, whose cases come from `read_tables`."""
+    reading.tables.append(load_table(path, [reading.id or reading.habits.id or "id"]))
+    yield from ()
 
 
-def read_frame(frame: Any, reading: Reading) -> Iterator[Case]:
-    """Always one case for each row, in order, as scikit-learn expects."""
-    table = frame_table(frame)
-    index = list(map(text_of, frame.index)) if hasattr(frame, "iloc") else []
-    if index and reading.id and reading.id == frame.index.name:
-        table.columns.setdefault(reading.id, index)
-    names = _names(table, reading)
-    if index and frame.index.name and not reading.id and _are_names(index):
-        names = index
-    if not _are_names(names):
-        raise InputError("the table: an id occurs twice, so that column cannot name the rows")
-    numbered = index if index and _are_names(index) else list(map(str, range(len(table.lines))))
-    yield from _cases(table, names or numbered, reading)
+def read_parquet(path: Path, reading: Reading) -> Iterator[Case]:
+    reading.tables.append(parquet_table(path))
+    yield from ()
 
 
-def _are_names(cells: Sequence[str]) -> bool:
-    return len(set(map(str.strip, cells)) - {""}) == len(cells)
+def read_object(source: Any, reading: Reading) -> Iterator[Case]:
+    reading.tables.append(Networks(source) if are_networks(source) else object_table(source))
+    yield from ()
 
 
-def _names(table: Table, reading: Reading) -> list[str]:
-    """Take the column that names the rows out of the table."""
-    column = _usual_id(table, reading) if reading.id is None else table.column(str(reading.id))
-    if column is None:
-        return []
-    reading.offered.add(column)
-    names = list(map(str.strip, table.columns.pop(column)))
-    if "" in names:
-        raise table.error(names.index(""), f"the row has no {column!r}")
-    return names
+def read_tables(reading: Reading) -> Iterator[Case]:
+    """The cases of all the reading's tables, with one type for each column throughout."""
+    if lone := reading.lone_records:
+        # One record says too little about its fields' types.
+        reading.tables.append(records_table(list(lone.values()), f"{next(iter(lone))} and the other records"))
+        reading.tables[-1].lines = list(lone)
+    typed = []
+    for table in reading.tables:
+        if table.lines:
+            typed.append((table, *_cases(table, reading), dict(reading.vocabulary)))
+        elif table.path:
+            log.warning("%s: there are no rows", table.place)
+    taken: dict[str, Case] = {}
+    for table, cases, whole, vocabulary in typed:
+        if changed := reading.retyped_since(vocabulary):
+            cases = retyped(cases, changed, reading, table.place)
+        for path, rows in _sources(table):
+            if whole.named_by is None:
+                named = _numbered([cases[row] for row in rows], path, taken, reading)
+            else:
+                rows = _without_repeats(table, cases, rows, taken)
+                named = [cases[row] for row in rows]
+            cells = whole.cells
+            if len(rows) < len(cases):
+                cells = {column: [one[row] for row in rows] for column, one in cells.items()}
+            reading.batches.append((path, Batch([case.name for case in named], cells, whole.named_by)))
+            taken.update((case.name, case) for case in named)
+    yield from tracked("Reading rows", taken.values(), len(taken)) if taken else ()
 
 
-def _keys(table: Table, reading: Reading) -> list[str]:
-    """Take out a first column of words that all differ. Nothing could be learned from it."""
-    column, cells = next(iter(table.columns.items()), ("", ()))
-    if len(cells) < FEWEST_IDENTIFIERS or column in reading.vocabulary or not _are_names(cells):
-        return []
-    names = list(map(str.strip, cells))
-    is_data = any(len(name) > _LONGEST_KEY or number(name)[0] or date(name) for name in names[:SAMPLE])
-    if is_data or reading.excludes(column):
-        return []
-    log.info("%s: the column %r names the cases", table.place, column)
-    # A later file may be too short to tell.
-    reading.habits = reading.habits._replace(id=column)
-    del table.columns[column]
-    return names
+def _sources(table: Table) -> Sequence[tuple[Path | None, Sequence[int]]]:
+    """Each file that a table was made of, with its rows."""
+    files = [(line, [row]) for row, line in enumerate(table.lines) if isinstance(line, Path)]
+    return files or [(table.path, range(len(table.lines)))]
 
 
-def _usual_id(table: Table, reading: Reading) -> str | None:
-    """The column that named the earlier rows, or one called id; or else a usual one that tells rows apart."""
-    certain = [reading.habits.id] if reading.habits.id else []
-    first = [column for column in list(table.columns)[:1] if IDENTIFIER.search(column)]
-    for usual in (*certain, "id", *first, "name", "column 1"):
-        column = table.find(usual)
-        if not column or (
-            usual not in certain and (column in reading.vocabulary or reading.excludes(column))
-        ):
-            continue
-        if usual in (*certain, "id") or _are_names(table.columns[column]):
-            log.info("%s: the column %r names the cases", table.place, column)
-            return column
-    return None
+def _cases(table: Table, reading: Reading) -> tuple[list[Case], Batch]:
+    """A case for each row, unnamed if the row has no name of its own, and the cells that they come from."""
+    order = [table.index_name, *table.columns]
+    names, named_by = own_names(table, reading)
+    leave_out(table, reading)
+    kept = table.columns | ({named_by: names} if named_by else {})
+    cells = {column: kept[column] for column in order if column in kept}
+    facts = row_facts(table, reading)
+    anchor: str | None = THIS
+    if isinstance(table, Networks):
+        anchor = THIS if table.columns else None
+        facts = [(*own, *more) for own, more in zip(facts, table.facts(reading), strict=True)]
+    named = zip(names or [""] * len(facts), facts, strict=True)
+    return [Case(name, own, reading.vocabulary, anchor) for name, own in named], Batch(names, cells, named_by)
 
 
-def _cases(table: Table, names: Sequence[str], reading: Reading) -> Iterator[Case]:
-    vocabulary = reading.vocabulary
-    earlier = {folded(name): name for name, predicate in vocabulary.items() if predicate.datatype}
-    predicates = {}
-    for column in table.columns:
-        if not reading.excludes(column):
-            twin = earlier.get(folded(column), column)
-            predicates[column] = column if column in vocabulary or twin in table.columns else twin
-    datatypes = {
-        c: vocabulary[name].datatype if name in vocabulary else None for c, name in predicates.items()
-    }
+def _without_repeats(
+    table: Table, cases: list[Case], rows: Sequence[int], taken: dict[str, Case]
+) -> list[int]:
+    """The rows, each once. Different rows under one id are refused."""
+    first: dict[str, int] = {}
+    for row in rows:
+        case = cases[row]
+        earlier = first.setdefault(case.name, row)
+        # scikit-learn expects a case for every row of a table in memory.
+        if earlier != row and (table.path is None or cases[earlier] != case):
+            other = f"on {table.counted_in} {table.lines[earlier]}"
+            raise table.error(row, f"the id {case.name!r} is already taken by another row, {other}")
+        if taken.get(case.name, case) != case:
+            cause = f"the id {case.name!r} is already taken by a different row of another source"
+            raise table.error(row, f"{cause}; to let this one replace it, ingest them one after the other")
+    return list(first.values())
 
-    facts = []
-    for typed in typed_columns(table, datatypes, reading.conventions):
-        if typed.datatype:
-            name = predicates[typed.name]
-            try:
-                reading.declare(Predicate(name, "relation", 2, datatype=typed.datatype))
-            except InputError as error:
-                raise placed(error, table.place) from None
-            # Rows share their facts, as they all call themselves the same.
-            made = {cell: Expression((name, THIS, value)) for cell, value in typed.values.items()}
-            facts.append(map(made.get, table.columns[typed.name]))
-        elif names:
-            log.info("%s: the column %r is empty", table.place, typed.name)
 
-    first: dict[str, tuple[int, tuple[Expression, ...]]] = {}
-    rows = tracked("Reading rows", zip(names, *facts, strict=True), len(names))
-    for row, (name, *cells) in enumerate(rows):
-        own = tuple(filter(None, cells))
-        earlier_row, earlier_facts = first.setdefault(name, (row, own))
-        if earlier_row == row:
-            yield Case(name, own, vocabulary, THIS)
-        elif earlier_facts != own:
-            raise table.error(
-                row, f"the id {name!r} is already taken by another row, on line {table.lines[earlier_row]}"
-            )
+def _numbered(cases: list[Case], path: Path | None, taken: dict[str, Case], reading: Reading) -> list[Case]:
+    """Rows that have only numbers, under the first names that belong to no other source."""
+    own = [case.name for case in cases if case.name]
+    for attempt in count(1):
+        names = numbered(path, own, len(cases), attempt)
+        if taken.keys().isdisjoint(names):
+            named = [
+                Case(name, c.facts, c.vocabulary, c.anchor) for name, c in zip(names, cases, strict=True)
+            ]
+            if reading.may_take(path, named):
+                break
+    return named

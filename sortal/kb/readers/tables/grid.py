@@ -3,23 +3,25 @@
 import csv
 import io
 import re
-import unicodedata
 import zipfile
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sortal.errors import InputError, LimitError
 from sortal.kb.readers.files import check_size, placed, read_bytes, read_text, suffix
+from sortal.kb.readers.tables.table import text_of
 from sortal.progress import log
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_SHEET_CELLS = 50_000_000
 # How many rows are looked at to find the separator and the header.
 SAMPLE = 60
+# A cell with content. An empty one is written too if it is formatted, but is never loaded.
+_FILLED = re.compile(rb' r="([A-Z]+)(\d{1,9})"[^<>]*(?<!/)>(?!\s*</(?:\w+:)?c>)')
 
 
 class Grid(NamedTuple):
@@ -28,23 +30,12 @@ class Grid(NamedTuple):
     rows: list[list[str]]
     lines: list[int]
     separator: str
+    # Cells that are merged across columns: the line, and the first and last of the columns.
+    spans: Sequence[tuple[int, int, int]] = ()
 
 
 def read_grid(path: Path) -> Grid:
     return _workbook(path) if suffix(path) in WORKBOOKS else _delimited(path)
-
-
-def text_of(value: Any) -> str:
-    """A workbook's or DataFrame's value, written so that it reads back as itself.
-
-    >>> text_of(3.0), text_of(None), text_of(datetime(2020, 2, 29))
-    ('3', '', '2020-02-29')
-    """
-    if isinstance(value, float):
-        return "" if value != value else str(value).removesuffix(".0" if abs(value) < 1e15 else "")
-    if isinstance(value, date | datetime):
-        return "" if value != value else str(value).removesuffix(" 00:00:00")
-    return "" if value is None else unicodedata.normalize("NFC", str(value))
 
 
 def _delimited(path: Path) -> Grid:
@@ -81,25 +72,42 @@ def _regularity(text: str, separator: str) -> tuple[int, int]:
 def _workbook(path: Path) -> Grid:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    content = io.BytesIO(read_bytes(path))
+    content, has_merges = io.BytesIO(read_bytes(path)), suffix(path) != ".ods"
     try:
         _check_extent(content, path)
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in shown)
         sheets = [sheet for sheet in loaded if sheet.height]
         if not sheets:
             return Grid([], [], "")
         # Notes and covers are smaller than the data that they come with.
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         rows = [list(map(text_of, row)) for row in sheet.to_python(skip_empty_area=False)]
+        # The library does not report those of an .ods file.
+        merged = sheet.merged_cell_ranges if has_merges else []
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: cannot be read as a workbook: {error}") from None
     if len(sheets) > 1:
         log.warning("%s: only the largest of %d sheets, %r, is read", path, len(sheets), sheet.name)
     lines = [line for line, row in enumerate(rows, 1) if any(map(str.strip, row))]
-    return Grid([rows[line - 1] for line in lines], lines, "")
+    spans = _fill_down(rows, merged, path)
+    return Grid([rows[line - 1] for line in lines], lines, "", spans)
+
+
+def _fill_down(rows: list[list[str]], merged: Any, path: Path) -> list[tuple[int, int, int]]:
+    """Give a merged cell's value to each of its rows. Across columns it may be a title, so that waits."""
+    spans, area = [], 0
+    for (top, left), (bottom, right) in merged:
+        bottom, right = min(bottom, len(rows) - 1), min(right, len(rows[0]) - 1)
+        if (area := area + max(bottom - top + 1, 0) * max(right - left + 1, 0)) > len(rows) * len(rows[0]):
+            raise InputError(f"{path}: cannot be read as a workbook: its merged cells overlap")
+        for row in range(top, bottom + 1) if left <= right else ():
+            rows[row][left] = rows[top][left]
+            if left < right:
+                spans.append((row + 1, left, right))
+    return spans
 
 
 def _check_extent(content: io.BytesIO, path: Path) -> None:
@@ -110,8 +118,8 @@ def _check_extent(content: io.BytesIO, path: Path) -> None:
         check_size(sum(member.file_size for member in archive.infolist()), path)
         for name in archive.namelist():
             if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                xml = archive.read(name)
-                letters = max(map(len, set(re.findall(rb' r="([A-Z]+)\d', xml))), default=0)
-                height = max(map(int, set(re.findall(rb' r="[A-Z]+(\d{1,9})"', xml))), default=0)
+                letters = height = 0
+                for cell in _FILLED.finditer(archive.read(name)):
+                    letters, height = max(letters, len(cell[1])), max(height, int(cell[2]))
                 if height * 26 ** (letters - 1) > MAX_SHEET_CELLS:
                     raise LimitError(f"{path}: a sheet spans over {MAX_SHEET_CELLS:,} cells; save it as CSV")

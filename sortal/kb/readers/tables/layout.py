@@ -1,16 +1,15 @@
-"""Finding the table among a file's rows: its header, its columns and the one that names the rows."""
+"""Finding the table among a file's rows: its header, its body, and what is neither."""
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
-from sortal.errors import InputError, unknown
-from sortal.kb.readers.files import placed
+from sortal.errors import InputError
+from sortal.kb.readers.files import empty, placed
 from sortal.kb.readers.reading import folded
-from sortal.kb.readers.tables.grid import SAMPLE, Grid, read_grid, text_of
+from sortal.kb.readers.tables.grid import SAMPLE, Grid, read_grid
+from sortal.kb.readers.tables.table import Table, named_apart
 from sortal.progress import log
 
 _TOTAL = re.compile(
@@ -20,41 +19,21 @@ _NUMERIC = re.compile(r"[-+$€£]?[\d.,\s]*\d%?")
 _UNIT = re.compile(r"[(\[].*[)\]]|[-%$€£°]|[kmcµ]?[gmsl]|°[CF]|years?|days?|USD|EUR|GBP")
 
 
-@dataclass
-class Table:
-    """Columns of text by name. `lines` gives each row's line in the file, for messages."""
-
-    place: str
-    columns: dict[str, Sequence[str]]
-    lines: Sequence[int]
-    separator: str = ""
-
-    def find(self, name: str) -> str | None:
-        """The column of this name, in whatever letter case."""
-        if name in self.columns:
-            return name
-        return next((column for column in self.columns if folded(column) == folded(name)), None)
-
-    def column(self, name: str) -> str:
-        if (found := self.find(name)) is None:
-            raise placed(unknown("column", name, self.columns), self.place)
-        return found
-
-    def error(self, row: int, cause: str) -> InputError:
-        return placed(InputError(cause), self.place, self.lines[row])
-
-
 def load_table(path: Path, keys: Iterable[str], headless: Sequence[str] = ()) -> Table:
     """A row that holds one of `keys` is the header. A file without one takes the names `headless`."""
     grid = read_grid(path)
     if not grid.rows:
-        raise InputError(f"{path}: the file is empty")
+        raise empty(path)
     keyed = _keyed_row(grid, set(map(folded, keys)))
-    start = _header_row(grid) if keyed is None else keyed
-    if start:
-        log.info("%s: the header is on line %d, and what is above it is skipped", path, grid.lines[start])
-    header = [" ".join(cell.split()) for cell in grid.rows[start]]
-    if keyed is not None or not _is_data(header, grid.rows[start + 1 :]):
+    start = top = _header_row(grid) if keyed is None else keyed
+    header, is_joined = [" ".join(cell.split()) for cell in grid.rows[start]], False
+    for upper in (start, start - 1):
+        if 0 <= upper < len(grid.rows) - 2 and (joined := _joined(*grid.rows[upper : upper + 2])):
+            header, top, start, is_joined = joined, upper, upper + 1, True
+            break
+    if top:
+        log.info("%s: the header is on line %d, and what is above it is skipped", path, grid.lines[top])
+    if keyed is not None or is_joined or not _is_data(header, grid.rows[start + 1 :]):
         start += 1
     elif len(headless) == len(header):
         header = list(headless)
@@ -63,36 +42,54 @@ def load_table(path: Path, keys: Iterable[str], headless: Sequence[str] = ()) ->
     # R writes no name above the names of the rows.
     if grid.rows[start:] and all(len(row) == len(header) + 1 and row[-1] for row in grid.rows[start:]):
         header.insert(0, "")
+    _fill_across(grid, start)
+    units = {}
+    if len(grid.rows) > start + 1 and _is_units(grid.rows[start]) and not _is_units(grid.rows[start + 1]):
+        log.warning("%s, line %d: skipped as a row of units", path, grid.lines[start])
+        units = {name: unit.strip("()[]- ") for name, unit in zip(header, grid.rows[start], strict=False)}
+        start += 1
     rows, lines = _body(grid, start, header, path)
     columns = list(zip_longest(*rows, fillvalue=""))
     columns += [("",) * len(rows)] * (len(header) - len(columns))
-    return Table(str(path), _named(zip(header, columns, strict=False), str(path)), lines, grid.separator)
+    named = named_apart(zip(header, columns, strict=False), str(path))
+    return Table(str(path), named, lines, grid.separator, path=path, units=units)
 
 
-def frame_table(frame: Any) -> Table:
-    """A pandas or Polars DataFrame, an array, or a list of rows or of records."""
-    named: list[tuple[Any, list[Any]]]
-    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
-        named = [
-            (name, cells.astype(object).where(cells.notna(), None).tolist()) for name, cells in frame.items()
-        ]
-    elif hasattr(frame, "get_columns"):
-        named = [(cells.name, cells.to_list()) for cells in frame.get_columns()]
-    else:
-        frame = frame.toarray() if hasattr(frame, "toarray") else frame
-        rows = frame.tolist() if hasattr(frame, "tolist") else frame
-        if not isinstance(rows, list | tuple):
-            raise InputError(
-                f"cannot read cases from {type(frame).__name__}; give a file, a table or a graph"
-            )
-        if all(isinstance(row, dict) for row in rows):
-            named = [(key, [row.get(key) for row in rows]) for key in {key: 0 for row in rows for key in row}]
-        elif all(isinstance(row, list | tuple) and len(row) == len(rows[0]) for row in rows):
-            named = [(f"x{place}", list(cells)) for place, cells in enumerate(zip(*rows, strict=True))]
+def _joined(upper: list[str], lower: list[str]) -> list[str] | None:
+    """The names of a header in two rows, where the upper one names groups of columns; else None.
+
+    >>> _joined(["Site", "Heat", "", "Rain", ""], ["id", "min", "max", "min", "max"])
+    ['id', 'Heat min', 'Heat max', 'Rain min', 'Rain max']
+    """
+    groups: list[tuple[str, list[str]]] = []
+    for above, below in zip_longest(upper, lower, fillvalue=""):
+        above, below = " ".join(above.split()), " ".join(below.split())
+        if groups and groups[-1][0] and above in ("", groups[-1][0]) and below and groups[-1][1][0]:
+            groups[-1][1].append(below)
         else:
-            raise InputError("an array needs two dimensions, with a row for each case")
-    columns = ((text_of(name).strip(), list(map(text_of, cells))) for name, cells in named)
-    return Table("the table", _named(columns, "the table"), range(1, len(frame) + 1))
+            groups.append((above, [below]))
+    wide = [names for _, names in groups if len(names) > 1]
+    single = [(group, names[0]) for group, names in groups if len(names) == 1 and group]
+    inner = [name for names in wide for name in names]
+    if not wide or any(len(set(names)) < len(names) for names in wide):
+        return None
+    # Either the groups have the same columns, or the other names stand for both rows.
+    repeats = len(set(inner)) < len(inner)
+    if not repeats and not (single and all(name in ("", group) for group, name in single)):
+        return None
+    if any(_is_numeric(name) and not (repeats and name.isdigit()) for _, names in groups for name in names):
+        return None
+    return [
+        f"{group} {name}" if len(names) > 1 else name or group for group, names in groups for name in names
+    ]
+
+
+def _fill_across(grid: Grid, start: int) -> None:
+    """Give a merged cell's value to each of its columns, unless it is alone in its row, as a note is."""
+    rows = dict(zip(grid.lines[start:], grid.rows[start:], strict=True)) if grid.spans else {}
+    for line, first, last in grid.spans:
+        if (row := rows.get(line)) and len(_filled(row)) > 1:
+            row[first : last + 1] = [row[first]] * (last - first + 1)
 
 
 def _filled(row: list[str]) -> list[str]:
@@ -150,11 +147,8 @@ def _is_data(header: list[str], rows: list[list[str]]) -> bool:
 
 
 def _body(grid: Grid, start: int, header: list[str], path: Path) -> tuple[list[list[str]], list[int]]:
-    """The rows of data, without units above them, totals and notes below, or the header once more."""
+    """The rows of data, without totals and notes below them, or the header once more."""
     end, width = len(grid.rows), len(header)
-    if end > start + 1 and _is_units(grid.rows[start]) and not _is_units(grid.rows[start + 1]):
-        log.warning("%s, line %d: skipped as a row of units", path, grid.lines[start])
-        start += 1
     while end > start + 1 and _is_footer(grid, end - 1, width):
         end -= 1
         log.warning("%s, line %d: skipped as a total or a note below the table", path, grid.lines[end])
@@ -192,18 +186,3 @@ def _is_footer(grid: Grid, index: int, width: int) -> bool:
     stands_apart = grid.lines[index] > grid.lines[index - 1] + 1
     is_note = first.startswith(("#", "```", "*")) or (" " in first and (stands_apart or len(row) == 1))
     return width > 1 and not rest and is_note
-
-
-def _named(columns: Iterable[tuple[str, Sequence[str]]], place: str) -> dict[str, Sequence[str]]:
-    """Every column under a name of its own."""
-    named: dict[str, Sequence[str]] = {}
-    for number, (name, cells) in enumerate(columns, 1):
-        if (not name and not any(map(str.strip, cells))) or named.get(name) == cells:
-            continue
-        unique = name or f"column {number}"
-        while unique in named:
-            unique += f" ({number})"
-        if name and unique != name:
-            log.warning("%s: two columns are named %r; the later one becomes %r", place, name, unique)
-        named[unique] = cells
-    return named

@@ -1,4 +1,4 @@
-"""Numbers and dates as people write them. Some spellings have two readings, which a table must settle."""
+"""Numbers, dates and durations as people write them. A table must settle which of two readings holds."""
 
 import math
 import re
@@ -6,18 +6,20 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Literal, TypeAlias
 
+from sortal.kb.readers.tables import units
 from sortal.scheme import naive
 
 # "1,234" and "01/02/2024" mean one thing in each of two conventions.
 Convention: TypeAlias = Literal["decimal point", "decimal comma", "day first", "month first"]
 Readings: TypeAlias = dict[Convention, float | datetime]
+DECIMALS: tuple[Convention, ...] = ("decimal point", "decimal comma")
 
 _PLAIN = re.compile(
     r"[-+]?(?:(?:0|[1-9]\d{0,14}|[1-9]\d{15}(?=\.))(?:\.\d*)?|\.\d+)(?:[eE](?:-\d{1,3}|\+?\d\d?))?", re.ASCII
 )
 _MEASURE = re.compile(
     r"([-+]?) ?([$€£¥₹]?) ?([-+]?[\d.,][\d.,' ]*?(?:[eE][-+]?\d+)?)"
-    r" ?([%$€£¥₹°]?[^\W\d]{0,5}(?:/[^\W\d]{1,3})?)"
+    r" ?([%$€£¥₹°]?[^\W\d]{0,5}(?:/[^\W\d]{1,3})?|(?i:second|minute|month)s?)"
 )
 _DIGITS = r"[-+]?(0?|[1-9]\d{0,14}|[1-9]\d{0,2}([GROUP' ]\d{3})+)([MARK]\d*)?([eE][-+]?\d+)?"
 _GROUPED: dict[Convention, re.Pattern[str]] = {
@@ -30,6 +32,16 @@ _MONTHS = (
 )
 _TIME = re.compile(r"[ T,]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?$", re.IGNORECASE)
 _DATE = re.compile(r"(\w+?)(?:st|nd|rd|th)?([-/., ]+)(\w+?)(?:st|nd|rd|th)?(?:[-/., ]+(\d+))?")
+_CLOCK = re.compile(
+    r"(-)?(?:(\d{1,6}) days?,? )?(\d{1,6})(?::([0-5]\d)(?::([0-5]\d))?([.,]\d+)?)? ?(?:([ap])\.?m\.?)?",
+    re.IGNORECASE,
+)
+_ISO_DURATION = re.compile(
+    r"P(?=.)(?:{0}Y)?(?:{0}M)?(?:{0}W)?(?:{0}D)?(?:T(?=.)(?:{0}H)?(?:{0}M)?(?:{0}S)?)?".format(
+        r"(\d+(?:\.\d+)?)"
+    )
+)
+_AMOUNT = re.compile(r"(\d+(?:\.\d+)?) ?([a-z]+),? ?", re.IGNORECASE)
 
 
 def is_plain_number(text: str) -> bool:
@@ -55,6 +67,31 @@ def number(text: str) -> tuple[Readings, str]:
                 if math.isfinite(value := float(re.sub(f"[{group}' ]", "", digits).replace(",", "."))):
                     readings[convention] = value + 0.0
     return readings, found[2] + found[4]
+
+
+def seconds(text: str, from_minutes: bool = False) -> float | None:
+    """A duration, or a time of day since midnight. With `from_minutes`, "3:45" is minutes and seconds.
+
+    >>> [seconds(text) for text in ("01:30", "1:30 AM", "1h 30m", "PT1H30M", "90")]
+    [5400.0, 5400.0, 5400.0, 5400.0, None]
+    """
+    if (clock := _CLOCK.fullmatch(text)) and (clock[4] or clock[7]):
+        minus, days, first, second, third, fraction, half = clock.groups()
+        if half and not 1 <= int(first) <= 12:
+            return None
+        hours = int(first) % 12 + 12 * (half.lower() == "p") if half else int(first)
+        total = (int(days or 0) * 24 + hours) * 60 + int(second or 0)
+        if third or half or days or not (from_minutes or fraction):
+            total = total * 60 + int(third or 0)
+        return (total + float(f"0.{(fraction or '')[1:]}0")) * (-1 if minus else 1) + 0.0
+    if iso := _ISO_DURATION.fullmatch(text):
+        amounts = list(zip(iso.groups("0"), ("year", "month", "week", "day", "h", "min", "s"), strict=True))
+    elif len(parts := _AMOUNT.findall(text)) > 1 and not _AMOUNT.sub("", text):
+        amounts = parts
+    else:
+        return None
+    sizes = [(float(amount), units.factor(units.standard(unit), "s")) for amount, unit in amounts]
+    return sum(amount * size for amount, size in sizes if size) if all(size for _, size in sizes) else None
 
 
 def date(text: str) -> Readings:

@@ -1,0 +1,192 @@
+"""From cells to facts. A list gives a fact for each item, and a nested object is a part of its record."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import repeat
+from typing import Any
+
+from sortal.cases import Expression
+from sortal.kb.readers.reading import Reading, folded
+from sortal.kb.readers.tables.columns import Column, type_columns
+from sortal.kb.readers.tables.table import Table
+from sortal.progress import log
+from sortal.scheme import THIS
+
+# Fewer lists than this may all have one length by chance.
+_FEWEST_VECTORS = 5
+# An object with more keys than this, few of them in any one record, is no fixed set of fields.
+_MOST_FIELDS = 20
+
+
+def leave_out(table: Table, reading: Reading) -> None:
+    """Drop what is excluded. A nested field goes by its path, such as address.city, or by its key alone."""
+    verdicts: dict[str, bool] = {}
+
+    def kept(value: Any, path: str) -> Any:
+        if type(value) is list:
+            return [kept(item, path) for item in value]
+        if type(value) is not dict:
+            return value
+        for key in value:
+            if f"{path}.{key}" not in verdicts:
+                verdicts[f"{path}.{key}"] = reading.excludes(f"{path}.{key}", key)
+        return {
+            key: kept(inner, f"{path}.{key}") for key, inner in value.items() if not verdicts[f"{path}.{key}"]
+        }
+
+    for name, cells in list(table.columns.items()):
+        if reading.excludes(name):
+            del table.columns[name]
+        elif reading.exclude and _is_nested(cells):
+            table.columns[name] = [kept(cell, name) for cell in cells]
+
+
+def row_facts(table: Table, reading: Reading) -> list[tuple[Expression, ...]]:
+    """The facts of each row."""
+    vocabulary, rows = reading.vocabulary, range(len(table.lines))
+    earlier = {folded(name): name for name, predicate in vocabulary.items() if predicate.datatype}
+    columns = []
+    for header, cells in table.columns.items():
+        twin = earlier.get(folded(header), header)
+        name = header if header in vocabulary or twin in table.columns else twin
+        datatype, unit = table.datatypes.get(header), table.units.get(header)
+        columns.append(Column(name, cells, table, rows, datatype=datatype, unit=unit or None))
+    return facts_of(columns, len(rows), reading)
+
+
+def facts_of(columns: list[Column], length: int, reading: Reading) -> list[tuple[Expression, ...]]:
+    """The facts that the columns, and all that is nested in them, give each of `length` rows."""
+    others: dict[int, list[Expression]] = defaultdict(list)
+    columns = [leaf for column in columns for leaf in _leaves(column, others, reading)]
+    type_columns(columns, reading)
+    single = []
+    for column in columns:
+        name, values = column.name, column.values
+        if column.datatype:
+            column.declare(reading)
+        if not values and length and not column.subjects:
+            log.info("%s: the column %r is empty", column.table.place, name)
+        elif column.subjects:
+            for row, subject, cell in zip(column.rows, column.subjects, column.cells, strict=True):
+                if cell in values:
+                    others[row].append(Expression((name, *subject, values[cell])))
+        else:
+            # Rows share their facts, as they all call themselves the same.
+            made = {cell: Expression((name, THIS, value)) for cell, value in values.items()}
+            if column.rows == range(length):
+                single.append(map(made.get, column.cells))
+                continue
+            for row, cell in zip(column.rows, column.cells, strict=True):
+                if cell in made:
+                    others[row].append(made[cell])
+    facts = [tuple(filter(None, row)) for row in zip([None] * length, *single, strict=True)]
+    for row, more in others.items():
+        facts[row] = tuple(dict.fromkeys((*facts[row], *more)))
+    return facts
+
+
+def _is_nested(cells: Sequence[Any]) -> bool:
+    return not {list, dict}.isdisjoint(map(type, cells))
+
+
+def _taken(column: Column, found: list[tuple[int, Any]], **changes: Any) -> Column:
+    """A column of new cells, each of which takes the row and the subject of the old cell at its place."""
+    subjects = column.subjects and [column.subjects[place] for place, _ in found]
+    rows, cells = [column.rows[place] for place, _ in found], [cell for _, cell in found]
+    return replace(column, cells=cells, rows=rows, subjects=subjects, values={}, readings={}, **changes)
+
+
+def _items(cell: Any) -> Iterator[Any]:
+    if type(cell) is list:
+        for item in cell:
+            yield from _items(item)
+    elif cell is not None:
+        yield cell
+
+
+def _leaves(column: Column, links: dict[int, list[Expression]], reading: Reading) -> Iterator[Column]:
+    """The columns of single values in a column. The facts that lead to its parts are added to `links`."""
+    if not _is_nested(column.cells):
+        yield column
+        return
+    if length := _vector_length(column, reading):
+        for at in range(length):
+            found = [(place, cell[at]) for place, cell in enumerate(column.cells) if cell and at < len(cell)]
+            yield _taken(column, found, name=f"{column.name}[{at + 1}]")
+        return
+    items = [(place, item) for place, cell in enumerate(column.cells) for item in _items(cell)]
+    values = [one for one in items if type(one[1]) is not dict]
+    objects = [one for one in items if type(one[1]) is dict and one[1]]
+    name, datatype, are_items = column.name, column.datatype, list in map(type, column.cells)
+    if objects and _are_keyed([one for _, one in objects], name, reading):
+        entries = [(place, k, v) for place, one in objects for k, v in one.items() if v is not None]
+        values += [(place, key) for place, key, value in entries if value is not False]
+        name, datatype, are_items, objects = f"{name}.*", "list", True, []
+        if name in reading.vocabulary or not _follow_from_keys([(key, value) for _, key, value in entries]):
+            reading.vocabulary.labels.setdefault(name, f"{reading.vocabulary.label(column.name)} entry")
+            objects = [
+                (place, {"key": key} | (value if type(value) is dict else {"value": value}))
+                for place, key, value in entries
+            ]
+    if values:
+        yield _taken(column, values, datatype=datatype, are_items=are_items)
+    if objects:
+        for field in _fields(_taken(column, objects, name=name), links, reading):
+            yield from _leaves(field, links, reading)
+
+
+def _fields(column: Column, links: dict[int, list[Expression]], reading: Reading) -> list[Column]:
+    """Make each of a column's objects an entity, and give a column for each of their keys."""
+    replace(column, datatype=None).declare(reading)
+    found: dict[str, list[tuple[Any, int, tuple[str]]]] = defaultdict(list)
+    counts: dict[int, int] = defaultdict(int)
+    for row, subject, cell in zip(
+        column.rows, column.subjects or repeat((THIS,)), column.cells, strict=False
+    ):
+        counts[row] += 1
+        part = f"{column.name}#{counts[row]}"
+        links[row].append(Expression((column.name, *subject, part)))
+        for key, value in cell.items():
+            if value is not None:
+                found[key].append((value, row, (part,)))
+    fields = []
+    for key, entries in found.items():
+        cells, rows, subjects = zip(*entries, strict=True)
+        fields.append(Column(f"{column.name}.{key}", cells, column.table, rows, subjects))
+        # Labels and definitions reach the field through its part, so the key says enough.
+        reading.vocabulary.labels.setdefault(fields[-1].name, key or fields[-1].name)
+    return fields
+
+
+def _vector_length(column: Column, reading: Reading) -> int:
+    """The length of lists whose numbers have a meaning by their place, as coordinates do; else 0."""
+    name, lists = column.name, [cell for cell in column.cells if cell is not None and cell != []]
+    if not lists or not all(
+        type(cell) is list and {int, float}.issuperset(map(type, cell)) for cell in lists
+    ):
+        return 0
+    lengths = set(map(len, lists))
+    if name in reading.vocabulary or reading.type_of(name):
+        return 0
+    is_new = len(lengths) == 1 and max(lengths) > 1 and len(lists) >= _FEWEST_VECTORS
+    return max(lengths) if is_new or f"{name}[1]" in reading.vocabulary else 0
+
+
+def _are_keyed(objects: list[dict[str, Any]], name: str, reading: Reading) -> bool:
+    """Whether the keys are data, as the codes in {"EUR": ..., "CHF": ...} are, rather than fields."""
+    known = reading.vocabulary.get(name)
+    if (wanted := reading.type_of(name)) or known:
+        return (wanted or (known and known.datatype)) == "list"
+    entries = [(key, value) for one in objects for key, value in one.items() if value is not None]
+    keys = len({key for key, _ in entries})
+    kinds = {float if type(value) is int else type(value) for _, value in entries}
+    is_sparse = keys * len(objects) > 2 * len(entries)
+    return is_sparse and len(kinds) == 1 and (keys > _MOST_FIELDS or _follow_from_keys(entries))
+
+
+def _follow_from_keys(entries: list[tuple[str, Any]]) -> bool:
+    """Whether keys recur, each always with one value, which then adds nothing to the key."""
+    values = dict(entries)
+    is_flag = all(value is True or value is False for _, value in entries)
+    return is_flag or (len(entries) >= 1.5 * len(values) and all(values[key] == v for key, v in entries))
