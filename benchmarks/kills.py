@@ -1,6 +1,7 @@
-"""Kill ingest, cluster, categorize and update at random moments, and see what the knowledge base holds.
+"""Kill each kind of writing command at random moments, and see what the knowledge base holds.
 
-Each must leave the state before or the state after. Run as `python -m benchmarks.kills [KILLS]`.
+Each must leave the state before or the state after, and after the next command all is in the one file.
+Run as `python -m benchmarks.kills [KILLS] [SEED]`.
 """
 
 import os
@@ -50,6 +51,9 @@ def commands(folder: Path) -> dict[str, Command]:
         "cluster": lambda kb: kb.cluster(n_jobs=1),
         "ingest": lambda kb: kb.ingest(folder / "new.csv", id="id"),
         "update": lambda kb: kb.update(n_jobs=1),
+        "rename": lambda kb: kb.rename(kb.tree()[1].concept, "Renamed"),
+        "remove": lambda kb: kb.remove("7"),
+        "prune": lambda kb: kb.prune(),
     }
 
 
@@ -58,8 +62,9 @@ def state(path: Path) -> object:
     with KnowledgeBase(path) as kb:
         if not kb.store.exists():
             return None
-        rows = "SELECT kind, scope, key, graph, shown, CASE WHEN kind != 'run' THEN body END FROM rows"
-        return kb.store.select("PRAGMA integrity_check"), sorted(kb.store.select(rows))
+    rows = "SELECT kind, scope, key, graph, shown, CASE WHEN kind != 'run' THEN body END FROM rows"
+    store = KnowledgeBase(shutil.copy(path, path.with_name("copy.kb"))).store
+    return store.select("PRAGMA integrity_check"), sorted(store.select(rows))
 
 
 def run(
@@ -107,13 +112,20 @@ def trials(command: Command, path: Path, kills: int, rng: random.Random) -> Coun
         found = state(victim)
         if found == before:
             run(command, victim)
-        outcomes["damaged" if state(victim) != after else "before" if found == before else "after"] += 1
+        outcomes[
+            "damaged"
+            if (state(victim) if found == before else found) != after
+            else "before"
+            if found == before
+            else "after"
+        ] += 1
+        shutil.rmtree(victim.parent)
     shutil.copy(finished, path)
     return outcomes
 
 
-def main(kills: int = 200) -> None:
-    rng = random.Random(1)
+def main(kills: int = 200, seed: int = 1) -> None:
+    rng = random.Random(seed)
     with tempfile.TemporaryDirectory() as name:
         work = commands(Path(name))
         found = {what: trials(do, Path(name, "k.kb"), kills // len(work), rng) for what, do in work.items()}

@@ -8,11 +8,12 @@ from itertools import chain
 
 from pyoxigraph import BlankNode, Quad
 
+from sortal.cases import Vocabulary
 from sortal.kb.readers import Reading
 from sortal.kb.readers.rdf import local_names, read_again
 from sortal.kb.readers.rdf.documents import Document
 from sortal.kb.readers.rdf.local_names import BASE, scope_of
-from sortal.kb.store import Store, inputs, sources
+from sortal.kb.store import Store, inputs, sources, traces
 from sortal.kb.store.sources import Edition, bears_on, revise_sources, source_quads
 from sortal.progress import log
 from sortal.wording import counted
@@ -101,6 +102,29 @@ def keep_rdf(store: Store, collection: str, reading: Reading, names: Set[str], b
     inputs.add_prefixes(store, {k: v for document in reading.documents for k, v in document.prefixes.items()})
     if again:
         _read_again(store, collection, reading)
+
+
+def erase_rdf(store: Store, collection: str, names: Set[str]) -> tuple[set[str], set[str]]:
+    """Take out the triples about some cases and to them, and read again the other cases that held any.
+
+    Returns the terms of those triples, and the names of those other cases.
+    """
+    subjects = store.case_subjects(collection)
+    going = [subjects.pop(name) for name in names if name in subjects]
+    graphs = {term for term, kind in going if kind is None}
+    staying = {term for term, _ in subjects.values()}
+    lines, gone = sources.erase(store, collection, {term for term, _ in going}, graphs, staying)
+    texts = zip(subjects, store.case_texts(collection, subjects), strict=True) if lines else ()
+    if changed := {name for name, text in texts if not gone.isdisjoint(traces.terms(text))}:
+        known = store.vocabulary()
+        vocabulary, habits = Vocabulary(known.values(), known.labels), inputs.habits(store, collection)
+        again = read_again(source_quads(store, collection), inputs.prefixes(store), vocabulary, habits)
+        list(
+            store.put_cases((case for case in again.cases if case.name in changed), collection, from_rdf=True)
+        )
+        store.set_classes(collection, {name: again.classes.get(name) for name in changed})
+        store.put_vocabulary(vocabulary)
+    return traces.terms("\n".join(lines)), changed
 
 
 def _read_again(store: Store, collection: str, reading: Reading) -> None:

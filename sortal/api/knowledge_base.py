@@ -17,6 +17,7 @@ from sortal.api.export import export, to_owlready
 from sortal.api.ingest import ingest
 from sortal.api.learners import bcf, nearest_merge, sage
 from sortal.api.query import query
+from sortal.api.remove import prune, remove
 from sortal.api.retrieve import match, retrieve
 from sortal.api.serve import serve
 from sortal.kb.store import Store
@@ -59,7 +60,8 @@ class KnowledgeBase:
     ingest = _method(ingest)
     cases = _method(data.cases)
     case = _method(data.case)
-    remove = _method(data.remove)
+    remove = _method(remove)
+    prune = _method(prune)
     query = _method(query)
     match = _method(match)
     retrieve = _method(retrieve)

@@ -10,7 +10,7 @@ import base64
 import json
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
 from itertools import groupby
 from pathlib import Path
@@ -21,10 +21,11 @@ from pyoxigraph import RdfFormat, parse, serialize
 from sortal.errors import InputError
 from sortal.kb.readers.files import MAX_BYTES, placed, suffix, unpacked
 from sortal.kb.sparql import prefixes
-from sortal.kb.store import Store
+from sortal.kb.store import Store, traces
 from sortal.kb.store.database import FORMAT, Row
+from sortal.kb.store.revisions import REVISION_KINDS
 from sortal.kb.terms import SORTAL, Iris, absolute, join, line, literal, nquads, relative, spelling, split
-from sortal.progress import task
+from sortal.progress import log, task
 
 FORMATS = {".nq": RdfFormat.N_QUADS, ".trig": RdfFormat.TRIG}
 _MARK = "the catalog of a sortal knowledge base"
@@ -46,11 +47,14 @@ def _quads(store: Store) -> Iterator[str]:
     head = {"is": _MARK, "format": FORMAT, "base": store.iris.base, "clock": store.meta("clock")}
     said = [(catalog, SORTAL.catalog, literal(json.dumps(head)))]
     yield nquads(join(said), catalog)
-    uses = Counter(graph for (graph,) in store.execute("SELECT graph FROM rows"))
-    rows = store.execute(f"SELECT written, body, {', '.join(Row._fields)} FROM rows ORDER BY id")
-    with task("Exporting", uses.total()) as advance:
-        for position, (written, packed, *fields) in enumerate(rows):
-            row, body = Row(*fields), store.unpack(packed)
+    is_left_out, fields = _left_out(store), ", ".join(Row._fields)
+    rows = {id: Row(*head) for id, *head in store.execute(f"SELECT id, {fields} FROM rows ORDER BY id")}
+    rows = {id: row for id, row in rows.items() if not is_left_out(row)}
+    uses = Counter(row.graph for row in rows.values())
+    with task("Exporting", len(rows)) as advance:
+        for position, (id, row) in enumerate(rows.items()):
+            [(written, packed)] = store.execute("SELECT written, body FROM rows WHERE id = ?", id)
+            body = store.unpack(packed)
             if row.graph:
                 text = absolute(body.decode(), row.graph)
                 yield nquads(text, row.graph)
@@ -61,6 +65,25 @@ def _quads(store: Store) -> Iterator[str]:
     checksum = _checksum("\n".join(spelling(value) for *_, value in said))
     ending = (catalog, SORTAL.total, literal(len(said) - 1)), (catalog, SORTAL.checksum, literal(checksum))
     yield nquads(join([*said[1:], *ending]), catalog)
+
+
+def _left_out(store: Store) -> Callable[[Row], bool]:
+    """Tells the rows that would show a removed case."""
+    revisions = store.revisions()
+    numbers = {str(revision.number) for revision in revisions if store.is_withheld(revision)}
+    latest = {revision.name: str(revision.number) for revision in revisions}
+    records = {f"decisions/{name}" for name, number in latest.items() if number in numbers}
+    if numbers:
+        log.info("Left out the revisions that hold removed cases: %s.", ", ".join(sorted(numbers, key=int)))
+
+    def is_left_out(row: Row) -> bool:
+        if row.kind == "record":
+            return row.key in records or traces.is_trace(row.key)
+        return (
+            row.key in numbers if row.kind == "run" else row.kind in REVISION_KINDS and row.scope in numbers
+        )
+
+    return is_left_out
 
 
 def _checksum(text: str) -> str:

@@ -64,7 +64,7 @@ def test_a_replaced_case_takes_its_old_triples_and_parts_along(kb, rdf):
     )
     assert values(kb, "size") == [4, 5, 10, 20, 30]
     kb.remove("http://example.org/a")
-    assert values(kb, "size") == [4, 5, 30]
+    assert values(kb, "size") == [4, 5]
 
 
 def test_a_case_that_is_a_graph_is_replaced_and_removed_whole(kb, rdf):

@@ -43,11 +43,11 @@ def alter(path, statement):
 
 @posix
 def test_a_kill_leaves_the_state_before_or_after():
-    command = [sys.executable, "-m", "benchmarks.kills", "20"]
+    command = [sys.executable, "-m", "benchmarks.kills", "24"]
     run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
     before, after = map(int, re.search(r"all \| (\d+) \| (\d+) \| 0", run.stdout).groups())
-    assert before + after == 20
+    assert before + after == 24
     assert before > 0
 
 

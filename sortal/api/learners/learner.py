@@ -49,6 +49,10 @@ class Learner(ABC):
         changes = store.changes(revision)
         return {*changes.changed, *changes.removed}
 
+    def relearn(self, store: Store, revision: Revision) -> Hierarchy:
+        """Learn with a revision's settings and nothing else of it, and publish the result."""
+        return self.update(store, revision, None, None)
+
     def check_editable(self, store: Store, revision: Revision, action: str) -> None:
         """Refuse a split, a merge or a move. A learner that allows them has `refresh` and `split` too."""
         raise InputError(f"cannot {action}: the concepts of {self.name} can only be renamed")

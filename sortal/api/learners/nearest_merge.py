@@ -87,6 +87,11 @@ class NearestMerge(Learner):
         hierarchy.parameters |= revision.parameters
         return publish(store, self, run, hierarchy, updates=revision)
 
+    def relearn(self, store: Store, revision: Revision) -> Hierarchy:
+        settings = dict(revision.parameters)
+        k = settings.pop("n_clusters")
+        return cluster(store, k, **settings, name=revision.name, collection=revision.collection)
+
     def check_editable(self, store: Store, revision: Revision, action: str) -> None:
         if self.outdated(store, revision):
             raise InputError(

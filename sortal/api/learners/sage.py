@@ -67,6 +67,10 @@ class Sage(Learner):
         where: dict[str, Any] = {"name": revision.name, "collection": revision.collection}
         return generalize(store, **revision.parameters, **where, n_jobs=n_jobs, scheduler=scheduler)
 
+    def relearn(self, store: Store, revision: Revision) -> Hierarchy:
+        where: dict[str, Any] = {"name": revision.name, "collection": revision.collection}
+        return generalize(store, **revision.parameters, **where, restart=True)
+
     def check_editable(self, store: Store, revision: Revision, action: str) -> None:
         raise InputError(f"cannot {action}: SAGE's contexts follow their triggers, and can only be renamed")
 

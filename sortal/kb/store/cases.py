@@ -168,6 +168,17 @@ class Collections(Records):
             list(self.put_cases([case], collection, bool(from_rdf)))
             self.set_classes(collection, {case.name: kind and bare(kind)})
 
+    def case_texts(self, collection: str, names: Iterable[str]) -> Iterator[str]:
+        """The stored triples of some cases."""
+        return (self.unpack(body).decode() for _, body in self._bodies(collection, names))
+
+    def case_subjects(self, collection: str) -> dict[str, tuple[str, str | None]]:
+        """The own term of each case from RDF, and its class, which a named graph has not."""
+        found = self.select(
+            f"SELECT key, subject, instance_of {_OF_COLLECTION} AND subject NOT NULL", collection
+        )
+        return {name: (subject, kind) for name, subject, kind in found}
+
     def set_classes(self, collection: str, classes: Mapping[str, str | None]) -> None:
         """Note the user's class that each of some cases is an instance of."""
         statement = "UPDATE rows SET instance_of = ? WHERE (kind, scope, key) = ('case', ?, ?)"

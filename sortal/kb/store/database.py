@@ -144,6 +144,16 @@ class Database:
                 self._remove_if_empty()
             raise
 
+    @contextmanager
+    def attempt(self) -> Iterator[Callable[[], object]]:
+        """A part of a write that an error takes back alone. So does the function that this gives."""
+        self.execute("SAVEPOINT attempt")
+        try:
+            yield lambda: self.execute("ROLLBACK TO attempt")
+        except InputError:
+            self.execute("ROLLBACK TO attempt")
+            raise
+
     def compact(self) -> None:
         """Write the file anew without its free pages, which still hold what was deleted."""
         with self._transaction("write") as connection:

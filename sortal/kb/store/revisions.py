@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from sortal.hierarchy import Hierarchy, Learner, Member
 from sortal.kb.graphs import GraphReader, GraphWriter
 from sortal.kb.ontology.hierarchies import HierarchyReader, HierarchyWriter
 from sortal.kb.ontology.runs import Revision, Run, read_run, run_triples
-from sortal.kb.store import deltas
+from sortal.kb.store import deltas, traces
 from sortal.kb.store.cases import Collections
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.terms import DEFAULT_COLLECTION, RDF, RDFS, SORTAL, Iris, Memo, bare, descriptions, join
@@ -61,11 +61,15 @@ class Revisions(Collections):
     def find_revision(self, which: str | int | None = None) -> Revision | None:
         """The latest of all, of a name or of a learner, or the one with a number."""
         with self.reading():
-            if which is None:
-                return next(self._newest_first(), None)
-            if isinstance(which, int) or which.isdecimal():
+            if isinstance(which, int) or (which and which.isdecimal()):
                 return next((r for r in self._newest_first() if r.number == int(which)), None)
-            return self.latest(which) or next((r for r in self._newest_first() if r.learner == which), None)
+            withheld = traces.withheld(self)
+
+            def first(is_wanted: Callable[[Revision], bool]) -> Revision | None:
+                shown = (r for r in self._newest_first() if r.number > withheld.get(r.name, 0))
+                return next(filter(is_wanted, shown), None)
+
+            return first(lambda r: which in (None, r.name)) or first(lambda r: r.learner == which)
 
     def revision(self, which: str | int | None = None) -> Revision:
         found = self.find_revision(which)
@@ -74,6 +78,8 @@ class Revisions(Collections):
         names = {revision.name for revision in self.revisions()}
         if not names:
             raise UnknownNameError(f"{self.path} has no hierarchy yet; `sortal cluster` learns one")
+        if which is None or which in names:
+            raise UnknownNameError("the hierarchy's cases were removed; `sortal cluster` learns a new one")
         raise unknown("hierarchy or revision", str(which), names)
 
     def concept_iri(self, revision: Revision, id: str) -> str:
@@ -166,7 +172,7 @@ class Revisions(Collections):
             for other in {
                 r.name: r for r in earlier if r.learner == run.learner and r.name != run.name
             }.values():
-                statement = f"UPDATE rows SET shown = ? WHERE kind IN {_GRAPHS} AND scope = ?"
+                statement = f"UPDATE rows SET shown = ? WHERE kind IN {_GRAPHS} AND scope = ? AND shown"
                 self.execute(statement, Shown.BY_NAME, str(other.number))
             scope, ended = str(earlier[-1].number + 1 if earlier else 1), datetime.now().astimezone()
             learner, name, collection, as_of, started = run
@@ -205,6 +211,18 @@ class Revisions(Collections):
             batches[_batch(name, len(batches))].append(name)
         for number, names in enumerate(batches):
             yield "members", str(number), join(writer.members(hierarchy, names))
+
+    def withhold(self, revision: Revision) -> None:
+        """Keep a revision and the earlier ones of its name out of sight, as they hold removed cases.
+
+        They are in no query or backup, and are found only by number. The next revision still gets their IRIs.
+        """
+        traces.withhold(self, {revision.name: revision.number})
+        statement = f"UPDATE rows SET shown = ? WHERE kind IN {_GRAPHS} AND scope = ?"
+        self.execute(statement, Shown.NOWHERE, str(revision.number))
+
+    def is_withheld(self, revision: Revision) -> bool:
+        return revision.number <= traces.withheld(self).get(revision.name, 0)
 
     def drop_revisions(self, revisions: Iterable[Revision]) -> None:
         """Delete revisions. Each must go with all the earlier ones of its name, which are made from it."""

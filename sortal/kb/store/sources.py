@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
@@ -14,7 +14,10 @@ from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, parse
 
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.store.records import Records
-from sortal.kb.terms import DEFAULT_COLLECTION, line, nquads, resource
+from sortal.kb.terms import DEFAULT_COLLECTION, OWL, RDF, line, nquads, resource
+
+# A class is no part of its instance, even of its only one.
+_TYPING = RDF.type, "<http://www.wikidata.org/prop/direct/P31>"
 
 
 class Edition(NamedTuple):
@@ -71,19 +74,57 @@ def revise_sources(
         gone = _with_parts(cases, [triple for lines in kept.values() for triple in lines], described)
         kept = {graph: [t for t in lines if _subject(t) not in gone] for graph, lines in kept.items()}
 
-    iris = store.iris
-    own = (
-        iris.mint("data") if collection == DEFAULT_COLLECTION else iris.mint("collection", collection, "data")
-    )
     for graph in before | added:
         # The old lines are in order, which makes sorting quick.
         old = kept.get(graph, [])
-        lines = sorted([*old, *added[graph].difference(old)])
-        if not lines:
-            store.delete("source", collection, graph)
-        elif lines != before.get(graph):
-            row = Row("source", collection, graph, graph or own, Shown.BY_DEFAULT)
-            store.put(row, "\n".join([*lines, ""]).encode())
+        if (lines := sorted([*old, *added[graph].difference(old)])) != before.get(graph):
+            _put(store, collection, graph, lines)
+
+
+def erase(
+    store: Records, collection: str, cases: set[str], graphs: set[str], staying: set[str]
+) -> tuple[set[str], set[str]]:
+    """Drop some graphs, and every triple about some cases or their parts, or pointing to them.
+
+    All are given as terms. `staying` are the other cases. Returns the lines and the resources that went.
+    """
+    before = {graph: text.split("\n")[:-1] for graph, text in store.texts("source", collection)}
+    links, same = defaultdict(list), defaultdict(list)
+    for subject, predicate, value in (triple.split("\t") for lines in before.values() for triple in lines):
+        if predicate == OWL.sameAs:
+            same[subject].append(value)
+            same[value].append(subject)
+        elif value[0] != '"' and predicate not in _TYPING:
+            links[subject].append(value)
+    cases = _reached(same, cases, staying)
+    parts = _reached(links, cases, staying)
+    # What others lead to is not theirs alone, and nor is anything with a name that links to another case.
+    shared = {
+        part for part in parts - cases if part[0] == "<" and not staying.isdisjoint(links.get(part, ()))
+    }
+    gone = parts - _reached(links, links.keys() - parts | shared, cases)
+    erased: set[str] = set()
+    for graph, lines in before.items():
+        kept = [] if graph in graphs else [t for t in lines if not _mentions(t, gone, cases)]
+        if len(kept) < len(lines):
+            erased.update(set(lines).difference(kept))
+            _put(store, collection, graph, kept)
+    return erased, gone
+
+
+def _mentions(triple: str, subjects: set[str], values: set[str]) -> bool:
+    subject, _, value = triple.split("\t")
+    # A triple term has others inside it.
+    return subject in subjects or not values.isdisjoint(value.split(" ") if value[:2] == "<<" else [value])
+
+
+def _put(store: Records, collection: str, graph: str, lines: list[str]) -> None:
+    if not lines:
+        store.delete("source", collection, graph)
+        return
+    scope = () if collection == DEFAULT_COLLECTION else ("collection", collection)
+    row = Row("source", collection, graph, graph or store.iris.mint(*scope, "data"), Shown.BY_DEFAULT)
+    store.put(row, "\n".join([*lines, ""]).encode())
 
 
 def _lines(quads: Iterable[Quad]) -> dict[str, set[str]]:
@@ -104,17 +145,17 @@ def _with_parts(cases: set[str], triples: list[str], described_anew: set[str]) -
         subject, _, value = triple.split("\t")
         if value.startswith("_:") or value in described_anew:
             links[subject].append(value)
+    parts = _reached(links, cases, set())
+    return parts - _reached(links, links.keys() - parts, cases)
 
-    def reached(starts: set[str], avoiding: set[str]) -> set[str]:
-        found, waiting = set(starts), list(starts)
-        while waiting:
-            fresh = set(links.get(waiting.pop(), ())) - found - avoiding
-            found |= fresh
-            waiting += fresh
-        return found
 
-    parts = reached(cases, set())
-    return parts - reached(links.keys() - parts, cases)
+def _reached(links: Mapping[str, list[str]], starts: set[str], avoiding: set[str]) -> set[str]:
+    found, waiting = set(starts), list(starts)
+    while waiting:
+        fresh = set(links.get(waiting.pop(), ())) - found - avoiding
+        found |= fresh
+        waiting += fresh
+    return found
 
 
 def bears_on(

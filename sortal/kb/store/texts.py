@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 
 from sortal.kb.store.records import Records
@@ -65,6 +65,13 @@ def put_model(store: Records, name: str, model: bytes) -> str:
     key = f"{name}/{_digest(model)}"
     store.put_record(f"bcf/{key}", model)
     return key
+
+
+def keep_models(store: Records, keys: Container[str]) -> None:
+    """Delete all the others."""
+    for record in store.record_names("bcf/"):
+        if record.removeprefix("bcf/") not in keys:
+            store.delete_record(record)
 
 
 def _records(store: Records, collection: str) -> list[str]:

@@ -1,0 +1,224 @@
+"""Removing cases so that nothing new shows them, and pruning what is left of them."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from sortal.api import lookup
+from sortal.api.learners import LEARNERS
+from sortal.cases import Vocabulary
+from sortal.errors import InputError
+from sortal.hierarchy import Decision, Hierarchy, Standing
+from sortal.kb.store import Revision, Store, texts, traces
+from sortal.kb.store.decisions import drop_decisions, put_decisions, read_decisions
+from sortal.kb.terms import DEFAULT_COLLECTION
+from sortal.progress import log
+from sortal.wording import counted
+
+# Gives those of some texts, or of their words, that only removed cases had.
+Finder = Callable[[Iterable[str]], set[str]]
+_ERASED = "removed"
+
+
+class Pruned(NamedTuple):
+    """How many revisions went, and by how many bytes the file shrank."""
+
+    revisions: int
+    freed: int
+
+
+def remove(store: Store, *cases: str | Iterable[str], collection: str | None = None) -> int:
+    """Remove the named cases or terms, or without names a whole `collection`. Returns how many went.
+
+    The hierarchies that were learned from the cases are updated. Earlier revisions keep them until `prune`.
+    """
+    given = {name for one in cases for name in ([one] if isinstance(one, str) else one)}
+    if not cases and collection is None:
+        raise InputError("name the cases to remove, or a collection")
+    with store.reading():
+        scope = store.collection(collection)
+    with store.writing():
+        if cases:
+            stored, terms = store.case_sizes(scope), set(texts.terms(store, collection or DEFAULT_COLLECTION))
+            known = lookup.names(store, "case", stored.keys() | terms)
+            names = {known.find(name) or name for name in given}
+            if gone := terms.intersection(names).difference(stored):
+                texts.put_terms(store, collection or DEFAULT_COLLECTION, terms - gone)
+            if names - gone:
+                _remove_cases(store, scope, names - gone)
+            count = len(names)
+        else:
+            count = store.remove_collection(scope)
+            _drop_labels(store, store.vocabulary().labels)
+            for revision in _latest(store, scope):
+                store.withhold(revision)
+    log.info("Removed %s.", counted(count, "case") if count else f"the collection {scope!r}")
+    return count
+
+
+def prune(store: Store) -> Pruned:
+    """Drop all but the latest revision of each hierarchy, and every trace of removed cases."""
+    before = len(store.revisions()), store.path.stat().st_size
+    with store.writing():
+        _drop_labels(store, store.vocabulary().labels)
+        last = store.find_revision()
+        for revision in _latest(store):
+            if LEARNERS[revision.learner].member == "case" and not store.is_withheld(revision):
+                _prune_hierarchy(store, revision)
+        _keep_last(store, last)
+        kept = [revision for revision in _latest(store) if not store.is_withheld(revision)]
+        for name in {revision.name for revision in _latest(store)} - {revision.name for revision in kept}:
+            drop_decisions(store, name)
+        store.drop_revisions(dropped := [revision for revision in store.revisions() if revision not in kept])
+        texts.keep_models(store, {key for revision in kept for key in _models(store, revision)})
+        for record in filter(traces.is_trace, store.record_names()):
+            store.delete_record(record)
+    store.compact()
+    store.index = None
+    shutil.rmtree(store.cache_path, ignore_errors=True)
+    pruned = Pruned(len(dropped), max(before[1] - store.path.stat().st_size, 0))
+    log.info("Dropped %s, and freed %.1f MB.", counted(pruned.revisions, "revision"), pruned.freed / 1e6)
+    return pruned
+
+
+def _latest(store: Store, collection: str | None = None) -> list[Revision]:
+    """The latest revision of each name, oldest first, so that updating them in turn keeps their order."""
+    latest = {revision.name: revision for revision in store.revisions()}.values()
+    return sorted(revision for revision in latest if collection in (None, revision.collection))
+
+
+def _models(store: Store, revision: Revision) -> list[Any]:
+    """The keys of the text models that a revision may use. In format 1 the key was its name."""
+    own = store.tree(revision, state=True).state.get("model") or revision.name
+    return [own, revision.parameters.get("with_text")]
+
+
+def _remove_cases(store: Store, collection: str, names: set[str]) -> None:
+    said = {term for text in store.case_texts(collection, names) for term in traces.terms(text)}
+    changed: set[str] = set()
+    if store.case_subjects(collection):
+        from sortal.api.ingest_rdf import erase_rdf
+
+        erased, changed = erase_rdf(store, collection, names)
+        said |= erased
+    store.drop_cases(collection, names)
+    had = names.union(*map(traces.values, said))
+    _drop_labels(store, had)
+
+    def find(texts: Iterable[str]) -> set[str]:
+        return traces.unmentioned(
+            store, had & {part for text in texts for part in (text, *traces.words(text))}
+        )
+
+    last = store.find_revision()
+    for revision in _latest(store, collection):
+        if LEARNERS[revision.learner].member != "case" or store.is_withheld(revision):
+            continue
+        hierarchy = store.hierarchy(revision, evidence=False)
+        if (names | changed) & hierarchy.members.keys() or find(_learned(hierarchy)):
+            _forget(store, revision, names, find)
+    _keep_last(store, last)
+
+
+def _keep_last(store: Store, last: Revision | None) -> None:
+    """Commands read the latest revision, which should stay that of the same hierarchy."""
+    now = last and store.find_revision(last.name)
+    if now and now != store.find_revision():
+        store.add_hierarchy(store.hierarchy(now), now.run)
+
+
+def _prune_hierarchy(store: Store, revision: Revision) -> None:
+    """Cases also go when a file is ingested again without them, and then their values are not known."""
+    cases, tree = store.case_sizes(revision.collection), store.tree(revision, members=True, state=True)
+    decided = (names for d in read_decisions(store, revision.name) for names in _named(d))
+    gone = set(tree.members).union(*decided) - cases.keys()
+    scheme = tree.scheme()
+    lost = traces.unmentioned(store, {*scheme.constants, *getattr(scheme, "words", ())})
+    if lost or not gone.isdisjoint(tree.members):
+        _forget(store, revision, gone, lambda texts: lost.intersection(texts), anew=True)
+    elif gone:
+        _revise_decisions(store, revision.name, gone, lambda texts: set())
+
+
+def _forget(store: Store, revision: Revision, names: set[str], find: Finder, anew: bool = False) -> None:
+    """Give a hierarchy a revision that holds nothing of some removed cases."""
+    learner = LEARNERS[revision.learner]
+    store.withhold(revision)
+    if revision.collection not in store.collections():
+        return
+    _revise_decisions(store, revision.name, names, find)
+    try:
+        with store.attempt() as take_back:
+            if not anew:
+                hierarchy = learner.update(store, revision, None, None)
+            # An update keeps the way that the cases were described, which may name what is gone.
+            if anew or store.latest(revision.name) == revision or find(_learned(hierarchy)):
+                take_back()
+                hierarchy = learner.relearn(store, revision)
+            if found := find(label for label, _ in hierarchy.retired.values()):
+                run, decisions = store.revision(revision.name).run, read_decisions(store, revision.name)
+                take_back()
+                retired = {
+                    id: (_without(found, label), heir) for id, (label, heir) in hierarchy.retired.items()
+                }
+                store.add_hierarchy(replace(hierarchy, retired=retired), run)
+                if decisions:
+                    put_decisions(store, revision.name, decisions)
+    except InputError as error:
+        log.warning("The hierarchy %r is hidden until you learn it again: %s.", revision.name, error)
+
+
+def _learned(hierarchy: Hierarchy) -> Iterator[str]:
+    """The texts in a hierarchy that came from its cases."""
+    yield from _strings(hierarchy.state)
+    for concept in hierarchy.concepts.values():
+        if concept.generalization:
+            yield from _strings(concept.generalization.facts)
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield str(value)
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _named(decision: Decision) -> list[Collection[str]]:
+    return [decision.cases, decision.homes, *decision.members.values()]
+
+
+def _revise_decisions(store: Store, name: str, gone: set[str], find: Finder) -> None:
+    """Drop the moves of removed cases, and their names and values from the other decisions."""
+    if not (before := read_decisions(store, name)):
+        return
+    decisions = [decision for decision in before if not decision.cases or not gone.issuperset(decision.cases)]
+    found = find(
+        text for d in decisions for text in (d.summary, *(label for *_, label in d.standings.values()))
+    )
+    for decision in decisions:
+        decision.summary = _without(found, decision.summary)
+        decision.cases = [case for case in decision.cases if case not in gone]
+        decision.homes = {case: homes for case, homes in decision.homes.items() if case not in gone}
+        decision.members = {id: [m for m in names if m not in gone] for id, names in decision.members.items()}
+        decision.standings = {
+            id: Standing(parent, natural, _without(found, label))
+            for id, (parent, natural, label) in decision.standings.items()
+        }
+    put_decisions(store, name, decisions)
+
+
+def _without(found: set[str], text: str) -> str:
+    return " ".join(_ERASED if found & {part, *traces.words(part)} else part for part in text.split(" "))
+
+
+def _drop_labels(store: Store, names: Iterable[str]) -> None:
+    """Those of the resources that nothing mentions any more."""
+    vocabulary = store.vocabulary()
+    labelled = (name for name in names if name in vocabulary.labels and name not in vocabulary)
+    if unused := traces.unmentioned(store, labelled):
+        labels = {name: label for name, label in vocabulary.labels.items() if name not in unused}
+        store.put_vocabulary(Vocabulary(vocabulary.values(), labels))
