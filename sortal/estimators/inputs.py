@@ -29,7 +29,7 @@ class CaseEstimator(BaseEstimator):
         """The cases in `X`, read like the vocabulary's earlier ones. Without one, a new fit begins."""
         if vocabulary is None:
             for name in "n_features_in_", "feature_names_in_":
-                vars(self).pop(name, None)
+                self.__dict__.pop(name, None)
         if hasattr(X, "__array__") and not hasattr(X, "ndim") and not hasattr(X, "columns"):
             X = np.asarray(X)
         if hasattr(X, "columns") or getattr(X, "ndim", 1) > 1:

@@ -59,7 +59,7 @@ def test_retrieve_sees_every_write_whatever_becomes_of_its_index(animals, write,
     animals.retrieve("cat")
     animals.remove("dog")
     animals.ingest(
-        write("cases.csv", HEADER + "hen,fur,4,walks,meat,land,mammal\nlynx,fur,4,walks,meat,snow,mammal\n"),
+        write("more.csv", HEADER + "hen,fur,4,walks,meat,land,mammal\nlynx,fur,4,walks,meat,snow,mammal\n"),
         id="id",
     )
     found = animals.retrieve("cat", 10)
@@ -90,7 +90,7 @@ def test_stored_contexts_go_on_with_new_changed_and_removed_cases(animals, write
     animals.remove("dog")
     more = "orca,skin,0,swims,meat,sea,mammal\ncow,feathers,2,walks,seed,land,bird\n"
     more += "cod,scales,0,swims,krill,sea,fish\n"
-    animals.ingest(write("cases.csv", HEADER + more), id="id")
+    animals.ingest(write("more.csv", HEADER + more), id="id")
     hierarchy = animals.update()
     assert contexts(hierarchy) == {
         "zz fowl": ([["cow", "dove", "hen"]], []),

@@ -136,7 +136,7 @@ def test_a_case_from_rdf_goes_by_its_short_names(kb, rdf):
     for name in ("a", ":a", "bolt", f"<{full}>"):
         assert kb.match(name, "b").base.name == kb.explain(name).case == full
         assert [found.name for found in kb.retrieve(name)] == ["http://example.org/b"]
-    kb.remove(full)
+    kb.store.remove_cases("default", [full])
     with pytest.raises(InputError, match="was removed"):
         kb.explain(full)
 

@@ -139,7 +139,7 @@ def test_a_refused_decision_changes_nothing(kb, tmp_path):
 
 
 def test_restructuring_waits_for_an_update(kb):
-    kb.remove("cat")
+    kb.store.remove_cases("default", ["cat"])
     with pytest.raises(InputError, match="run `sortal update` first"):
         kb.move("dog", category(kb, "cod"))
 

@@ -75,7 +75,7 @@ def test_changes_are_those_since_the_learner_read_the_cases(zoo, write):
     run = zoo.store.begin("nearest-merge")
     zoo.ingest(write("more.csv", "id,legs,coat\ncat,4,fur\ndog,3,fur\nemu,2,feathers\n"), id="id")
     revision = zoo.store.add_hierarchy(animals(), run)
-    zoo.remove("hen")
+    zoo.store.remove_cases("default", ["hen"])
     assert zoo.store.changes(revision) == (["emu"], ["dog"], ["hen"])
 
 
