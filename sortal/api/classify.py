@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sortal.api import staleness
 from sortal.api.learners import LEARNERS
-from sortal.cases import Case, Vocabulary, case_list
+from sortal.cases import Case, Vocabulary, case_list, local_name
 from sortal.errors import InputError
 from sortal.kb.store import Store, inputs
 from sortal.kb.store.sources import source_quads
@@ -16,6 +17,9 @@ from sortal.progress import log
 
 if TYPE_CHECKING:
     from sortal.reasoners.sme import Inference
+
+# An unknown column whose name is this like that of a missing one (difflib's ratio) is taken for a slip.
+_MISSPELT = 0.8
 
 
 class Classification(NamedTuple):
@@ -40,6 +44,7 @@ def classify(
     cases_of: str | Iterable[str] | None = None,
     depth: int | None = None,
     exclude: str | Iterable[str] = (),
+    encoding: str | None = None,
     inferences: bool = True,
     hierarchy: str | int | None = None,
     n_jobs: int | None = None,
@@ -53,7 +58,14 @@ def classify(
         learner = LEARNERS[revision.learner]
         placer, iris = learner.placer(store, revision, n_jobs), store.concept_iris(revision)
         cases = _new_cases(
-            store, revision.collection, sources, id=id, cases_of=cases_of, depth=depth, exclude=exclude
+            store,
+            revision.collection,
+            sources,
+            id=id,
+            cases_of=cases_of,
+            depth=depth,
+            exclude=exclude,
+            encoding=encoding,
         )
         cases = list(map(learner.as_learned(store, revision.parameters), cases))
         concepts, found = placer.hierarchy.concepts, []
@@ -92,6 +104,13 @@ def _without_unknown(cases: list[Case], known: Vocabulary) -> list[Case]:
     new = {fact.functor for case in cases if case.anchor for fact in case.facts} - set(known)
     if not new:
         return cases
+    used = {fact.functor for case in cases for fact in case.facts}
+    lacking = [name for name, predicate in known.items() if predicate.datatype and name not in used]
+    for name in sorted(new):
+        # Left out, a misspelt header would misplace every row.
+        if name == local_name(name) and (meant := get_close_matches(name, lacking, 1, _MISSPELT)):
+            advice = "Correct it, or leave it out with --exclude"
+            raise InputError(f"no stored case has {name!r}; did you mean {meant[0]!r}? {advice}")
     log.warning(f"No stored case has these, so they are left out: {', '.join(sorted(map(known.label, new)))}")
     return [
         replace(case, facts=tuple(fact for fact in case.facts if fact.functor not in new)) for case in cases

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
+from collections import defaultdict
 from datetime import datetime
+from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,10 +27,43 @@ class ConceptRow(NamedTuple):
     natural: bool
 
 
+class Tree(list[ConceptRow]):
+    """Concepts, each after its parent. A notebook draws them, folded below the natural categories."""
+
+    def _repr_html_(self) -> str:
+        html, above = [], list[str]()
+        parents = {row.parent for row in self}
+        children = defaultdict(list)
+        for row in self[1:]:
+            children[row.parent].append(row)
+        waiting = self[:1]
+        while waiting:
+            row = waiting.pop()
+            while above and above[-1] != row.parent:
+                html.append("</div></details>")
+                above.pop()
+            label = f"<b>● {escape(row.label)}</b>" if row.natural else escape(row.label)
+            line = (
+                f'{label} <span style="opacity: 0.6">{row.size:,}, cohesiveness {row.cohesiveness:.2f}</span>'
+            )
+            if row.concept in parents:
+                is_open = "" if row.natural and above else " open"
+                html.append(f'<details{is_open}><summary>{line}</summary><div style="margin-left: 1.5em">')
+                above.append(row.concept)
+                waiting += reversed(children[row.concept])
+            else:
+                html.append(f'<div style="margin-left: 1em">{line}</div>')
+        return "".join(html) + "</div></details>" * len(above)
+
+
 class MemberRow(NamedTuple):
+    """A member's natural category and most specific concept, as IRIs and then as labels."""
+
     case: str
     category: str | None
     concept: str
+    label: str | None
+    concept_label: str
 
 
 class RevisionRow(NamedTuple):
@@ -54,7 +90,7 @@ def update(
 
 def tree(
     store: Store, hierarchy: str | int | None = None, *, concept: str | None = None, depth: int | None = None
-) -> list[ConceptRow]:
+) -> Tree:
     """The concepts as IRIs, each after its parent: all, or a `concept` and those below it, to a `depth`."""
     if depth is not None and depth < 0:
         raise InputError(f"a depth is a number of levels, not {depth}")
@@ -66,11 +102,11 @@ def tree(
     for id, c in concepts.items():
         if id == top or c.parent in depths:
             depths[id] = depths.get(c.parent, -1) + 1
-    return [
+    return Tree(
         ConceptRow(iris[id], iris[c.parent], c.label, c.size, c.cohesiveness, c.natural)
         for id, c in concepts.items()
         if id in depths and (depth is None or depths[id] <= depth)
-    ]
+    )
 
 
 def members(
@@ -78,22 +114,27 @@ def members(
 ) -> list[MemberRow]:
     """Each case's or term's natural category and most specific concept, or only those under `concept`.
 
-    Concepts are IRIs, or their `labels`. A case in several of SAGE's contexts has a row for each.
+    With `labels`, those stand in for the IRIs too. A case in several of SAGE's contexts has a row for each.
     """
     with store.reading():
         revision = staleness.shown(store, hierarchy)
         top = None if concept is None else lookup.concept(store, revision, concept)
         found = store.tree(revision, members=True)
         iris, categories = store.concept_iris(revision), found.categories()
-    if labels:
-        iris.update({id: other.label for id, other in found.concepts.items()})
+    words: dict[str | None, Any] = {None: None, **{id: other.label for id, other in found.concepts.items()}}
+    names = words if labels else iris
     wanted = found.concepts if top is None else found.subtree(top)
     return [
-        MemberRow(name, iris[categories[place.concept]], iris[place.concept])
-        for name in found.members
-        for place in found.places(name)
-        if place.concept in wanted
+        MemberRow(name, names[categories[id]], names[id], words[categories[id]], words[id])
+        for name in sorted(found.members, key=_natural_order)
+        for id, _ in found.places(name)
+        if id in wanted
     ]
+
+
+def _natural_order(name: str) -> str:
+    """Row 2 comes before row 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def revisions(store: Store) -> list[RevisionRow]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sortal.api.origins import Origins
 from sortal.api.review import rename_from
-from sortal.cases import Case, Predicate
+from sortal.cases import Case, Predicate, local_name
 from sortal.errors import InputError
 from sortal.kb.files import PathLike
 from sortal.kb.store import Store, inputs, texts
@@ -140,7 +140,7 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
     inputs.protect(store, reading.files)
     if reading.documents:
         ingest_rdf.keep_rdf(store, collection, reading, from_rdf, before)
-    labels = {name: reading.vocabulary.label(name) for name in made}
+    labels = {name: name if name == local_name(name) else reading.vocabulary.label(name) for name in made}
     uses = Counter(labels.values())
     columns = {label if uses[label] == 1 else name: made[name] for name, label in labels.items()}
     return Ingested(len(names), len(names - before), columns)

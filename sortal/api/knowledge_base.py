@@ -16,9 +16,11 @@ from sortal.api.explain import explain
 from sortal.api.export import export, to_owlready
 from sortal.api.ingest import ingest
 from sortal.api.learners import bcf, nearest_merge, sage
+from sortal.api.profile import profile
 from sortal.api.query import query
 from sortal.api.remove import prune, remove
 from sortal.api.retrieve import match, retrieve
+from sortal.api.rows import rows, to_pandas
 from sortal.api.serve import serve
 from sortal.kb.store import Store
 
@@ -73,6 +75,9 @@ class KnowledgeBase:
     hierarchy = _method(hierarchies.hierarchy)
     tree = _method(hierarchies.tree)
     members = _method(hierarchies.members)
+    rows = _method(rows)
+    to_pandas = _method(to_pandas)
+    profile = _method(profile)
     revisions = _method(hierarchies.revisions)
     update = _method(hierarchies.update)
     diff = _method(hierarchies.diff)

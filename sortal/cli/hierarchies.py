@@ -12,6 +12,7 @@ from sortal.api.knowledge_base import KnowledgeBase
 from sortal.api.learners.bcf import Prediction
 from sortal.cli.common import (
     DEFAULT_KB,
+    EncodingOption,
     ExcludeOption,
     FormatOption,
     HierarchyOption,
@@ -21,10 +22,12 @@ from sortal.cli.common import (
 )
 from sortal.cli.output import Format, print_json, print_rows
 from sortal.cli.trees import MOST_ROWS, print_tree
+from sortal.wording import percent
 
 commands = typer.Typer()
 
 _MOST_SHOWN = 5
+_MOST_COLUMNS = 12
 TABLE_ROWS = 20
 
 
@@ -53,10 +56,60 @@ def members(
     kb: KbOption = DEFAULT_KB,
     format: FormatOption = Format.table,
 ) -> None:
-    """List each case's natural category and most specific concept: labels in a table, otherwise IRIs."""
+    """List each case's natural category and most specific concept. CSV and JSON have IRIs and labels."""
     with KnowledgeBase(kb) as knowledge:
         rows = knowledge.members(hierarchy, concept=concept, labels=format is Format.table)
-    print_rows(MemberRow._fields, rows, format)
+    width = 3 if format is Format.table else None
+    print_rows(MemberRow._fields[:width], (row[:width] for row in rows), format)
+
+
+@commands.command()
+def profile(
+    top: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="How many features to show.",
+            show_default=f"{TABLE_ROWS} in a table, otherwise all",
+        ),
+    ] = None,
+    hierarchy: HierarchyOption = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """Show the categories side by side, on the features that tell them apart best."""
+    if top is None and format is Format.table:
+        top = TABLE_ROWS
+    with KnowledgeBase(kb) as knowledge:
+        found = knowledge.profile(hierarchy, top=top)
+    columns, rows = list(found[0]), [list(row.values()) for row in found]
+    if format is not Format.table:
+        print_rows(columns, rows, format)
+        return
+    # Labels are too long to head columns, and more than a few columns too wide for a screen.
+    labels = columns[3:][:_MOST_COLUMNS]
+    print_rows(("", "category"), ((f"#{n}", label) for n, label in enumerate(labels, 1)), format)
+    print()
+    figures = [
+        [_figure(value, measure) for value in values[: len(labels) + 1]] for _, measure, *values in rows
+    ]
+    header = ["all", *(f"#{n}" for n in range(1, len(labels) + 1))]
+    widths = [max(map(len, column)) for column in zip(header, *figures, strict=True)]
+    header, *figures = (list(map(str.rjust, row, widths)) for row in (header, *figures))
+    features = (f"{feature} (median)" if measure == "median" else feature for feature, measure, *_ in rows)
+    print_rows(
+        ["feature", *header], ([one, *row] for one, row in zip(features, figures, strict=True)), format
+    )
+    if smaller := len(columns) - 3 - len(labels):
+        print(f"\nNot shown: the {smaller:,} smallest categories, which --format csv has.")
+
+
+def _figure(value: Any, measure: str) -> str:
+    if measure == "share":
+        return percent(value) if value else "·"
+    if isinstance(value, int | float):
+        return f"{value:.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+    return "" if value is None else str(value).removesuffix(" 00:00:00")
 
 
 @commands.command()
@@ -81,6 +134,7 @@ def classify(
         typer.Option(metavar="N", help="How far an instance's facts reach.", show_default="as ingested"),
     ] = None,
     exclude: ExcludeOption = None,
+    encoding: EncodingOption = None,
     hierarchy: HierarchyOption = None,
     jobs: JobsOption = None,
     kb: KbOption = DEFAULT_KB,
@@ -94,6 +148,7 @@ def classify(
             cases_of=cases_of,
             depth=depth,
             exclude=exclude or (),
+            encoding=encoding,
             inferences=format is not Format.csv,
             hierarchy=hierarchy,
             n_jobs=jobs,

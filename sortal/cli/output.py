@@ -2,14 +2,14 @@
 
 import csv
 import json
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from types import SimpleNamespace
 from typing import Any
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+from sortal.kb.sheets import csv_cell
+
 _CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
 # One long cell should not push every other row's next column off the screen.
 _WIDEST_PADDING = 80
@@ -30,8 +30,8 @@ def print_rows(
     elif format is Format.csv:
         # The writer quotes a carriage return only if its own lines end in one.
         writer = csv.writer(SimpleNamespace(write=lambda line: sys.stdout.write(line[:-2] + "\n")))
-        writer.writerow(map(_csv_cell, columns))
-        writer.writerows(map(_csv_cell, row) for row in rows)
+        writer.writerow(map(csv_cell, columns))
+        writer.writerows(map(csv_cell, row) for row in rows)
     else:
         _print_table(columns, list(rows), widest)
 
@@ -49,21 +49,6 @@ def printable(text: str, keep_lines: bool = False) -> str:
     if keep_lines:
         return "\n".join(map(printable, text.split("\n")))
     return text if text.isprintable() else text.translate(_CONTROLS)
-
-
-def _csv_cell(value: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula.
-
-    >>> [_csv_cell(cell) for cell in ("=1+1", "-2.5", -3, True)]
-    ["'=1+1", '-2.5', -3, 'true']
-    """
-    if isinstance(value, bool):
-        return str(value).lower()
-    if not isinstance(value, str):
-        return value
-    if value.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(value):
-        return "'" + value
-    return value
 
 
 def _table_cell(value: Any) -> str:

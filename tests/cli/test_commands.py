@@ -43,8 +43,8 @@ def test_csv_has_the_agreed_columns(sortal):
         [top, "", "animal", "4", "0.25", "false"],
     ]
     assert rows(sortal("members", "--format", "csv"))[:2] == [
-        ["case", "category", "concept"],
-        ["cat", beasts, beasts],
+        ["case", "category", "concept", "label", "concept_label"],
+        ["cat", beasts, beasts, *['four "legs" <&>'] * 2],
     ]
     assert rows(sortal("query", "SELECT ?b ?a { ?a ?b 99 }", "--format", "csv")) == [["b", "a"]]
 

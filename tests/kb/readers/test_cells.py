@@ -110,7 +110,7 @@ def test_identifiers_are_told_from_quantities(column, header, cells, datatype):
     [
         (["1", "2", "3"], "category", [["1"], ["2"], ["3"]]),
         (["007", "0", "1"], "number", [[7.0], [0.0], [1.0]]),
-        (["2020", "20240131"], "date", [[datetime(2020, 1, 1)], [datetime(2024, 1, 31)]]),
+        (["2020", "20240131", "45322"], "date", [[datetime(2020, 1, 1)], *[[datetime(2024, 1, 31)]] * 2]),
         (["a, b", "c; d"], "list", [["a", "b"], ["c", "d"]]),
         (["a, b", "b"], "text", [["a, b"], ["b"]]),
         (["1.5", "2"], "id", [["1.5"], ["2"]]),

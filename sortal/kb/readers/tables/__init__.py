@@ -99,7 +99,7 @@ def _without_repeats(
         if earlier != row and (table.path is None or cases[earlier] != case):
             other = f"on {table.counted_in} {table.lines[earlier]}"
             raise table.error(row, f"the id {case.name!r} is already taken by another row, {other}")
-        if taken.get(case.name, case) != case:
+        if case.name in taken and taken[case.name] != case:
             cause = f"the id {case.name!r} is already taken by a different row of another source"
             raise table.error(row, f"{cause}; to let this one replace it, ingest them one after the other")
     return list(first.values())

@@ -36,6 +36,8 @@ _LONGEST_QUANTITY = 64
 # A float holds every whole number below this. Longer ones are codes.
 _LARGEST_EXACT = 10**15
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d.*)?")
+# The numbers that spreadsheets have for the days of 1990 to 2039.
+_SERIAL_DAYS = range(32_874, 51_136)
 _SHORT_DATE = re.compile(r"(\d{4})(?:(\d\d)(\d\d))?")
 
 
@@ -98,6 +100,8 @@ def type_columns(columns: list[Column], reading: Reading) -> None:
         _settle(column, shown, reading.conventions.get(folded(column.name)))
         if len(own := column.conventions()) == 1:
             reading.conventions[folded(column.name)] = own.pop()
+        if column.name not in reading.vocabulary and not reading.type_of(column.name):
+            _warn_of_serial_dates(column)
 
 
 def categories(column: Column, texts: dict[str, str]) -> dict[str, Atom]:
@@ -243,10 +247,10 @@ def _truths(column: Column, texts: dict[str, str], known: Predicate) -> None:
 
 def _dates(column: Column, texts: dict[str, str], known: Predicate) -> None:
     for cell, text in texts.items():
-        # Only in a column that is known to hold dates are 2024 and 20240131 no numbers.
+        # Only in a column that is known to hold dates are 2024, 20240131 and 45322 no numbers.
         if column.datatype and (digits := _SHORT_DATE.fullmatch(text)):
             text = "-".join(digits.groups("01"))
-        if found := quantities.date(text):
+        if found := quantities.date(text) or (column.datatype and quantities.serial_date(text)):
             column.readings[cell] = found
 
 
@@ -328,6 +332,14 @@ def _split(column: Column, texts: dict[str, str], marks: str) -> None:
     column.cells = [item for cell in column.cells for item in items.get(cell, ())]
     column.rows = [column.rows[place] for place in places]
     column.subjects = column.subjects and [column.subjects[place] for place in places]
+
+
+def _warn_of_serial_dates(column: Column) -> None:
+    days: Any = column.values.values()
+    is_bare = column.datatype == "number" and not column.unit and not column.table.is_typed
+    if is_bare and len(days) > 2 and all(type(day) is float and int(day) in _SERIAL_DAYS for day in days):
+        message = "%s: %r is read as numbers; if they are a spreadsheet's dates, give --type '%s=date'"
+        log.warning(message, column.table.place, column.header, column.header)
 
 
 def _settle(column: Column, shown: set[Convention], earlier: str | None) -> None:

@@ -90,7 +90,9 @@ def _workbook(path: Path) -> Grid:
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: cannot be read as a workbook: {error}") from None
     if len(sheets) > 1:
-        log.warning("%s: only the largest of %d sheets, %r, is read", path, len(sheets), sheet.name)
+        others = ", ".join(repr(other.name) for other in sheets if other is not sheet)
+        message = "%s: only the largest sheet, %r, is read; to read %s too, save each as a file"
+        log.warning(message, path, sheet.name, others)
     lines = [line for line, row in enumerate(rows, 1) if any(map(str.strip, row))]
     spans = _fill_down(rows, merged, path)
     return Grid([rows[line - 1] for line in lines], lines, "", spans)

@@ -9,7 +9,7 @@ FEWEST_IDENTIFIERS = 20
 IDENTIFIER = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
 _NUMBERED = r"(number|num|no|nr|#)\.?"
 _CODE = re.compile(
-    rf"(^| )(zip|(zip|post)?(?<!of )code|ticket|(tele)?phone|sku|isbn|ssn"
+    rf"(^| )(zip|(zip|post)?(?<!of )codes?|ticket|(tele)?phone|sku|isbn|ssn"
     rf"|(ticket|order|invoice|account|customer|serial|part|phone) ?{_NUMBERED})$"
 )
 # These may be quantities, as a floor's number is, unless each row has its own.

@@ -107,8 +107,8 @@ def plain(value: Any, depth: int = 0) -> Any:
     if kind in _AS_THEY_ARE:
         return value
     if kind is str:
-        return value if value.isascii() else text_of(value)
-    if isinstance(value, float | Decimal):
+        return text_of(value).replace("\0", "")
+    if kind is float or isinstance(value, float | Decimal):
         return float(value) if value == value else None
     if depth >= MAX_NESTING:
         raise LimitError(f"a record is nested more than {MAX_NESTING} deep")

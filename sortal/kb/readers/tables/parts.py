@@ -161,9 +161,9 @@ def _fields(column: Column, links: dict[int, list[Expression]], reading: Reading
 
 def _vector_length(column: Column, reading: Reading) -> int:
     """The length of lists whose numbers have a meaning by their place, as coordinates do; else 0."""
-    name, lists = column.name, [cell for cell in column.cells if cell is not None and cell != []]
+    name, lists = column.name, [cell for cell in column.cells if cell not in (None, "", [])]
     if not lists or not all(
-        type(cell) is list and {int, float}.issuperset(map(type, cell)) for cell in lists
+        type(cell) is list and {int, float, type(None)}.issuperset(map(type, cell)) for cell in lists
     ):
         return 0
     lengths = set(map(len, lists))

@@ -3,7 +3,7 @@
 import math
 import re
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal, TypeAlias
 
 from sortal.kb.readers.tables import units
@@ -26,6 +26,7 @@ _GROUPED: dict[Convention, re.Pattern[str]] = {
     "decimal point": re.compile(_DIGITS.replace("GROUP", ",").replace("MARK", ".")),
     "decimal comma": re.compile(_DIGITS.replace("GROUP", ".").replace("MARK", ",")),
 }
+_DAY_ZERO = datetime(1899, 12, 30)
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
@@ -115,6 +116,18 @@ def date(text: str) -> Readings:
             if len(year) in (2, 4):
                 readings[convention] = datetime(full_year, _month(month), int(day), *clock)
     return readings
+
+
+def serial_date(text: str) -> Readings:
+    """A date as a spreadsheet counts it, in days.
+
+    >>> str(serial_date("45322.5")["day first"])
+    '2024-01-31 12:00:00'
+    """
+    if not re.fullmatch(r"\d{5}([.,]\d+)?", text):
+        return {}
+    moment = _DAY_ZERO + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+    return {"day first": moment, "month first": moment}
 
 
 def _orders(text: str) -> dict[Convention, tuple[str, str, str]]:

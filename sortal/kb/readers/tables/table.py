@@ -60,6 +60,8 @@ def text_of(value: Any) -> str:
     >>> text_of(3.0), text_of(None), text_of(date(2020, 2, 29)), text_of(timedelta(hours=26))
     ('3', '', '2020-02-29', '26:00:00')
     """
+    if type(value) is str and value.isascii():
+        return value
     if isinstance(value, float):
         return "" if value != value else str(value).removesuffix(".0" if abs(value) < 1e15 else "")
     if isinstance(value, date):
