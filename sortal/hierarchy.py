@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from sortal.cases import Case
 from sortal.scheme import Scheme
+from sortal.statements import Definition, Phrase, Statement
 
 # A learner's name, such as "nearest-merge", "sage" or "bcf".
 Learner: TypeAlias = str
@@ -23,6 +24,11 @@ class Evidence(NamedTuple):
     text: str
     probability: float
     elsewhere: float
+
+    @property
+    def statement(self) -> Statement | None:
+        """What the words stand for; None for a word of a text."""
+        return self.text.statement if isinstance(self.text, Phrase) else None
 
 
 class Outlier(NamedTuple):
@@ -64,6 +70,10 @@ class Concept:
     # For concepts learned from text: feature type id -> strength of the tie, and sentences that show them.
     feature_types: dict[str, float] = field(default_factory=dict)
     examples: tuple[str, ...] = ()
+    # The best definition and then, if an OWL reasoner could not apply that, the best that it could.
+    definitions: tuple[Definition, ...] = ()
+    # What the learned label says of the members.
+    grounds: tuple[Evidence, ...] = ()
 
 
 class Standing(NamedTuple):

@@ -1,165 +1,203 @@
-"""Statements in the user's own words: "cube on upright platform", "hooves", "no eggs", "weight ≥ 20".
-
-An entity's name means nothing outside its case, so it is worded by its attributes, or by the links that
-lead to it from the case's anchor. Two statements with the same words are the same statement.
-"""
+"""Statements and facts in the user's own words: "cube on upright platform", "no eggs", "weight ≥ 20"."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sortal.cases import Case, Constant, Expression, Resource, Vocabulary
+from sortal import grammar
+from sortal.cases import Constant, Expression, Resource, Vocabulary, local_name
+from sortal.grammar import ADJECTIVE, PREPOSITION
 from sortal.scheme import Range
+from sortal.statements import ANYTHING, Definition, Pattern, Phrase, Statement, tightness
 
 TRUTH = dict.fromkeys(("true", "yes", "y", "t", "present"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "absent", "none"), False
 )
 SOMETHING = "something"
-# In a dense graph a neighbour is reached by many links, and each would repeat all that is said of it.
-MOST_PATHS = 3
 
 _CAMEL_CASE = re.compile(r"[a-z]{2,}([A-Z][a-z]+)+")
-# Guesses at English grammar. A wrong one makes a phrase clumsy, never false.
-PREPOSITION = re.compile(r"\b(of|by|to|in|on|at|with|from|for|about)$")
-ADJECTIVE = re.compile(
-    r"\w{3,}(ed|ive|ous|ful|less|ic|al|ar|able|ible|borne|ary|[^aeiolrt]y|lly|rry)|big|small|large|tall|short"
-    r"|long|wide|narrow|thin|thick|heavy|light|dark|hot|cold|warm|wet|dry|fast|slow|strong|weak|flat|round"
-    r"|upright|open|old|new|young|wild|red|green|blue|yellow|orange|brown|black|white|gr[ae]y"
-)
-_VERB = re.compile(rf"^(is|isa|was|[a-z-]*[^su\W]s|\w+ed)( |$)|{PREPOSITION.pattern}")
 
 
 class Wording:
-    """Puts facts into the words of one vocabulary.
+    """Puts statements and facts into the words of one vocabulary.
 
-    >>> tower = Case.of("t", [["on", "a", "b"], ["cube", "a"], ["platform", "b"], ["upright", "b"]])
-    >>> Wording(tower.vocabulary).certain(tower)
-    ['cube on upright platform']
+    Where two statements `among` those given would read alike, their namesakes are told apart by their IRIs.
+
+    >>> from sortal.statements import Step
+    >>> towns = [Statement((Step("town"),), "resource", f"urn:town:{code}") for code in ("FR", "TX")]
+    >>> wording = Wording(Vocabulary(labels={"urn:town:FR": "Paris", "urn:town:TX": "Paris"}), towns)
+    >>> [wording.statement(town) for town in towns]
+    ['town Paris (FR)', 'town Paris (TX)']
     """
 
-    def __init__(self, vocabulary: Vocabulary):
+    def __init__(self, vocabulary: Vocabulary, among: Iterable[Statement] = ()):
         self.vocabulary = vocabulary
         self._words: dict[str, str] = {}
-        self._things: dict[tuple[str, ...], str] = {}
+        # Two names can be mistaken only in the same place: as predicates, or at the end of one path.
+        places: dict[object, set[str]] = defaultdict(set)
+        for path, form, end, _ in among:
+            places[None].update(step.predicate for step in path)
+            if form in ("resource", "class"):
+                places[path].add(end)
+        alike: dict[object, list[str]] = defaultdict(list)
+        for place, names in places.items():
+            for name in names:
+                alike[place, self.words(name)].append(name)
+        for namesakes in (found for found in alike.values() if len(found) > 1):
+            ends = [local_name(name) for name in namesakes]
+            for name, end in zip(namesakes, ends if len(set(ends)) == len(ends) else namesakes, strict=True):
+                self._words[name] = f"{self._plain_words(name)} ({end})"
 
     def words(self, name: str) -> str:
         """A predicate or a resource, as a person would write it."""
         if name not in self._words:
-            words = self.vocabulary.label(name) or name
-            if words != name and name not in self.vocabulary.labels:
-                words = words.replace("_", " ")
-            if _CAMEL_CASE.fullmatch(words):
-                words = re.sub("(?=[A-Z])", " ", words).lower()
-            self._words[name] = " ".join(words.split())
+            self._words[name] = self._plain_words(name)
         return self._words[name]
 
-    def truth(self, fact: Expression) -> bool | None:
-        """What a yes/no value says; None for any other fact."""
-        if len(fact) != 3 or type(fact[2]) is not Constant:
-            return None
-        predicate = self.vocabulary.get(fact[0])
-        if predicate is not None and predicate.datatype == "yes/no":
-            return TRUTH.get(fact[2].lower(), fact[2] != "0")
+    def member(self, name: str) -> str:
+        """A case by its label. A table's id stays as it is, even if a column has the same name."""
+        return " ".join((self.vocabulary.label(name) if ":" in name else name).split()) or name
+
+    def value(self, text: str) -> str:
+        """A literal, without its language tag."""
+        return " ".join((self.vocabulary.labels.get(text, text) if text[:1] == '"' else text).split())
+
+    def truth(self, predicate: str, value: str) -> bool | None:
+        """What a yes/no value says; None for any other."""
+        declared = self.vocabulary.get(predicate)
+        if declared is not None and declared.datatype == "yes/no":
+            return TRUTH.get(value.lower(), value != "0")
         # Among other categories, a single letter is a code.
-        return TRUTH.get(fact[2].lower()) if len(fact[2]) > 1 else None
+        return TRUTH.get(value.lower()) if len(value) > 1 else None
 
-    def thing(self, attributes: tuple[str, ...]) -> str:
-        """An entity by its attributes, adjectives first."""
-        if attributes not in self._things:
-            words = sorted(map(self.words, attributes), key=lambda w: (not ADJECTIVE.fullmatch(w), w))
-            self._things[attributes] = " ".join(words)
-        return self._things[attributes]
+    def statement(self, statement: Statement) -> Phrase:
+        path, form, end, least = statement
+        lead = ""
+        for predicate, forward in path if form == "class" else path[:-1]:
+            link = self.words(predicate)
+            lead = (_onward(link, lead) if forward else _inverse(link, "", lead)) + " "
+        if form == "pattern":
+            words = self.pattern(end)
+        elif form == "resource" and not path:
+            words = self.member(end)
+        elif form == "class":
+            words = (
+                lead.replace(SOMETHING, self.words(end), 1)
+                if lead.endswith(" it ")
+                else lead + self.words(end)
+            )
+        else:
+            (predicate, forward), link = path[-1], self.words(path[-1].predicate)
+            is_whole = forward and (_is_noun(link) or not PREPOSITION.search(link))
+            if form == "some" and forward and _is_noun(link) and not lead and least == 1:
+                link = f"has {link.removeprefix('has ')}"
+            ends = {"some": "" if is_whole else SOMETHING, "known": "known", "word": f"has “{end}”"}
+            value = ends[form] if form in ends else self.words(end) if form == "resource" else self.value(end)
+            truth = self.truth(predicate, end) if form == "value" else None
+            if truth is not None:
+                link, value = link if truth else denial(link), ""
+            words = f"{_onward(link, lead)} {value}" if forward else _inverse(link, value, lead)
+        return Phrase.of(statement, f"{least}+ {words.strip()}" if least > 1 else words.strip())
 
-    def phrase(
-        self, fact: Expression, subject: Any = None, things: Mapping[str, str] | None = None, lead: str = ""
-    ) -> str:
-        """A fact, as said of `subject`, to which `lead` leads. Entities that `things` lacks are left out."""
-        functor = self.words(fact[0])
+    def definition(self, definition: Definition) -> str:
+        return definition.spelled(self.statement, "anything")
+
+    def pattern(self, pattern: Pattern) -> str:
+        """Nothing for an entity that has no attributes."""
+        kind, *rest = pattern
+        if kind == "thing":
+            return " ".join(
+                sorted(map(self.words, rest), key=lambda word: (not ADJECTIVE.fullmatch(word), word))
+            )
+        if kind == "join":
+            (first, place), (second, other_place) = sorted(rest, key=lambda role: -role[1])
+            a, b = self.words(first), self.words(second)
+            if place != other_place:
+                return f"{SOMETHING} {grammar.third_person(a)} what {grammar.third_person(b)}"
+            return f"one thing {a} and {b}" if place == 1 else f"{a} and {b} one thing"
+        if kind != "fact":
+            return self.words(rest[0]) if kind == "resource" else self.value(rest[0])
+        if any(term[0] == "fact" for term in rest[1:]):
+            return self.sentence(pattern)
+        return self._related(rest[0], [self.pattern(term) for term in rest[1:]])
+
+    def sentence(self, fact: Pattern) -> str:
+        """A fact's pattern as a clause: "greater pressure causes flowing", "temperature rises"."""
+        link, terms = self.words(fact[1]), [self._nominal(term) for term in fact[2:]]
+        if self._is_conjunction(fact[1]):
+            return f" {link} ".join(terms)
+        verb = grammar.third_person(link)
+        if len(set(fact[2:])) < 2 and (len(terms) != 2 or not self._is_statement(fact[2])):
+            return f"{terms[0] if terms else SOMETHING} {verb}"
+        return f"{terms[0]} {verb} {' and '.join(terms[1:])}"
+
+    def phrase(self, fact: Expression, subject: Any = None, things: Mapping[str, str] | None = None) -> str:
+        """A fact, as said of `subject`. Entities that `things` has no words for are left out."""
+        link = self.words(fact[0])
         terms = [self._term(term, subject, things or {}) for term in fact[1:]]
         if len(terms) == 2 and _same(fact[1], subject):
-            truth = self.truth(fact)
+            truth = self.truth(fact[0], fact[2]) if type(fact[2]) is Constant else None
             if truth is not None:
-                return _onward(functor if truth else denial(functor), lead)
-            return f"{_onward(functor, lead)} {'itself' if _same(fact[2], subject) else terms[1]}".strip()
+                return link if truth else denial(link)
+            return f"{link} {'itself' if _same(fact[2], subject) else terms[1]}".strip()
         if len(terms) == 2 and _same(fact[2], subject):
-            return _inverse(functor, terms[0], lead)
-        if not any(terms):
-            return lead.replace(SOMETHING, functor, 1).strip() if lead.endswith(" it ") else lead + functor
-        if len(terms) == 1:
-            return f"{functor} {terms[0]}"
+            return _inverse(link, terms[0], "")
+        return self._related(fact[0], terms)
+
+    def _plain_words(self, name: str) -> str:
+        words = self.vocabulary.label(name) or name
+        if words != name and name not in self.vocabulary.labels:
+            words = words.replace("_", " ")
+        if _CAMEL_CASE.fullmatch(words):
+            words = re.sub("(?=[A-Z])", " ", words).lower()
+        return " ".join(words.split()) or name
+
+    def _related(self, functor: str, terms: list[str]) -> str:
+        link = self.words(functor)
+        if len(terms) < 2 or not any(terms):
+            return " ".join([link, *filter(None, terms)])
         terms = [term or SOMETHING for term in terms]
-        if self.is_commutative(fact):
-            return f" {functor} ".join(sorted(terms))
-        if len(terms) > 2:
-            return f"{functor}({', '.join(terms)})"
-        if terms[0] == terms[1] and self.is_dimension(fact[1]):
-            return f"{functor} {terms[0]}"
-        return f"{terms[0]} {functor} {terms[1]}"
+        if functor in self.vocabulary and self.vocabulary[functor].commutative:
+            return f" {link} ".join(sorted(terms))
+        return f"{link}({', '.join(terms)})" if len(terms) > 2 else f"{terms[0]} {link} {terms[1]}"
 
-    def paths(self, facts: Sequence[Expression], anchor: str | None) -> Iterator[tuple[str, Any, Expression]]:
-        """Each fact with the node that it is said of, and the words that lead there from the anchor.
-
-        The node is None for a fact that cannot be reached.
-        """
-        leads: dict[Any, list[str]] = {} if anchor is None else {anchor: [""]}
-        while leads and facts:
-            farther: list[Expression] = []
-            reached: dict[Any, set[str]] = defaultdict(set)
-            for fact in facts:
-                ends = [term for term in fact[1:] if term in leads and _is_node(term)]
-                if not ends or len(fact) > 3 or Expression in map(type, fact):
-                    farther.append(fact)
-                    continue
-                node = ends[0]
-                other = fact[-1] if fact[1] == node else fact[1]
-                for lead in leads[node]:
-                    yield lead, node, fact
-                    if _is_node(other) and other not in leads:
-                        reached[other].add(self.link(fact[0], fact[1] == node, lead) + " ")
-            facts, leads = farther, {node: sorted(found)[:MOST_PATHS] for node, found in reached.items()}
-        for fact in facts:
-            yield "", None, fact
-
-    def link(self, functor: str, forward: bool, lead: str = "") -> str:
-        """A step from one node to the next, whichever that is."""
-        return _onward(self.words(functor), lead) if forward else _inverse(self.words(functor), "", lead)
-
-    def certain(self, generalization: Case) -> list[str]:
-        """What is true of every member, each fact in its most specific words."""
-        facts = tightest([fact for fact, count in generalization.counted() if count == generalization.size])
-        paths = list(self.paths(facts, generalization.anchor))
-        loose = [fact for _, node, fact in paths if node is None]
-        things = {entity: self.thing(tuple(names)) for entity, names in attributes(loose).items()}
-        related = {atom for fact in loose if not is_attribute(fact) for atom in fact.atoms()}
-        texts = {self.phrase(fact, node, lead=lead) for lead, node, fact in paths if node is not None}
-        texts |= {self.phrase(fact, None, things) for fact in loose if not is_attribute(fact)}
-        return sorted(texts | {words for entity, words in things.items() if entity not in related})
-
-    def is_dimension(self, term: Any) -> bool:
-        """Whether a term is a function of something, as `(pressure beaker)` is."""
-        predicate = self.vocabulary.get(term[0]) if isinstance(term, Expression) else None
-        return predicate is not None and predicate.kind == "function"
-
-    def is_commutative(self, fact: Expression) -> bool:
-        return fact[0] in self.vocabulary and self.vocabulary[fact[0]].commutative
+    def _nominal(self, term: Pattern) -> str:
+        """A term as a noun: "rising temperature", "being near"."""
+        if term[0] != "fact":
+            return self.pattern(term) or SOMETHING
+        link, parts = self.words(term[1]), [part for part in dict.fromkeys(term[2:]) if part != ANYTHING]
+        if self._is_conjunction(term[1]):
+            return f" {link} ".join(map(self._nominal, term[2:]))
+        if any(map(self._is_statement, parts)):
+            return f"not {self._nominal(parts[0])}" if link == "not" else f"({self.sentence(term)})"
+        named = " and ".join(map(self._nominal, parts))
+        if not self._is_statement(term):
+            return f"{link} of {named}" if named else link
+        action = grammar.gerund(link)
+        return f"{action.removeprefix('being ')} {named}" if named else action
 
     def _term(self, term: Any, subject: Any, things: Mapping[str, str]) -> str:
         if isinstance(term, Expression):
             words = self.phrase(term, subject, things)
-            has_terms = any(self._is_statement(part) or things.get(part) for part in term[1:])
-            is_clause = has_terms and self._is_statement(term) and not self.is_commutative(term)
+            is_clause = " " in words and not self._is_function(term[0]) and not self._is_conjunction(term[0])
             return f"({words})" if is_clause else words
         if _same(term, subject):
             return ""
         if type(term) is str:
             return things.get(term, "")
-        return self.words(term) if type(term) is Resource else " ".join(str(term).split())
+        return self.words(term) if type(term) is Resource else self.value(str(term))
 
-    def _is_statement(self, term: Any) -> bool:
-        return isinstance(term, Expression) and not self.is_dimension(term)
+    def _is_statement(self, term: Pattern) -> bool:
+        return term[0] == "fact" and not self._is_function(term[1])
+
+    def _is_function(self, functor: str) -> bool:
+        return functor in self.vocabulary and self.vocabulary[functor].kind == "function"
+
+    def _is_conjunction(self, functor: str) -> bool:
+        return self.words(functor) in ("and", "or")
 
 
 def counted(count: int, noun: str) -> str:
@@ -187,28 +225,6 @@ def denial(words: str) -> str:
     if verb == SOMETHING:
         return f"nothing {rest}"
     return f"not {words}" if ADJECTIVE.fullmatch(words) or PREPOSITION.search(words) else f"no {words}"
-
-
-def is_attribute(fact: Expression) -> bool:
-    return len(fact) == 2 and type(fact[1]) is str
-
-
-def attributes(facts: Iterable[Expression]) -> dict[str, list[str]]:
-    """The attributes of each entity that has any."""
-    found = defaultdict(list)
-    for fact in filter(is_attribute, facts):
-        found[fact[1]].append(fact[0])
-    return found
-
-
-def tightness(bound: Range) -> tuple[str, float]:
-    """A range's side, and a number that grows as the range narrows."""
-    side, value = bound.split(" ", 1)
-    try:
-        magnitude = float(value)
-    except ValueError:
-        magnitude = float(re.sub(r"\D", "", value).ljust(14, "0"))
-    return side, magnitude if side == "≥" else -magnitude
 
 
 def tightest(facts: Iterable[Expression]) -> list[Expression]:
@@ -243,11 +259,7 @@ def _inverse(link: str, source: str, lead: str) -> str:
 
 
 def _is_noun(link: str) -> bool:
-    return link.startswith("has ") or not _VERB.search(link)
-
-
-def _is_node(term: Any) -> bool:
-    return type(term) is str or type(term) is Resource
+    return grammar.verb_phrase(link) is None
 
 
 def _same(term: Any, node: Any) -> bool:

@@ -1,8 +1,9 @@
 """Small cases and hierarchies for the tests of the store, made without a learner."""
 
-from sortal.cases import Constant, Expression, Generalization, Vocabulary
+from sortal.cases import Case, Constant, Expression, Generalization, Vocabulary
 from sortal.hierarchy import Concept, Evidence, FeatureType, Hierarchy, Member, Outlier
-from sortal.scheme import Range
+from sortal.scheme import Range, Scheme
+from sortal.statements import Condition, Definition, Phrase, Statement, Step
 
 ANIMALS = "id,legs,coat\ncat,4,fur\ndog,4,fur\nhen,2,feathers\nsphynx,4,none\n"
 
@@ -19,6 +20,8 @@ def add(kb, hierarchy, name=None):
 def animals(names=("cat", "dog", "hen", "sphynx")):
     cat, dog, hen, sphynx = names
     facts = Expression(("legs", "this", Range("≥ 3"))), Expression(("coat", "this", Constant("fur")))
+    legs, fur = Statement((Step("legs"),), "range", "≥ 3"), Statement((Step("coat"),), "value", "fur")
+    rows = [Case("x", (Expression(("legs", "x", n)),), Vocabulary(), "x") for n in (2.0, 4.0)]
     beasts = Concept(
         "b",
         "top",
@@ -27,13 +30,17 @@ def animals(names=("cat", "dog", "hen", "sphynx")):
         natural=True,
         label='four "legs" <&>',
         generalization=Generalization("b", facts, Vocabulary(), "this", counts=(3, 2), size=3),
-        defining=(Evidence("legs ≥ 3", 1.0, 0.0), Evidence("coat fur", 2 / 3, 0.0)),
+        defining=(
+            Evidence(Phrase.of(legs, "legs ≥ 3"), 1.0, 0.0),
+            Evidence(Phrase.of(fur, "coat fur"), 2 / 3, 0.0),
+        ),
+        definitions=(Definition((Condition("and", legs),), 1.0, 1.0),),
         distinguishing=(Evidence("coat feathers", 0.0, 1.0),),
         typical=(dog, cat),
         exceptions=(Outlier(sphynx, ("coat fur",)),),
     )
     concepts = [
-        Concept("top", None, 4, 0.25, label="animal"),
+        Concept("top", None, 4, 0.25, label="animal", definitions=(Definition((), 1.0, 1.0),)),
         beasts,
         Concept("a", "top", 1, 1.0, True, "hen"),
     ]
@@ -43,7 +50,7 @@ def animals(names=("cat", "dog", "hen", "sphynx")):
         {cat: Member("b", 0.9), dog: Member("b", 1.0), hen: Member("a", 1.0), sphynx: Member("b", 0.1)},
         parameters={"method": "default", "n_clusters": None},
         retired={"old": ("hen", "a"), "older": ("gone", None)},
-        state={"anything": [1, {"at": "all"}]},
+        state={"anything": [1, {"at": "all"}], "scheme": Scheme.fit(rows).to_json()},
     )
 
 
@@ -61,4 +68,5 @@ def categories():
         {"top": Concept("top", None, 2, 0.5, label="terms"), "f": fish},
         {"salmon": Member("f", 0.9), "sea bass": Member("f", 0.8)},
         feature_types={"7": FeatureType("river, swim", (("river", 0.25), ("swim", 0.125)))},
+        state={"npmi": 0.0, "unplaced": []},
     )

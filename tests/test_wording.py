@@ -1,22 +1,18 @@
 import pytest
 
-from sortal.cases import Case, Constant, Expression, Generalization, Predicate, Resource, Vocabulary
+from sortal.cases import Case, Constant, Expression, Predicate, Resource, Vocabulary
+from sortal.reasoners.explanation.observing import Observer
+from sortal.reasoners.explanation.qualifiers import noun_phrase, qualifier
 from sortal.scheme import Range
-from sortal.wording import Wording
+from sortal.statements import Statement, Step
+from sortal.wording import Wording, tightest
 
 EX = "http://example.org/"
 
 
-def certain(*facts, counts=None, anchor="this", labels=None):
-    case = Generalization(
-        "g",
-        tuple(map(Expression, facts)),
-        Vocabulary(labels=labels),
-        anchor,
-        counts=counts or (2,) * len(facts),
-        size=2,
-    )
-    return Wording(case.vocabulary).certain(case)
+def said(*facts, labels=None):
+    case = Case("c", tuple(map(Expression, facts)), Vocabulary(labels=labels), "this")
+    return set(map(Wording(case.vocabulary).statement, Observer(case.vocabulary).statements_of(case)))
 
 
 @pytest.mark.parametrize(
@@ -35,7 +31,7 @@ def certain(*facts, counts=None, anchor="this", labels=None):
     ],
 )
 def test_a_fact_about_the_case(fact, text):
-    assert certain(fact) == [text]
+    assert text in said(fact)
 
 
 def test_a_neighbour_is_worded_by_the_way_there():
@@ -44,28 +40,48 @@ def test_a_neighbour_is_worded_by_the_way_there():
         ("isAbout", "p", Resource(EX + "t1")),
         ("year", "p", Range("< 2005")),
     )
-    assert certain(*facts, labels={EX + "t1": "Logic"}) == [
-        "publication",
+    assert said(*facts, labels={EX + "t1": "Logic"}) > {
+        "has publication",
         "publication is about Logic",
         "publication with year < 2005",
-    ]
+    }
 
 
 def test_only_the_tightest_ranges_are_kept():
-    bounds = "≥ -5", "≥ 9", "≥ 10", "< 100", "< 20"
-    assert certain(*[("kg", "this", Range(bound)) for bound in bounds]) == ["kg < 20", "kg ≥ 10"]
-    dates = "≥ 2020-12-31", "≥ 2021-01-01 06:00:00", "≥ 2021-01-01"
-    assert certain(*[("made", "this", Range(bound)) for bound in dates]) == ["made ≥ 2021-01-01 06:00:00"]
+    def kept(*bounds):
+        return {fact[-1] for fact in tightest(Expression(("x", "this", Range(bound))) for bound in bounds)}
+
+    assert kept("≥ -5", "≥ 9", "≥ 10", "< 100", "< 20") == {"< 20", "≥ 10"}
+    assert kept("≥ 2020-12-31", "≥ 2021-01-01 06:00:00", "≥ 2021-01-01") == {"≥ 2021-01-01 06:00:00"}
 
 
-def test_what_some_member_lacks_is_not_certain():
-    facts = ("on", "a", "b"), ("cube", "a"), ("platform", "b"), ("upright", "b"), ("ufo", "c")
-    assert certain(*facts, counts=(2, 2, 2, 1, 1), anchor=None) == ["cube on platform"]
-
-
-def test_nested_facts():
+def test_nested_facts_read_as_sentences():
     vocabulary = Vocabulary([Predicate("pressure", "function", 1), Predicate("flow", "relation", 2)])
-    case = Case.of(
-        "w", [["cause", ["greater", ["pressure", "a"], ["pressure", "b"]], ["flow", "a", "b"]]], vocabulary
+    fact = ["cause", ["greater", ["pressure", "a"], ["pressure", "b"]], ["flow", "a", "b"]]
+    statements = Observer(vocabulary).statements_of(Case.of("w", [fact], vocabulary))
+    assert set(map(Wording(vocabulary).statement, statements)) == {
+        "greater pressure causes flowing",
+        "being greater causes flowing",
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "form", "end", "least", "label"),
+    [
+        (["hasThread"], "some", "", 1, "Part with a thread"),
+        (["hasChild"], "some", "", 3, "Part with 3+ children"),
+        (["has"], "class", "Thread", 1, "Part with a thread"),
+        (["madeOf"], "resource", EX + "Steel", 1, "Part made of Steel"),
+        (["wroteAbout"], "resource", EX + "Logic", 1, "Part that wrote about Logic"),
+        (["owner", "livesIn"], "resource", EX + "Rome", 1, "Part with an owner that lives in Rome"),
+        (["^engine"], "class", "Car", 1, "Part that is an engine of a car"),
+        (["toothed"], "value", "yes", 1, "Toothed part"),
+        (["fins"], "value", "no", 1, "Part without fins"),
+        (["grams"], "range", "≥ 100", 1, "Part with grams ≥ 100"),
+    ],
+)
+def test_a_statement_qualifies_a_noun(path, form, end, least, label):
+    steps = tuple(Step(name.lstrip("^"), name[0] != "^") for name in path)
+    assert (
+        noun_phrase("part", [qualifier(Wording(Vocabulary()), Statement(steps, form, end, least))]) == label
     )
-    assert Wording(vocabulary).certain(case) == ["greater pressure cause flow"]

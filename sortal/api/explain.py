@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from sortal.api import lookup, staleness
+from sortal.api.definitions import Terms, explained
 from sortal.api.learners import LEARNERS
 from sortal.api.learners.learner import Reasons
 from sortal.cases import Case
@@ -15,6 +16,8 @@ from sortal.hierarchy import Concept, Evidence, Hierarchy, Member, Outlier
 from sortal.kb.store import Revision, Store
 from sortal.kb.store.decisions import read_decisions
 from sortal.scheme import Scheme
+from sortal.statements import Phrase
+from sortal.wording import Wording
 
 
 class Tie(NamedTuple):
@@ -40,9 +43,18 @@ class Suggestion(NamedTuple):
     probability: float
 
 
+class Defined(NamedTuple):
+    """A definition in Manchester syntax and in words, and how well it fitted when it was learned."""
+
+    manchester: str
+    words: str
+    precision: float
+    recall: float
+
+
 @dataclass
 class ConceptExplanation:
-    """`path` has the labels from the top down to the concept's parent."""
+    """`path` has the labels from the top down to the concept's parent. `labels` are the members' own."""
 
     concept: str
     label: str
@@ -58,6 +70,8 @@ class ConceptExplanation:
     feature_types: list[Tie]
     examples: tuple[str, ...]
     decisions: list[str]
+    definition: Defined | None
+    labels: dict[str, str]
 
 
 @dataclass
@@ -81,6 +95,7 @@ class CaseExplanation:
     suggestions: list[Suggestion]
     feature_types: list[Tie]
     examples: tuple[str, ...]
+    label: str
 
 
 def explain(
@@ -108,6 +123,11 @@ class Explainer:
 
     def concept(self, id: str) -> ConceptExplanation:
         tree, concept = self._tree, self._with_evidence(id)
+        wording, defined = _wording(self._store, concept), None
+        for best in concept.definitions[:1]:
+            defined = Defined(
+                self._terms.expressions.spell(best), wording.definition(best), best.precision, best.recall
+            )
         return ConceptExplanation(
             self._iri(id),
             concept.label,
@@ -123,6 +143,11 @@ class Explainer:
             _ties(tree, concept.feature_types),
             concept.examples,
             [str(decision) for decision in self._decisions if id in decision.concepts],
+            defined,
+            {
+                name: wording.member(name)
+                for name in (*concept.typical, *(case for case, _ in concept.exceptions))
+            },
         )
 
     def case(self, name: str) -> CaseExplanation:
@@ -143,6 +168,7 @@ class Explainer:
             list(map(Suggestion._make, reasons.suggestions)),
             _ties(self._tree, reasons.feature_types),
             reasons.examples,
+            self._terms.wording.member(name),
         )
 
     def alignment(self, name: str) -> dict[str, Any]:
@@ -174,8 +200,30 @@ class Explainer:
     def _homes(self, name: str) -> tuple[Member, ...]:
         return self._tree.places(name) if self._whole else self._store.member(self._revision, name)
 
+    @cached_property
+    def _terms(self) -> Terms:
+        return Terms(self._store, self._revision)
+
+    @cached_property
+    def _explained(self) -> Hierarchy:
+        return explained(self._store, self._revision)
+
     def _with_evidence(self, id: str) -> Concept:
-        return (self._tree if self._whole else self._read(members=False, evidence=[id])).concepts[id]
+        """In today's words, since a resource may have been given another label."""
+        concept = (self._tree if self._whole else self._read(members=False, evidence=[id])).concepts[id]
+        if not concept.definitions and self._learner.member == "case":
+            concept = self._explained.concepts[id]
+        wording = _wording(self._store, concept)
+
+        def worded(text: str) -> str:
+            return wording.statement(text.statement) if isinstance(text, Phrase) else text
+
+        return replace(
+            concept,
+            defining=tuple(item._replace(text=worded(item.text)) for item in concept.defining),
+            distinguishing=tuple(item._replace(text=worded(item.text)) for item in concept.distinguishing),
+            exceptions=tuple(Outlier(case, tuple(map(worded, lacks))) for case, lacks in concept.exceptions),
+        )
 
     def _read(self, members: bool, evidence: bool | list[str]) -> Hierarchy:
         return self._store.hierarchy(
@@ -187,6 +235,13 @@ class Explainer:
 
     def _iri(self, id: str) -> str:
         return self._store.concept_iri(self._revision, id)
+
+
+def _wording(store: Store, concept: Concept) -> Wording:
+    said = [item.statement for item in (*concept.defining, *concept.distinguishing) if item.statement]
+    return Wording(
+        store.vocabulary(), said + [s for found in concept.definitions for _, s in found.conditions]
+    )
 
 
 def _path(tree: Hierarchy, id: str | None) -> list[str]:

@@ -5,20 +5,33 @@ from __future__ import annotations
 import io
 import os
 import tempfile
+from functools import cache
 from html import escape
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from sortal.api import staleness
+from sortal.api.definitions import Terms, explained
 from sortal.api.explain import Explainer
+from sortal.cases import Case, Expression
 from sortal.errors import InputError
+from sortal.hierarchy import Hierarchy
 from sortal.kb.files import replacing
+from sortal.kb.ontology.anonymity import anonymous
+from sortal.kb.ontology.hierarchies import Axioms
 from sortal.kb.store import Revision, Store, inputs
 from sortal.progress import log, task
+from sortal.scheme import Range
+from sortal.wording import Wording, counted, tightest
 
 if TYPE_CHECKING:
     import owlready2
+
+# A definition is stated as an axiom if its precision and its recall are both at least this.
+WELL_DEFINED = 0.9
+# How deep the parts of a record are described. RDF has the depth that it was ingested with.
+_RECORD_DEPTH = 4
 
 
 def export(
@@ -27,11 +40,13 @@ def export(
     *,
     hierarchy: str | int | None = None,
     individuals: str = "all",
+    definitions: bool = False,
 ) -> Path:
     """Write a file of the kind that its name ends in.
 
     `.owl`, `.rdf`, `.ttl` and `.nt` get a hierarchy's ontology, with "all", the "typical" or "none" of
-    its cases as `individuals`. `.nq` and `.trig` get everything, for `ingest` to restore. `.skos.ttl` and
+    its cases as `individuals`, and on request with the `definitions` that fit well as axioms. `.shacl.ttl`
+    gets a shape for each category. `.nq` and `.trig` get everything, for `ingest` to restore. `.skos.ttl` and
     `.skos.rdf` get a thesaurus, `.html` the explorer, and `.svg` a picture.
     """
     from sortal.kb import dump
@@ -42,6 +57,7 @@ def export(
     others = {
         ".skos.rdf": _export_skos,
         ".skos.ttl": _export_skos,
+        ".shacl.ttl": _export_shacl,
         ".html": _export_html,
         ".svg": _export_svg,
     }
@@ -53,13 +69,19 @@ def export(
         inputs.check_target(store, path)
         if ending is None or not path.suffix:
             raise InputError(f"{path}: an export's name must end in one of {' '.join(sorted(known))}")
+        if individuals != "all" and ending in (".html", *dump.FORMATS):
+            raise InputError(
+                f"{path}: a {ending} file has every case, so it cannot have --individuals {individuals}"
+            )
+        if definitions and ending not in owl.FORMATS:
+            raise InputError(f"{path}: --definitions is for an ontology, such as an .owl file")
         with replacing(path) as temporary:
             if ending in dump.FORMATS:
                 dump.write_dump(store, temporary)
             elif ending in owl.FORMATS:
-                write_ontology(store, temporary, staleness.shown(store, hierarchy), individuals)
+                write_ontology(store, temporary, staleness.shown(store, hierarchy), individuals, definitions)
             else:
-                others[ending](store, temporary, staleness.shown(store, hierarchy))
+                others[ending](store, temporary, staleness.shown(store, hierarchy), individuals)
     log.info("Wrote %s.", path)
     return path
 
@@ -82,33 +104,69 @@ def to_owlready(
     return world.get_ontology(store.iris.base if iri == own else iri).load(fileobj=io.BytesIO(text.encode()))
 
 
-def write_ontology(store: Store, path: Path, revision: Revision, individuals: Any = "all") -> None:
-    from sortal.kb.ontology.hierarchies import Axioms
+def write_ontology(
+    store: Store, path: Path, revision: Revision, individuals: Any = "all", definitions: bool = False
+) -> None:
     from sortal.kb.ontology.owl import Ontology, write_triples
 
     with store.reading(), task("Exporting"):
-        axioms = Axioms(revision.learner, store.iris, store.case_terms(revision.collection))
-        ontology = Ontology(
-            staleness.still_true(store, revision, store.hierarchy(revision, state=False)),
-            axioms,
-            store.vocabulary(),
-        )
-        write_triples(ontology.triples(revision.name, store.above(revision), individuals), path)
+        (tree, axioms), terms = _exported(store, revision, individuals), Terms(store, revision)
+        ontology = Ontology(tree, axioms, terms.expressions, terms.wording)
+        stated = 0
+        for id, concept in tree.concepts.items() if definitions else ():
+            for definition in concept.definitions[-1:]:
+                expression = terms.expressions.provable(definition)
+                if expression is not None:
+                    measured, fitting = terms.measured(tree, id, definition)
+                    is_good = min(measured.precision, measured.recall) >= WELL_DEFINED
+                    stated += is_good and ontology.define(id, expression, fitting)
+        if definitions:
+            log.info(
+                "A reasoner can apply the definitions of %s of %s.",
+                f"{stated:,}",
+                counted(len(tree.concepts), "concept"),
+            )
+        scheme = cache(tree.scheme)
+
+        def ranges(link: str, value: Any) -> list[str]:
+            fact = Expression((store.iris.predicate_name(link), "case", value))
+            facts = scheme().describe(Case("case", (fact,), store.vocabulary(), "case")).facts
+            return [fact[-1] for fact in tightest(facts) if type(fact[-1]) is Range]
+
+        depth = inputs.habits(store, revision.collection).depth if terms.data.sources else _RECORD_DEPTH
+        write_triples(ontology.triples(revision.name, individuals, ranges, depth), path)
 
 
-def _export_skos(store: Store, path: Path, revision: Revision) -> None:
-    from sortal.kb.ontology.hierarchies import Axioms
-    from sortal.kb.ontology.owl import write_triples
+def _exported(store: Store, revision: Revision, individuals: str) -> tuple[Hierarchy, Axioms]:
+    """What may be told of a hierarchy, and the terms to tell it in."""
+    tree = explained(store, revision)
+    axioms = Axioms(revision.learner, store.iris, store.case_terms(revision.collection))
+    if individuals == "none" and not axioms.members_are_classes:
+        tree = anonymous(tree, Wording(store.vocabulary()))
+    return staleness.still_true(store, revision, tree), axioms
+
+
+def _export_skos(store: Store, path: Path, revision: Revision, individuals: Any) -> None:
+    from sortal.kb.ontology.owl import named_members, write_triples
     from sortal.kb.ontology.skos import skos_triples
 
-    axioms = Axioms(revision.learner, store.iris, store.case_terms(revision.collection))
-    found = staleness.still_true(
-        store, revision, store.hierarchy(revision, generalizations=False, state=False)
-    )
-    write_triples(skos_triples(found, revision.name, axioms), path)
+    tree, axioms = _exported(store, revision, individuals)
+    named, wording = named_members(tree, individuals), Wording(store.vocabulary())
+    write_triples(skos_triples(tree, revision.name, axioms, named, wording), path)
 
 
-def _export_html(store: Store, path: Path, revision: Revision) -> None:
+def _export_shacl(store: Store, path: Path, revision: Revision, individuals: Any) -> None:
+    from sortal.kb.ontology.owl import named_members, write_triples
+    from sortal.kb.ontology.shacl import SH, shape_triples
+
+    tree, axioms = _exported(store, revision, individuals)
+    if axioms.members_are_classes:
+        raise InputError("categories of terms have no properties for a shape to describe")
+    data = Terms(store, revision).data
+    write_triples(shape_triples(tree, axioms, data, named_members(tree, individuals)), path, {"sh": SH})
+
+
+def _export_html(store: Store, path: Path, revision: Revision, individuals: Any) -> None:
     from sortal.explorer import page
     from sortal.explorer.views import Views
 
@@ -117,7 +175,7 @@ def _export_html(store: Store, path: Path, revision: Revision) -> None:
     )
 
 
-def _export_svg(store: Store, path: Path, revision: Revision) -> None:
+def _export_svg(store: Store, path: Path, revision: Revision, individuals: Any) -> None:
     from sortal.kb.picture import draw
 
-    draw(store.tree(revision), path)
+    draw(_exported(store, revision, individuals)[0] if individuals == "none" else store.tree(revision), path)

@@ -10,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from sortal.api import data, hierarchies, review
 from sortal.api.check import check
 from sortal.api.classify import classify
+from sortal.api.definitions import definitions
 from sortal.api.demo import demo, reproduce
 from sortal.api.evaluate import evaluate
 from sortal.api.explain import explain
@@ -82,6 +83,7 @@ class KnowledgeBase:
     update = _method(hierarchies.update)
     diff = _method(hierarchies.diff)
     explain = _method(explain)
+    definitions = _method(definitions)
     evaluate = _method(evaluate)
     rename = _method(review.rename)
     rename_from = _method(review.rename_from)

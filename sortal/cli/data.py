@@ -132,14 +132,17 @@ def query(
 def export(
     file: Annotated[Path, typer.Argument(help="The ending says what to write.")],
     individuals: Annotated[
-        Literal["all", "typical", "none"], typer.Option(help="Which cases an ontology has.")
+        Literal["all", "typical", "none"], typer.Option(help="Which cases the file names.")
     ] = "all",
+    definitions: Annotated[
+        bool, typer.Option("--definitions", help="State the definitions that fit well as equivalent classes.")
+    ] = False,
     hierarchy: HierarchyOption = None,
     kb: KbOption = DEFAULT_KB,
 ) -> None:
-    """Write the ontology (.owl, .ttl), SKOS (.skos.ttl), everything (.nq, .trig), a page (.html) or .svg."""
+    """Write the ontology (.owl, .ttl), .skos.ttl, .shacl.ttl, everything (.nq, .trig), .html or .svg."""
     with KnowledgeBase(kb) as knowledge:
-        knowledge.export(file, hierarchy=hierarchy, individuals=individuals)
+        knowledge.export(file, hierarchy=hierarchy, individuals=individuals, definitions=definitions)
 
 
 @commands.command()

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from sortal.api.definitions import DefinitionRow
 from sortal.api.explain import CaseExplanation, ConceptExplanation
 from sortal.api.knowledge_base import KnowledgeBase
 from sortal.cli.common import DEFAULT_KB, FormatOption, HierarchyOption, KbOption
@@ -18,6 +19,7 @@ commands = typer.Typer()
 _WORDS_SHOWN = 8
 # For people, each section has a heading, and some have names for their two figures.
 _HEADINGS = {
+    "definition": ("Definition", "precision", "recall"),
     "defining": ("Defining", "here", "siblings"),
     "distinguishing": ("Distinguishing", "here", "siblings"),
     "because": ("It has these marks of its category", "there", "siblings"),
@@ -68,7 +70,7 @@ def explain(
     else:
         head, rows = _Row("concept", found.place.label, found.place.similarity), list(_of_case(found))
         title = [
-            f"{found.case} is in {' › '.join(found.path)}",
+            f"{found.label} is in {' › '.join(found.path)}",
             f"Its similarity to that is {head.value:.2f}",
         ]
     if format is Format.csv:
@@ -77,12 +79,31 @@ def explain(
         _print(title, rows)
 
 
+@commands.command()
+def definitions(
+    hierarchy: HierarchyOption = None, kb: KbOption = DEFAULT_KB, format: FormatOption = Format.table
+) -> None:
+    """Define each concept in Manchester syntax. CSV and JSON also have a SPARQL query for it."""
+    with KnowledgeBase(kb) as knowledge:
+        rows = knowledge.definitions(hierarchy)
+    if format is Format.table:
+        shown = [(row.label, row.precision, row.recall, row.definition) for row in rows]
+        print_rows(("label", "precision", "recall", "definition"), shown, format)
+    else:
+        print_rows(DefinitionRow._fields, rows, format)
+
+
 def _of_concept(found: ConceptExplanation) -> Iterator[_Row]:
+    if defined := found.definition:
+        yield _Row("definition", defined.manchester, defined.precision, defined.recall)
     # The top concept has no siblings to be compared with.
     yield from (_Row("defining", text, p, q if found.path else None) for text, p, q in found.defining)
     yield from (_Row("distinguishing", *item) for item in found.distinguishing)
-    yield from (_Row("typical", name) for name in found.typical)
-    yield from (_Row("exception", f"{name} lacks: {'; '.join(lacks)}") for name, lacks in found.exceptions)
+    yield from (_Row("typical", found.labels[name]) for name in found.typical)
+    yield from (
+        _Row("exception", f"{found.labels[name]} lacks: {'; '.join(lacks)}")
+        for name, lacks in found.exceptions
+    )
     yield from (_Row("subordinate", label) for label in found.subordinates)
     yield from _of_either(found)
 

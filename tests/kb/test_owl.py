@@ -23,13 +23,17 @@ def exported(kb, name="out.ttl", **options):
     return rdflib.Graph().parse(path, format="xml" if name.endswith(".owl") else None)
 
 
-def patterns(graph):
+def fillers(graph):
     return {str(graph.value(filler, RDFS.label)) for filler in graph.objects(None, OWL.someValuesFrom)}
 
 
 def test_only_what_is_true_of_every_member_is_an_axiom(zoo):
     graph = exported(zoo, "out.owl")
-    assert patterns(graph) == {"pattern: legs ≥ 3"}
+    [restriction] = (
+        node for node in graph.objects(KB["concept-b"], RDFS.subClassOf) if node != KB["concept-top"]
+    )
+    assert graph.value(restriction, OWL.onProperty) == KB["predicate/legs"]
+    assert graph.value(restriction, OWL.hasValue).value == 4
     notes = set(map(str, graph.objects(KB["concept-b"])))
     assert {
         "coat fur (67%)",
@@ -38,13 +42,6 @@ def test_only_what_is_true_of_every_member_is_an_axiom(zoo):
         "dog; cat",
     } < notes
     assert (None, RDF.type, SORTAL.Concept) not in graph
-
-
-def test_a_generalization_of_only_some_members_gives_no_axiom(zoo):
-    grown = animals()
-    grown.concepts["b"].size += 1
-    add(zoo, grown)
-    assert patterns(exported(zoo)) == set()
 
 
 @pytest.mark.parametrize(("individuals", "count"), [("all", 4), ("typical", 2), ("none", 0)])
@@ -74,14 +71,19 @@ def test_the_owl_api_finds_awkward_cases_and_labels_clean(kb, write, tmp_path, o
         assert (counts["punned"], counts["individuals"]) == (0, 4)
     graph = exported(kb)
     assert graph.value(KB["concept-top"], RDFS.subClassOf) == rdflib.URIRef("http://example.org/Thing")
-    assert {str(graph.value(KB[f"concept-{id}"], RDFS.label)) for id in ("top", "a")} == {"pattern", "hen"}
+    assert {str(graph.value(KB[f"concept-{id}"], RDFS.label)) for id in ("top", "a")} == {
+        "pattern",
+        "hen (learned)",
+    }
 
 
-def test_terms_are_classes_with_feature_types(zoo, tmp_path, owl_check):
+def test_terms_are_classes_with_feature_types(zoo, tmp_path, owl_check, monkeypatch):
+    # These terms were put in without any text, so they would count as removed.
+    monkeypatch.setattr("sortal.api.staleness.still_true", lambda store, revision, hierarchy: hierarchy)
     add(zoo, categories())
     counts = owl_check(zoo.export(tmp_path / "terms.owl"))
     assert (counts["individuals"], counts["punned"], counts["subclass_axioms"]) == (0, 0, 5)
-    assert patterns(exported(zoo)) == {"river, swim"}
+    assert fillers(exported(zoo)) == {"river, swim"}
 
 
 def test_the_vocabulary_is_clean(owl_check):
@@ -92,7 +94,7 @@ def test_the_top_is_under_a_class_only_if_every_case_is(kb, write):
     kb.ingest(write("t.ttl", "<urn:t> a <urn:Thing> ."), cases_of="urn:Thing")
     kb.ingest(write("animals.csv", ANIMALS), id="id")
     add(kb, animals())
-    assert (KB["concept-top"], RDFS.subClassOf, None) not in exported(kb)
+    assert (KB["concept-top"], RDFS.subClassOf, rdflib.URIRef("urn:Thing")) not in exported(kb)
 
 
 def test_the_bytes_do_not_depend_on_order_or_time(zoo, tmp_path, write):

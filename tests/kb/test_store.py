@@ -46,7 +46,7 @@ def test_a_hierarchy_is_read_in_parts(zoo):
     revision = add(zoo, animals())
     bare = zoo.store.tree(revision)
     assert (bare.members, bare.concepts["b"].generalization, bare.concepts["b"].defining) == ({}, None, ())
-    some = zoo.store.hierarchy(revision, members=False, evidence=["b"], generalizations=["a", "b"])
+    some = zoo.store.hierarchy(revision, members=False, evidence=["top", "b"], generalizations=["a", "b"])
     assert some.concepts == animals().concepts
     assert zoo.store.member(add(zoo, contexts()), "cat") == (Member("x", 0.5), Member("y", 1.0))
 

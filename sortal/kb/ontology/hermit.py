@@ -20,7 +20,9 @@ import psutil
 from pyoxigraph import Literal, NamedNode, Quad, Triple
 
 from sortal.errors import SortalError
-from sortal.kb.terms import PREFIXES
+from sortal.kb.ontology.data import Data
+from sortal.kb.ontology.declarations import Declarations
+from sortal.kb.terms import PREFIXES, join, line, nquads
 
 _OWL, _RANGE = PREFIXES["owl"], PREFIXES["rdfs"] + "range"
 _DECLARATIONS = re.compile(
@@ -47,7 +49,12 @@ def contradictions(path: Path, axioms: Iterable[Quad], seconds: float) -> list[s
     if not shutil.which("java"):
         raise ReasonerError("Java is not installed, and HermiT needs it")
     with path.open("a", encoding="utf-8") as file:
-        file.writelines(f"{quad.triple} .\n" for quad in axioms if _is_plain(quad))
+        lines = "".join(f"{line(quad)}\n" for quad in axioms if _is_plain(quad))
+        # The OWL API takes a property that is not declared for an annotation, and drops its axioms.
+        declarations = Declarations(Data({"": lines}))
+        file.write(
+            nquads(lines + join([*declarations.of_source(), *declarations.types_by_mixed_properties()]))
+        )
     command = [sys.executable, "-P", "-m", __name__, str(path)]
     settings = os.environ | {
         "TMPDIR": str(path.parent),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import blake2b
 from urllib.parse import unquote
@@ -23,6 +24,7 @@ from sortal.kb.terms import (
     spelling,
     split,
 )
+from sortal.statements import Condition, Definition, Phrase, Statement
 
 _TRUE = literal(True)
 
@@ -121,18 +123,28 @@ class HierarchyWriter(Axioms):
     def evidence(self, concept: Concept) -> Iterator[Triple]:
         def statement(evidence: Evidence) -> list[tuple[str, str]]:
             return [
-                (SORTAL.text, literal(evidence.text)),
+                (SORTAL.text, literal(str(evidence.text))),
+                *[(SORTAL.statement, literal(s.to_json())) for s in [evidence.statement] if s],
                 (SORTAL.probability, double(evidence.probability)),
                 (SORTAL.elsewhere, double(evidence.elsewhere)),
             ]
 
+        def definition(found: Definition) -> list[tuple[str, str]]:
+            return [
+                (SORTAL.conditions, literal(json.dumps(found.conditions, ensure_ascii=False))),
+                (SORTAL.precision, double(found.precision)),
+                (SORTAL.recall, double(found.recall)),
+            ]
+
         def member(name: str, lacks: Iterable[str] = ()) -> list[tuple[str, str]]:
-            missing = [(SORTAL.lacks, literal(text)) for text in lacks]
+            missing = [(SORTAL.lacks, literal(str(text))) for text in lacks]
             return [(SORTAL.member, self.member(name)), (SORTAL.name, literal(name)), *missing]
 
         lists: dict[str, Iterable[list[tuple[str, str]]]] = {
             "defining": map(statement, concept.defining),
             "distinguishing": map(statement, concept.distinguishing),
+            "ground": map(statement, concept.grounds),
+            "definition": map(definition, concept.definitions),
             "typical": map(member, concept.typical),
             "exception": (member(*outlier) for outlier in concept.exceptions),
             "example": ([(SORTAL.text, literal(text))] for text in concept.examples),
@@ -201,16 +213,31 @@ class HierarchyReader:
 
     def add_evidence(self, concept: Concept, text: str) -> None:
         about, term = descriptions(text), self.iris.concept(self.learner, concept.id)
-        concept.defining, concept.distinguishing = (
+        concept.defining, concept.distinguishing, concept.grounds = (
             tuple(
-                Evidence(_text(i, SORTAL.text), _number(i, SORTAL.probability), _number(i, SORTAL.elsewhere))
+                Evidence(_phrase(i), _number(i, SORTAL.probability), _number(i, SORTAL.elsewhere))
                 for i in _items(about, term, predicate)
             )
-            for predicate in (SORTAL.defining, SORTAL.distinguishing)
+            for predicate in (SORTAL.defining, SORTAL.distinguishing, SORTAL.ground)
         )
+        concept.definitions = tuple(
+            Definition(
+                tuple(
+                    Condition(operator, Statement.of(parts))
+                    for operator, parts in json.loads(_text(i, SORTAL.conditions))
+                ),
+                _number(i, SORTAL.precision),
+                _number(i, SORTAL.recall),
+            )
+            for i in _items(about, term, SORTAL.definition)
+        )
+        # What an exception lacks is among the defining statements, no two of which read alike.
+        phrases = {item.text: item.text for item in concept.defining}
         concept.typical = tuple(_text(item, SORTAL.name) for item in _items(about, term, SORTAL.typical))
         concept.exceptions = tuple(
-            Outlier(_text(item, SORTAL.name), tuple(map(spelling, item[SORTAL.lacks])))
+            Outlier(
+                _text(item, SORTAL.name), tuple(phrases.get(t, t) for t in map(spelling, item[SORTAL.lacks]))
+            )
             for item in _items(about, term, SORTAL.exception)
         )
         concept.examples = tuple(_text(item, SORTAL.text) for item in _items(about, term, SORTAL.example))
@@ -236,6 +263,16 @@ class HierarchyReader:
 
 def _text(said: Mapping[str, list[str]], predicate: str) -> str:
     return spelling(said[predicate][0])
+
+
+def _phrase(said: Mapping[str, list[str]]) -> str:
+    """Evidence from text has no statement, and nor has what format 1 stored."""
+    text = _text(said, SORTAL.text)
+    return (
+        Phrase.of(Statement.of(json.loads(_text(said, SORTAL.statement))), text)
+        if said[SORTAL.statement]
+        else text
+    )
 
 
 def _number(said: Mapping[str, list[str]], predicate: str) -> float:

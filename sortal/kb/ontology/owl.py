@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import json
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from hashlib import blake2b
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -14,9 +12,15 @@ from typing import Literal, TypeAlias
 from pyoxigraph import RdfFormat, parse, serialize
 
 from sortal import __version__
-from sortal.cases import Vocabulary, local_name
 from sortal.hierarchy import Concept, Hierarchy
-from sortal.kb.ontology.hierarchies import Axioms, restriction
+from sortal.kb.ontology.anonymity import FEW
+from sortal.kb.ontology.data import is_users
+from sortal.kb.ontology.declarations import Declarations
+from sortal.kb.ontology.definitions import Expressions
+from sortal.kb.ontology.expressions import Class, Restriction, write
+from sortal.kb.ontology.hierarchies import Axioms
+from sortal.kb.ontology.labels import label_triples, writable
+from sortal.kb.ontology.restrictions import Ranges, Subsumer
 from sortal.kb.terms import (
     OWL,
     PREFIXES,
@@ -25,7 +29,6 @@ from sortal.kb.terms import (
     SORTAL,
     XSD,
     Triple,
-    bare,
     join,
     line,
     literal,
@@ -43,9 +46,8 @@ FORMATS = {
     ".ttl": RdfFormat.TURTLE,
     ".nt": RdfFormat.N_TRIPLES,
 }
-_RESERVED = tuple(f"<{PREFIXES[prefix]}" for prefix in ("rdf", "rdfs", "owl", "xsd", "sortal"))
-# XML has no way to write these.
-_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
+# A concept coincides with an existing class if their members have this F1, among the cases.
+COINCIDING = 0.9
 
 
 def vocabulary_triples() -> list[Triple]:
@@ -54,34 +56,54 @@ def vocabulary_triples() -> list[Triple]:
     return list(split("\n".join(map(line, quads))))
 
 
-def write_triples(triples: Iterable[Triple], path: Path) -> None:
+def write_triples(triples: Iterable[Triple], path: Path, prefixes: Mapping[str, str] | None = None) -> None:
     """In a fixed order, subject by subject, so that a small change is a small diff."""
     ordered = sorted(set(triples), key=lambda t: (t[0], t[1] != RDF.type, t[1] != RDFS.label, t))
     quads = parse(nquads(join(ordered)), RdfFormat.N_TRIPLES, lenient=True)
     with path.open("wb") as file:
-        serialize(quads, file, FORMATS[path.suffix.lower()], prefixes=PREFIXES)
+        serialize(quads, file, FORMATS[path.suffix.lower()], prefixes={**(prefixes or {}), **PREFIXES})
+
+
+def named_members(hierarchy: Hierarchy, individuals: Individuals) -> set[str]:
+    concepts = hierarchy.concepts.values() if individuals == "typical" else ()
+    typical = {name for concept in concepts for name in concept.typical}
+    return set(hierarchy.members) if individuals == "all" else typical & hierarchy.members.keys()
 
 
 class Ontology:
     """Only what is true of every member is an axiom. The rest of the evidence is in annotations."""
 
-    def __init__(self, hierarchy: Hierarchy, axioms: Axioms, vocabulary: Vocabulary):
-        self.hierarchy, self.axioms, self.vocabulary = hierarchy, axioms, vocabulary
+    def __init__(self, hierarchy: Hierarchy, axioms: Axioms, expressions: Expressions, wording: Wording):
+        self.hierarchy, self.axioms, self.expressions, self.wording = hierarchy, axioms, expressions, wording
+        self._data, self._declarations = expressions.data, Declarations(expressions.data)
+        # Each concept's instances: its members, and whatever else a stated definition takes in.
+        self._instances: dict[str, set[str]] = {id: set() for id in hierarchy.concepts}
+        for name in () if axioms.members_are_classes else hierarchy.members:
+            for place in hierarchy.places(name):
+                self._add_instances(place.concept, {axioms.member(name)})
+        self._definitions: dict[str, tuple[Class, set[str]]] = {}
 
-    def triples(self, name: str, above: Sequence[str], individuals: Individuals) -> list[Triple]:
-        above = above if all(term[0] == "<" and not term.startswith(_RESERVED) for term in above) else []
-        triples = [*self._head(name), *self.axioms.classes(self.hierarchy, above), *self._patterns()]
-        for term in above:
-            triples += [(term, RDF.type, OWL.Class), (term, RDFS.label, self._label(bare(term)))]
-        for concept in self.hierarchy.concepts.values():
-            triples += [*self._evidence(concept), *self.axioms.ties(concept)]
-        for id, feature_type in self.hierarchy.feature_types.items():
+    def define(self, id: str, expression: Class, fitting: set[str]) -> bool:
+        """Have a reasoner put whatever fits an expression into a concept, if it can. `fitting` do so now."""
+        if is_logical := all(map(self._declarations.is_logical, _properties(expression))):
+            self._definitions[id] = expression, fitting
+            self._add_instances(id, fitting)
+        return is_logical
+
+    def triples(self, name: str, individuals: Individuals, ranges: Ranges, depth: int) -> list[Triple]:
+        hierarchy, axioms = self.hierarchy, self.axioms
+        triples = [*self._head(name), *axioms.classes(hierarchy, self.expressions.above)]
+        triples += [*self._restrictions(individuals, ranges, depth), *self._defined(), *self._coinciding()]
+        for concept in hierarchy.concepts.values():
+            triples += [*self._evidence(concept), *axioms.ties(concept)]
+        for id, feature_type in hierarchy.feature_types.items():
             words = ", ".join(f"{word} ({weight:.3g})" for word, weight in feature_type.words)
-            triples.append((self.axioms.feature_type(id), SORTAL.topWords, literal(words)))
-        triples += self._members(individuals, taken={subject for subject, _, _ in triples})
+            triples.append((axioms.feature_type(id), SORTAL.topWords, literal(words)))
+        triples += [*self._declared(triples), *self._declarations.of_source()]
+        triples += self._members(individuals, {subject for subject, _, kind in triples if kind == OWL.Class})
         used = {term for triple in triples for term in triple[1:]}
         triples += [triple for triple in vocabulary_triples() if triple[0] in used]
-        return self._with_unique_labels([(s, p, writable(o)) for s, p, o in triples])
+        return [(s, p, writable(o)) for s, p, o in self._labelled(triples)]
 
     def _head(self, name: str) -> Iterator[Triple]:
         term, parameters = f"<{self.axioms.iris.base.rstrip('#/:')}>", self.hierarchy.parameters
@@ -92,25 +114,67 @@ class Ontology:
         yield term, SORTAL.parameters, literal(json.dumps(parameters, sort_keys=True))
         yield term, SORTAL.version, literal(__version__)
 
-    def _patterns(self) -> Iterator[Triple]:
-        wording = Wording(self.vocabulary)
-        stated: dict[str | None, frozenset[str]] = {None: frozenset()}
+    def _add_instances(self, id: str, terms: set[str]) -> None:
+        for concept in self.hierarchy.lineage(id):
+            self._instances[concept.id] |= terms
+
+    def _restrictions(self, individuals: Individuals, ranges: Ranges, depth: int) -> list[Triple]:
+        """Each on the highest concept that it is true of."""
+        hidden = self._instances[self.hierarchy.root.id] if individuals == "none" else set()
+        subsumer = Subsumer(self._data, self._declarations, ranges, hidden)
+        stated: dict[str | None, set[Class]] = {None: set(self.expressions.above)}
+        triples: list[Triple] = []
         for id, concept in self.hierarchy.concepts.items():
-            general, inherited = concept.generalization, stated[concept.parent]
-            # A generalization of only some members cannot vouch for the others.
-            certain = wording.certain(general) if general and general.size == concept.size else []
-            stated[id] = inherited.union(certain)
-            for text in stated[id] - inherited:
-                term = self.axioms.iris.entity("pattern", blake2b(text.encode(), digest_size=6).hexdigest())
-                yield term, RDF.type, OWL.Class
-                yield term, RDFS.label, literal(f"pattern: {text}")
-                yield term, RDFS.subClassOf, SORTAL.Pattern
-                yield from restriction(self.axioms.concepts[id], SORTAL.exhibits, term)
+            instances, term = list(self._instances[id]), self.axioms.concepts[id]
+            common = [] if hidden and len(instances) <= FEW else subsumer.common(instances, depth)
+            stated[id] = stated[concept.parent].union(common)
+            for expression in stated[id] - stated[concept.parent]:
+                triples.append((term, RDFS.subClassOf, write(expression, term, triples)))
+        return triples
+
+    def _defined(self) -> list[Triple]:
+        """A definition that some member does not fit is sufficient, but not necessary."""
+        triples: list[Triple] = []
+        for id, (expression, fitting) in self._definitions.items():
+            term = self.axioms.concepts[id]
+            node = write(expression, f"{term} definition", triples)
+            triples.append(
+                (term, OWL.equivalentClass, node)
+                if self._instances[id] <= fitting
+                else (node, RDFS.subClassOf, term)
+            )
+        return triples
+
+    def _coinciding(self) -> Iterator[Triple]:
+        def classes(id: str) -> Counter[str]:
+            return Counter(kind for term in self._instances[id] for kind in self._data.classes(term))
+
+        totals = classes(self.hierarchy.root.id)
+        fits = [
+            (2 * count / (len(self._instances[id]) + totals[kind]), len(self._instances[id]), id, kind)
+            for id in (self.hierarchy.concepts if totals.keys() - self.expressions.above else ())
+            for kind, count in classes(id).items()
+        ]
+        best = {
+            kind: id
+            for fit, _, id, kind in sorted(fits)
+            if fit >= COINCIDING and kind not in self.expressions.above
+        }
+        return ((self.axioms.concepts[id], SORTAL.coincidesWith, kind) for kind, id in best.items())
 
     def _evidence(self, concept: Concept) -> Iterator[Triple]:
-        term, name, types = self.axioms.concepts[concept.id], self._name, self.hierarchy.feature_types
+        term, name, types = (
+            self.axioms.concepts[concept.id],
+            self.wording.member,
+            self.hierarchy.feature_types,
+        )
         yield term, SORTAL.cohesiveness, f'"{concept.cohesiveness:.3f}"^^{XSD.decimal}'
         notes = {
+            SORTAL.definedAs: [
+                f"{self.expressions.spell(d)} (precision {percent(d.precision)}, recall {percent(d.recall)})"
+                for d in concept.definitions[:1]
+                if d.conditions
+            ],
             SORTAL.definingStatement: [f"{e.text} ({percent(e.probability)})" for e in concept.defining],
             SORTAL.distinguishingStatement: [
                 f"{e.text} ({percent(e.probability)} here, {percent(e.elsewhere)} elsewhere)"
@@ -126,58 +190,56 @@ class Ontology:
         }
         yield from ((term, predicate, literal(text)) for predicate, texts in notes.items() for text in texts)
 
+    def _declared(self, triples: list[Triple]) -> Iterator[Triple]:
+        """The user's terms in the axioms."""
+        for _, predicate, term in triples:
+            if not is_users(term):
+                continue
+            if predicate in (OWL.onProperty, OWL.inverseOf):
+                yield term, RDF.type, self._declarations.properties[term]
+            elif predicate == OWL.hasValue:
+                yield term, RDF.type, OWL.NamedIndividual
+            elif predicate in (RDFS.subClassOf, OWL.someValuesFrom, OWL.equivalentClass, RDF.first):
+                yield term, RDF.type, OWL.Class
+
     def _members(self, individuals: Individuals, taken: set[str]) -> Iterator[Triple]:
         hierarchy, axioms = self.hierarchy, self.axioms
-        names: Iterable[str] = hierarchy.members
-        if individuals != "all" and not axioms.members_are_classes:
-            concepts = hierarchy.concepts.values() if individuals == "typical" else ()
-            names = {name for concept in concepts for name in concept.typical} & hierarchy.members.keys()
-        for name in names:
+        for name in named_members(hierarchy, "all" if axioms.members_are_classes else individuals):
             triples = list(axioms.places(name, hierarchy.places(name)))
             if not axioms.members_are_classes:
                 term = axioms.member(name)
                 # OWL has no use for a blank node's label, and one IRI must not be a class and an individual.
-                if term[0] != "<" or term in taken or term.startswith(_RESERVED):
+                if not is_users(term) or term in taken:
                     term = axioms.iris.mint("case", name)
                 triples = [(term, predicate, value) for _, predicate, value in triples]
-                triples += [(term, RDF.type, OWL.NamedIndividual), (term, RDFS.label, self._label(name))]
+                triples += [
+                    (term, RDF.type, OWL.NamedIndividual),
+                    (term, RDFS.label, literal(self.wording.member(name))),
+                ]
             yield from triples
 
-    def _name(self, member: str) -> str:
-        """A table's id stays as it is, even if a column has the same name."""
-        return self.vocabulary.label(member) if ":" in member else member
-
-    def _label(self, name: str) -> str:
-        return literal(self._name(name))
-
-    def _with_unique_labels(self, triples: list[Triple]) -> list[Triple]:
-        """Protégé shows labels in place of IRIs. A concept keeps its label; the others say what they are."""
-        kinds = {s: o for s, p, o in triples if p == RDF.type and o.startswith(_RESERVED)}
+    def _labelled(self, triples: list[Triple]) -> list[Triple]:
+        kinds = {
+            s: o
+            for s, p, o in sorted(triples, reverse=True)
+            if p == RDF.type and s[0] == "<" and not is_users(o)
+        }
+        kinds = {term: kind for term, kind in kinds.items() if kind not in (OWL.Ontology, RDFS.Datatype)}
+        label = self.wording.vocabulary.label
+        names = {term: label(self.axioms.iris.predicate_name(term)) for term in kinds}
+        names |= {s: spelling(o) for s, p, o in triples if p == RDFS.label}
+        names |= {
+            self.axioms.concepts[id]: f"{words} (retired)"
+            for id, (words, _) in self.hierarchy.retired.items()
+        }
         concepts = {self.axioms.concepts[id] for id in self.hierarchy.concepts}
-        retired = {self.axioms.concepts[id] for id in self.hierarchy.retired}
-        labels = {}
-        for term, predicate, value in triples:
-            if predicate == RDFS.label:
-                text = spelling(value).strip() or _tail(term)
-                labels[term] = f"{text} (retired)" if term in retired else text
-        counts = Counter((kinds[term], text) for term, text in labels.items())
-        taken: set[tuple[str, str]] = set()
-        for term in sorted(labels, key=lambda t: (t not in concepts, counts[kinds[t], labels[t]] > 1, t)):
-            kind, text = kinds[term], labels[term]
-            if counts[kind, text] > 1 and (term not in concepts or (kind, text) in taken):
-                text = f"{text} ({_tail(term)})"
-            while (kind, text) in taken:
-                text = f"{text} <{bare(term)}>"
-            taken.add((kind, text))
-            labels[term] = text
-        return [(s, p, literal(labels[s]) if p == RDFS.label else o) for s, p, o in triples]
+        unlabelled = [triple for triple in triples if triple[1] != RDFS.label or triple[0] not in kinds]
+        return [*unlabelled, *label_triples(kinds, names, concepts, self._data)]
 
 
-def _tail(term: str) -> str:
-    return _UNWRITABLE.sub(" ", local_name(bare(term))).strip() or bare(term)
-
-
-def writable(term: str) -> str:
-    if term[-1] == '"' and "\\" in term:
-        return literal(_UNWRITABLE.sub(" ", spelling(term)))
-    return term
+def _properties(expression: Class) -> Iterator[str]:
+    if isinstance(expression, Restriction):
+        yield expression.property
+        yield from _properties(expression.filler)
+    for operand in getattr(expression, "operands", ()):
+        yield from _properties(operand)

@@ -6,14 +6,17 @@ from collections.abc import Iterator
 
 from sortal.hierarchy import Hierarchy
 from sortal.kb.ontology.hierarchies import Axioms
-from sortal.kb.ontology.owl import writable
+from sortal.kb.ontology.labels import writable
 from sortal.kb.terms import DCTERMS, OWL, RDF, Namespace, Triple, literal
-from sortal.wording import percent
+from sortal.wording import Wording, percent
 
 SKOS = Namespace("skos")
 
 
-def skos_triples(hierarchy: Hierarchy, name: str, axioms: Axioms) -> list[Triple]:
+def skos_triples(
+    hierarchy: Hierarchy, name: str, axioms: Axioms, named: set[str], wording: Wording
+) -> list[Triple]:
+    """Of the cases, only those `named` are filed."""
     scheme = axioms.iris.entity("scheme", name)
     triples = [
         (scheme, RDF.type, SKOS.ConceptScheme),
@@ -21,13 +24,13 @@ def skos_triples(hierarchy: Hierarchy, name: str, axioms: Axioms) -> list[Triple
         (scheme, DCTERMS.title, literal(name)),
         (scheme, SKOS.hasTopConcept, axioms.concepts[hierarchy.root.id]),
         (axioms.concepts[hierarchy.root.id], SKOS.topConceptOf, scheme),
-        *_concepts(hierarchy, scheme, axioms),
-        *_members(hierarchy, scheme, axioms),
+        *_concepts(hierarchy, scheme, axioms, wording),
+        *_members(hierarchy, scheme, axioms, named),
     ]
     return [(subject, predicate, writable(value)) for subject, predicate, value in triples]
 
 
-def _concepts(hierarchy: Hierarchy, scheme: str, axioms: Axioms) -> Iterator[Triple]:
+def _concepts(hierarchy: Hierarchy, scheme: str, axioms: Axioms, wording: Wording) -> Iterator[Triple]:
     for id, concept in hierarchy.concepts.items():
         term = axioms.concepts[id]
         yield from _entry(term, concept.label, scheme)
@@ -39,7 +42,10 @@ def _concepts(hierarchy: Hierarchy, scheme: str, axioms: Axioms) -> Iterator[Tri
             yield term, SKOS.definition, literal("; ".join(marks))
         if concept.natural:
             yield term, SKOS.scopeNote, literal("A natural category.")
-        yield from ((term, SKOS.example, literal(text)) for text in (*concept.typical, *concept.examples))
+        yield from (
+            (term, SKOS.example, literal(text))
+            for text in (*map(wording.member, concept.typical), *concept.examples)
+        )
     for id, (label, successor) in hierarchy.retired.items():
         term = axioms.concepts[id]
         yield from _entry(term, f"{label} (retired)", scheme)
@@ -48,9 +54,9 @@ def _concepts(hierarchy: Hierarchy, scheme: str, axioms: Axioms) -> Iterator[Tri
             yield term, DCTERMS.isReplacedBy, axioms.concepts[successor]
 
 
-def _members(hierarchy: Hierarchy, scheme: str, axioms: Axioms) -> Iterator[Triple]:
+def _members(hierarchy: Hierarchy, scheme: str, axioms: Axioms, named: set[str]) -> Iterator[Triple]:
     """A term is a concept in its own right. A case is a thing that is filed under one."""
-    for name in hierarchy.members:
+    for name in hierarchy.members if axioms.members_are_classes else named:
         term = axioms.member(name)
         for place in hierarchy.places(name):
             if axioms.members_are_classes:

@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from copy import copy
 from functools import cache, cached_property
 from typing import Any
 
@@ -42,6 +43,7 @@ class _StoredVocabulary(Vocabulary):
 
 class Collections(Records):
     _vocabulary: tuple[object, Vocabulary] | None = None
+    _subjects: tuple[Vocabulary, object, Vocabulary] | None = None
 
     def vocabulary(self) -> Vocabulary:
         """The predicates and labels of all collections. It is shared: copy it to change it."""
@@ -96,14 +98,14 @@ class Collections(Records):
     def cases(self, collection: str | None = None, names: Iterable[str] | None = None) -> Iterator[Case]:
         """The named cases, or all in the order of ingesting, as they are when this is called."""
         with self.reading():
-            bodies, read = self._bodies(self.collection(collection), names), self._reader()
+            bodies, read = self._bodies(self.collection(collection), names), self._reader(collection)
         cases = itertools.starmap(read, bodies)
         return cases if len(bodies) < 1000 else tracked("Reading cases", in_batches(cases), len(bodies))
 
     def lazy_cases(self, collection: str | None = None) -> Mapping[str, Case]:
         """A collection's cases by name, as they are now, for work that needs only some."""
         with self.reading():
-            bodies, read = dict(self._bodies(self.collection(collection))), self._reader()
+            bodies, read = dict(self._bodies(self.collection(collection))), self._reader(collection)
         return LazyCases(bodies, cache(lambda name: read(name, bodies[name])))
 
     def case_sizes(self, collection: str | None = None) -> dict[str, int]:
@@ -232,9 +234,23 @@ class Collections(Records):
             return self.select(f"SELECT key, body {_OF_COLLECTION} ORDER BY id", collection)
         return [(name, self._of_case("body", collection, name)) for name in names]
 
-    def _reader(self) -> Callable[[str, bytes], Case]:
-        reader = GraphReader(self.iris, self.vocabulary())
+    def _reader(self, collection: str | None) -> Callable[[str, bytes], Case]:
+        reader = GraphReader(self.iris, self._vocabulary_of(self.collection(collection)))
         return lambda name, body: reader.read(self.unpack(body).decode(), name)
+
+    def _vocabulary_of(self, collection: str) -> Vocabulary:
+        """The shared vocabulary or, where the cases are of one class, a copy that says which."""
+        shared, key = self.vocabulary(), (collection, self.cases_stamp(collection))
+        if self._subjects is None or self._subjects[0] is not shared or self._subjects[1] != key:
+            classes, own = (
+                self.select(f"SELECT DISTINCT instance_of {_OF_COLLECTION} LIMIT 2", collection),
+                shared,
+            )
+            if len(classes) == 1 and classes[0][0]:
+                own = copy(shared)
+                own.subject = bare(classes[0][0])
+            self._subjects = shared, key, own
+        return self._subjects[2]
 
     def _of_case(self, column: str, collection: str, name: str) -> Any:
         with self.reading():

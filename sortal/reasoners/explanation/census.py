@@ -1,89 +1,163 @@
-"""How many members of each concept hold each statement."""
+"""Which cases hold which statements, and how many of each concept's members do."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import chain
-from typing import TypeVar
+from array import array
+from collections.abc import Collection, Iterable, Mapping
+from functools import cache, lru_cache
+from typing import TypeAlias
 
-from sortal.cases import Case, Constant, Vocabulary
-from sortal.hierarchy import Hierarchy
-from sortal.reasoners.explanation.statements import Statements
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-T = TypeVar("T")
+from sortal.cases import Case, Vocabulary
+from sortal.hierarchy import Evidence, Hierarchy
+from sortal.reasoners.explanation.observing import Observer
+from sortal.statements import Phrase
+from sortal.wording import Wording
 
-# Up to this many cases, all are read. Above it, each concept has a share, and never under `FEWEST_READ`.
-MOST_READ = 2000
-FEWEST_READ = 24
+Mask: TypeAlias = NDArray[np.bool_]
+Floats: TypeAlias = NDArray[np.float64]
+
+# How much harder than a class's name each form is to take in, on a scale of 0 to 1.
+_FORM_COSTS = {
+    "class": 0,
+    "value": 0.01,
+    "resource": 0.02,
+    "some": 0.03,
+    "known": 0.05,
+    "pattern": 0.03,
+    "word": 0.08,
+    "range": 0.15,
+}
+_STEP_COST, _INVERSE_COST, _TALLY_COST, _DENIAL_COST = 0.08, 0.03, 0.08, 0.25
 
 
 class Census:
-    """Counts statements in the members themselves, as a generalization cannot say what holds unaligned."""
+    """One sparse matrix of cases by statements. A statement is a column's number, and a case a row's.
+
+    Both are in an order that depends on content only, so that ties fall alike in every run.
+    """
 
     def __init__(self, hierarchy: Hierarchy, cases: Mapping[str, Case]):
-        self.hierarchy = hierarchy
-        self.children = hierarchy.children()
-        homes: dict[str, list[tuple[float, str]]] = defaultdict(list)
-        for name in hierarchy.members:
-            for place in hierarchy.places(name):
-                homes[place.concept].append((-place.similarity, name))
+        self.hierarchy, self.children = hierarchy, hierarchy.children()
+        self.names = sorted(hierarchy.members)
+        self.vocabulary = cases[self.names[0]].vocabulary if self.names else Vocabulary()
+        self.is_anchored = bool(self.names) and cases[self.names[0]].anchor is not None
+        self.rows = _rows(hierarchy, self.names)
+        self.sizes = {id: len(rows) for id, rows in self.rows.items()}
 
-        first = next(iter(hierarchy.members), None)
-        self.statements = Statements(Vocabulary() if first is None else cases[first].vocabulary)
-        self.said: dict[str, frozenset[str]] = {}
-        self.counts: dict[str, dict[str, float]] = {}
-        self.sizes: dict[str, int] = {}
-        # The members that were read: each concept's own, the most similar first, then those below it.
-        self.read: dict[str, list[str]] = {}
-        for id in reversed(hierarchy.concepts):
-            own = [name for _, name in sorted(homes[id])]
-            read = spread(own, max(FEWEST_READ, MOST_READ * len(own) // max(len(hierarchy.members), 1)))
-            self.said |= {name: self.statements.of(cases[name]) for name in read}
-            found = Counter(chain.from_iterable(map(self.said.__getitem__, read)))
-            counts: dict[str, float] = {text: n * len(own) / len(read) for text, n in found.items()}
-            self.sizes[id] = len(own)
-            for child in self.children[id]:
-                self.sizes[id] += self.sizes[child]
-                read += spread(self.read[child], MOST_READ // 4)
-                for text, count in self.counts[child].items():
-                    counts[text] = counts.get(text, 0) + count
-            self.counts[id], self.read[id] = counts, read
-            if len(read) < self.sizes[id]:
-                self._make_exact(id)
+        observer = Observer(self.vocabulary)
+        matrix = incidence(observer.numbers_of(cases[name]) for name in self.names)
+        # What one case alone holds can describe only a concept of one or two.
+        few = self.mask(*(id for id, size in self.sizes.items() if size <= 2))
+        kept = np.flatnonzero(column_sums(matrix) + column_sums(matrix[few]) > 1).tolist()
+        kept.sort(key=lambda column: repr(tuple(observer.statements[column])))
+        self.statements = [observer.statements[column] for column in kept]
+        self.matrix = matrix[:, kept]
+        self._columns = self.matrix.tocsc()
+        self.totals = column_sums(self.matrix)
+        self.forms = np.array([statement.form for statement in self.statements], str)
+        # The statements that only say that a case has some property, or is the object of one.
+        self.is_property = np.array(
+            [s.form in ("some", "known") and len(s.path) == s.least == 1 for s in self.statements], bool
+        )
+        self.costs = np.array(
+            [
+                _FORM_COSTS[form]
+                + _STEP_COST * len(path[1:])
+                + _INVERSE_COST * (bool(path) and not path[0].forward)
+                + _TALLY_COST * (least > 1)
+                for path, form, _, least in self.statements
+            ]
+        )
+        self.wording = Wording(self.vocabulary, self.statements)
+        # What each statement of a yes/no value says; None for the others.
+        self.truths = [
+            self.wording.truth(s.path[-1].predicate, s.end) if s.form == "value" else None
+            for s in self.statements
+        ]
+        self.costs += [_DENIAL_COST * (truth is False) for truth in self.truths]
+        self.phrase = cache(self._phrase)
+        self.counts = lru_cache(maxsize=64)(self._counts)
 
-    def probability(self, id: str, text: str) -> float:
-        return min(self.counts[id].get(text, 0) / (self.sizes[id] or 1), 1.0)
+    def mask(self, *ids: str) -> Mask:
+        """The members of some concepts."""
+        found = np.zeros(len(self.names), bool)
+        for id in ids:
+            found[self.rows[id]] = True
+        return found
 
-    def elsewhere(self, id: str, text: str, within: str | None) -> float:
-        """A statement's probability among the members of a superordinate that are not the concept's."""
-        if within is None or self.sizes[within] == self.sizes[id]:
-            return 0.0
-        count = self.counts[within].get(text, 0) - self.counts[id].get(text, 0)
-        return min(max(count / (self.sizes[within] - self.sizes[id]), 0.0), 1.0)
+    def holders(self, column: int) -> Mask:
+        found, starts = np.zeros(len(self.names), bool), self._columns.indptr
+        found[self._columns.indices[starts[column] : starts[column + 1]]] = True
+        return found
 
-    def _make_exact(self, id: str) -> None:
-        """What is said of the anchor and a constant needs no alignment, so its count is known."""
-        generalization = self.hierarchy.concepts[id].generalization
-        if generalization is None or generalization.anchor is None or generalization.size != self.sizes[id]:
-            return
-        for fact, count in generalization.counted():
-            if fact[1:2] == (generalization.anchor,) and (len(fact) == 2 or _is_value(fact[2:])):
-                text = self.statements.wording.phrase(fact, generalization.anchor)
-                if text in self.statements.said_of("", generalization.anchor, fact):
-                    self.counts[id][text] = count
+    def count(self, cases: Mask) -> Floats:
+        """How many of these cases hold each statement."""
+        if 2 * cases.sum() > len(cases):
+            return self.totals - self.count(~cases)
+        return column_sums(self.matrix[np.flatnonzero(cases)])
+
+    def probabilities(self, id: str) -> Floats:
+        return self.counts(id) / (self.sizes[id] or 1)
+
+    def elsewhere(self, id: str) -> Floats:
+        """Each statement's probability among the rest of the parent's members."""
+        parent = self.hierarchy.concepts[id].parent or id
+        return (self.counts(parent) - self.counts(id)) / (self.sizes[parent] - self.sizes[id] or 1)
+
+    def evidence(self, id: str, columns: Iterable[int]) -> tuple[Evidence, ...]:
+        here, elsewhere = self.probabilities(id), self.elsewhere(id)
+        return tuple(Evidence(self.phrase(c), _rounded(here[c]), _rounded(elsewhere[c])) for c in columns)
+
+    def _counts(self, id: str) -> Floats:
+        return self.count(self.mask(id))
+
+    def _phrase(self, column: int) -> Phrase:
+        return self.wording.statement(self.statements[column])
 
 
-def spread(items: Sequence[T], most: int) -> list[T]:
-    """At most so many items, evenly spaced from the first to the last.
+def incidence(rows: Iterable[Collection[int]]) -> csr_array:
+    """A matrix with a 1 in the given columns of each row."""
+    columns, starts = array("i"), array("q", [0])
+    for row in rows:
+        columns.extend(row)
+        starts.append(len(columns))
+    indices = np.asarray(columns, np.int32)
+    shape = len(starts) - 1, int(indices.max(initial=-1)) + 1
+    return csr_array((np.ones(len(indices), np.int8), indices, np.asarray(starts)), shape)
 
-    >>> spread(range(11), 3)
-    [0, 5, 10]
-    """
-    if len(items) <= most:
-        return list(items)
-    return [items[step * (len(items) - 1) // (most - 1)] for step in range(most)]
+
+def column_sums(matrix: csr_array) -> Floats:
+    return np.bincount(matrix.indices, minlength=matrix.shape[1]).astype(float)
 
 
-def _is_value(terms: tuple[object, ...]) -> bool:
-    return len(terms) == 1 and isinstance(terms[0], Constant)
+def best(scores: Floats, most: int) -> list[int]:
+    """The columns with the highest scores above zero, best first."""
+    found = np.flatnonzero(scores > 0)
+    rounded = scores[found].round(9)
+    if len(found) > most:
+        high = rounded >= np.partition(rounded, -most)[-most]
+        found, rounded = found[high], rounded[high]
+    return found[np.argsort(-rounded, kind="stable")[:most]].tolist()
+
+
+def _rounded(probability: float) -> float:
+    """Four places, but nothing short of certain is rounded up to it."""
+    return 1.0 if probability >= 1 else min(round(float(probability), 4), 0.9999)
+
+
+def _rows(hierarchy: Hierarchy, names: list[str]) -> dict[str, NDArray[np.int64]]:
+    """Each concept's members, its subordinates' included."""
+    found: dict[str, set[int]] = {id: set() for id in hierarchy.concepts}
+    for row, name in enumerate(names):
+        for place in hierarchy.places(name):
+            found[place.concept].add(row)
+    rows = {}
+    for id, concept in reversed(hierarchy.concepts.items()):
+        if concept.parent is not None:
+            found[concept.parent] |= found[id]
+        rows[id] = np.array(sorted(found.pop(id)), np.int64)
+    return rows

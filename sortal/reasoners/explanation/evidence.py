@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from itertools import takewhile
+
+import numpy as np
 
 from sortal.cases import Case
-from sortal.hierarchy import Concept, Evidence, Hierarchy, Outlier
+from sortal.hierarchy import Hierarchy, Outlier
 from sortal.reasoners.explanation import naming
-from sortal.reasoners.explanation.census import Census, spread
+from sortal.reasoners.explanation.census import Census, Floats, best
+from sortal.reasoners.explanation.definitions import Definer
+from sortal.statements import Statement
 
 MOST_STATEMENTS = 8
 MOST_TYPICAL = 3
@@ -17,136 +20,110 @@ MOST_EXCEPTIONS = 5
 DEFINING = 0.75
 # A distinguishing statement's probability differs by at least this from the siblings'.
 CONTRAST = 0.25
-# A statement is not worth listing beside one that implies it and is at most this much less probable.
+# Two probabilities this close say the same to a reader.
 SLACK = 0.1
-
+# How many of the best statements are sifted for repeats. With too few, one column's ranges fill the list.
 _MOST_WEIGHED = 60
+# What members lack counts as so much harder to take in than what they have.
+_ABSENCE_COST = 0.2
 
 
 def annotate(hierarchy: Hierarchy, cases: Mapping[str, Case]) -> None:
-    """Give each concept its label and its evidence. `cases` are described; a large set is only sampled."""
+    """Give each concept its evidence, its definition and its label. `cases` are described."""
     census = Census(hierarchy, cases)
-    commonest = {
-        id: sorted(census.counts[id].items(), key=lambda item: -item[1])
-        for id, children in census.children.items()
-        if children
-    }
-    contrasts = {}
+    definer = Definer(census)
     for id, concept in hierarchy.concepts.items():
-        usual = [text for text, count in census.counts[id].items() if 2 * count >= census.sizes[id]]
-        contrasts[id] = _contrasts(census, concept, usual, commonest.get(concept.parent or "", []))
-        concept.distinguishing = _distinguishing(census, contrasts[id])
-        concept.defining = _defining(census, concept, usual)
-        concept.typical = _typical(census, id, frozenset(usual))
-        concept.exceptions = _exceptions(census, concept)
-    naming.name(census, contrasts)
+        here, elsewhere = census.probabilities(id), census.elsewhere(id)
+        defining = _defining(census, here, elsewhere)
+        distinguishing = _distinguishing(census, here, elsewhere) if concept.parent else []
+        concept.defining, concept.distinguishing = (
+            census.evidence(id, defining),
+            census.evidence(id, distinguishing),
+        )
+        concept.typical = _typical(census, id, here >= 0.5)
+        concept.exceptions = _exceptions(census, id, [column for column in defining if here[column] < 1])
+        concept.definitions = definer.definitions(id)
+    naming.name(census)
 
 
-def _contrasts(
-    census: Census, concept: Concept, usual: list[str], of_parent: list[tuple[str, float]]
-) -> list[Evidence]:
-    """What most members hold, and what they lack though many of their siblings' members hold it."""
-    id, parent = concept.id, concept.parent
-    if parent is None:
-        return []
-    counts, size, others = census.counts[id], census.sizes[id], census.sizes[parent] - census.sizes[id]
-    common = takewhile(lambda item: 3 * item[1] >= others, of_parent)
-    rare = [text for text, _ in common if 4 * counts.get(text, 0) <= size and census.statements[text].absence]
-    usual = [text for text in usual if census.statements[text].form != "known"]
-    return [
-        Evidence(text, census.probability(id, text), census.elsewhere(id, text, parent))
-        for text in usual + rare
-    ]
+def repeats(first: Statement, second: Statement) -> bool:
+    """Whether one would add little to the other. Graphs often link both ways, and so say one thing twice."""
+    same_end = first.form == second.form == "resource" and first.end == second.end
+    return same_end or first.implies(second) or second.implies(first)
 
 
-def _distinguishing(census: Census, contrasts: list[Evidence]) -> tuple[Evidence, ...]:
-    def rank(item: Evidence) -> tuple[float, str]:
-        absent = item.probability < item.elsewhere
-        cost = naming.cost(census.statements[item.text], absent)
-        return -round(abs(item.probability - item.elsewhere) * (1 - cost), 6), item.text
-
-    telling = [e for e in contrasts if (e.probability - e.elsewhere) * (1 if holds(e) else -1) >= CONTRAST]
-    return _rounded(_varied(census, sorted(telling, key=rank)[:_MOST_WEIGHED]))
+def _distinguishing(census: Census, here: Floats, elsewhere: Floats) -> list[int]:
+    """What most members hold and few of the siblings' do, and the other way round."""
+    lacked = (here <= 0.25) & (census.forms != "range")
+    contrast = np.where(here >= 0.5, here - elsewhere, (elsewhere - here) * lacked)
+    scores = contrast * (contrast >= CONTRAST) * (1 - census.costs - _ABSENCE_COST * lacked)
+    return _varied(census, best(scores, _MOST_WEIGHED), here)
 
 
-def _defining(census: Census, concept: Concept, usual: list[str]) -> tuple[Evidence, ...]:
+def _defining(census: Census, here: Floats, elsewhere: Floats) -> list[int]:
     """The most probable statements, and among those the ones that say most: the rarest in all the cases."""
-    id, root, statements = concept.id, census.hierarchy.root.id, census.statements
-    ranked = []
-    for text in usual:
-        probability = census.probability(id, text)
-        if probability >= DEFINING and statements[text].form != "known":
-            worth = probability**2 * (1.25 - census.probability(root, text))
-            ranked.append((-round(worth * (1 - naming.cost(statements[text])), 6), text, probability))
-    ranked = [entry for entry in ranked if not _is_by_chance(census, id, entry[1])] or ranked
-    weighed = [(statements[text], probability) for _, text, probability in sorted(ranked)[:_MOST_WEIGHED]]
+    overall = census.totals / (len(census.names) or 1)
+    scores = here**2 * (1.25 - overall) * (1 - census.costs) * (here >= DEFINING)
+    # What is as true of the siblings and of all the cases defines nothing, and makes no member an exception.
+    telling = scores * (here >= np.minimum(elsewhere, overall) + SLACK)
+    weighed = best(telling if telling.any() else scores, _MOST_WEIGHED)
+    statements = census.statements
     specific = (
-        Evidence(statement.text, probability, census.elsewhere(id, statement.text, concept.parent))
-        for statement, probability in weighed
+        column
+        for column in weighed
         if not any(
-            other.implies(statement) and not statement.implies(other) and p >= probability - SLACK
-            for other, p in weighed
+            other != column
+            and here[other] >= here[column] - SLACK
+            and statements[other].implies(statements[column])
+            for other in weighed
         )
     )
-    return _rounded(sorted(_varied(census, specific), key=lambda item: -round(item.probability, 6)))
+    return sorted(_varied(census, specific, here), key=lambda column: -here[column])
 
 
-def _is_by_chance(census: Census, id: str, text: str) -> bool:
-    """Most cases lie on one side of an outer cut. That defines nothing, and the others are no exceptions."""
-    probability, usual = census.probability(id, text), census.probability(census.hierarchy.root.id, text)
-    return census.statements[text].form == "range" and probability < min(usual + SLACK, 1)
-
-
-def _varied(census: Census, items: Iterable[Evidence]) -> list[Evidence]:
+def _varied(census: Census, columns: Iterable[int], here: Floats) -> list[int]:
     """The first few that each say something new."""
 
-    def repeats(item: Evidence, earlier: Evidence) -> bool:
-        first, second = census.statements[item.text], census.statements[earlier.text]
-        # As where a neighbour is worded by each of its classes in turn.
-        same_link = bool(first.end and second.end and first.parts & second.parts) and item[1:] == earlier[1:]
-        return same_link or naming.overlap(first, holds(item), second, holds(earlier))
+    def says_the_same(column: int, earlier: int) -> bool:
+        first, second = census.statements[column], census.statements[earlier]
+        same_link = bool(first.path) and first.path[:1] == second.path[:1]
+        if (here[column] >= 0.5) != (here[earlier] >= 0.5):
+            # That members are red makes it no news that they are not blue.
+            return same_link and first.form == second.form and first.least == second.least
+        # As where one neighbour is described by each of its classes and values in turn.
+        same_cases = here[column] == here[earlier] and census.totals[column] == census.totals[earlier]
+        return (same_link and same_cases and first.form != "range") or repeats(first, second)
 
-    kept: list[Evidence] = []
-    for item in items:
-        if not any(repeats(item, earlier) for earlier in kept):
-            kept.append(item)
+    kept: list[int] = []
+    for column in columns:
+        if not any(says_the_same(column, earlier) for earlier in kept):
+            kept.append(column)
             if len(kept) == MOST_STATEMENTS:
                 break
     return kept
 
 
-def _typical(census: Census, id: str, usual: frozenset[str]) -> tuple[str, ...]:
-    if not census.children[id]:
-        return tuple(census.read[id][:MOST_TYPICAL])
-
-    def distance(name: str) -> tuple[float, str]:
-        said = census.said[name]
-        return len(said ^ usual) / (len(said) + len(usual) or 1), name
-
-    return tuple(sorted(spread(census.read[id], 200), key=distance)[:MOST_TYPICAL])
-
-
-def _exceptions(census: Census, concept: Concept) -> tuple[Outlier, ...]:
-    """The members that lack most of the definition; a statement weighs by its probability."""
-    doubtful = [item for item in concept.defining if item.probability < 1]
-    texts = frozenset(item.text for item in doubtful)
-    ranked = []
-    for name in census.read[concept.id] if texts else ():
-        if not texts <= census.said[name]:
-            lacks = [item for item in doubtful if item.text not in census.said[name]]
-            ranked.append((-sum(item.probability for item in lacks), name, lacks))
-    worst = sorted(ranked)[:MOST_EXCEPTIONS]
-    return tuple(Outlier(name, tuple(item.text for item in lacks)) for _, name, lacks in worst)
+def _typical(census: Census, id: str, usual: np.ndarray) -> tuple[str, ...]:
+    """In a leaf, the members most similar to it. Above, those that hold what is usual and little else."""
+    rows, members = census.rows[id], census.hierarchy.members
+    if census.children[id]:
+        held = census.matrix[rows]
+        scores = held @ usual.astype(float) / np.maximum(np.diff(held.indptr) + usual.sum(), 1)
+    else:
+        scores = np.array([members[census.names[row]].similarity for row in rows], float)
+    return tuple(census.names[rows[place]] for place in best(scores + 2, MOST_TYPICAL))
 
 
-def holds(item: Evidence) -> bool:
-    """Whether a distinguishing statement marks a concept by its presence, rather than by its absence."""
-    return item.probability >= 0.5
-
-
-def _rounded(items: Iterable[Evidence]) -> tuple[Evidence, ...]:
-    """Four places, but nothing short of certain is rounded up to it."""
+def _exceptions(census: Census, id: str, doubtful: list[int]) -> tuple[Outlier, ...]:
+    """The members that lack most of the defining statements, each of which weighs by its probability."""
+    if not doubtful:
+        return ()
+    rows = census.rows[id]
+    lacking = ~np.array([census.holders(column)[rows] for column in doubtful])
     return tuple(
-        Evidence(text, *(1.0 if p > 1 - 1e-9 else min(round(p, 4), 0.9999) for p in figures))
-        for text, *figures in items
+        Outlier(
+            census.names[rows[place]],
+            tuple(census.phrase(c) for c, lacks in zip(doubtful, lacking[:, place], strict=True) if lacks),
+        )
+        for place in best(census.probabilities(id)[doubtful] @ lacking, MOST_EXCEPTIONS)
     )

@@ -7,10 +7,10 @@ from typing import Any
 
 from sortal.cases import Case, Expression
 from sortal.hierarchy import Concept, Evidence
-from sortal.reasoners.explanation.evidence import CONTRAST, DEFINING, MOST_STATEMENTS, holds
-from sortal.reasoners.explanation.naming import overlap
-from sortal.reasoners.explanation.statements import Statements
+from sortal.reasoners.explanation.evidence import CONTRAST, DEFINING, MOST_STATEMENTS, repeats
+from sortal.reasoners.explanation.observing import Observer
 from sortal.reasoners.sme.inferences import SKOLEM, Inference
+from sortal.statements import Statement
 from sortal.wording import SOMETHING, Wording
 
 MOST_SUGGESTIONS = 10
@@ -18,16 +18,20 @@ MOST_SUGGESTIONS = 10
 
 def agreement(concept: Concept, case: Case) -> tuple[list[Evidence], list[Evidence]]:
     """A concept's marks that the case has, and those that it lacks."""
-    statements = Statements(case.vocabulary)
-    said = statements.of(case)
-    usual = list(filter(holds, dict.fromkeys((*concept.distinguishing, *concept.defining))))
-    held = [item for item in usual if item.text in said and item.probability > item.elsewhere]
-    marks: list[Evidence] = []
-    for item in [item for item in held if item.probability - item.elsewhere >= CONTRAST] or held:
-        if not any(overlap(statements[item.text], True, statements[mark.text], True) for mark in marks):
-            marks.append(item)
-    lacking = [item for item in usual if item.text not in said and item.probability >= DEFINING]
-    return marks[:MOST_STATEMENTS], lacking
+    said = Observer(case.vocabulary).statements_of(case)
+    usual = {
+        e.statement: e
+        for e in (*concept.distinguishing, *concept.defining)
+        if e.statement and e.probability >= 0.5
+    }
+    held = {s: item for s, item in usual.items() if s in said and item.probability > item.elsewhere}
+    telling = [s for s, item in held.items() if item.probability - item.elsewhere >= CONTRAST]
+    marks: list[Statement] = []
+    for statement in telling or held:
+        if not any(repeats(statement, mark) for mark in marks):
+            marks.append(statement)
+    lacking = [item for s, item in usual.items() if s not in said and item.probability >= DEFINING]
+    return [usual[mark] for mark in marks[:MOST_STATEMENTS]], lacking
 
 
 def suggestions(inferences: Iterable[Inference], case: Case) -> list[tuple[str, float]]:

@@ -138,7 +138,7 @@ def keep_labels(hierarchy: Hierarchy, previous: Hierarchy, ids: Container[str]) 
         ):
             taken.discard(concept.label.casefold())
             taken.add(before.label.casefold())
-            concept.label = before.label
+            concept.label, concept.grounds = before.label, before.grounds
 
 
 def _names_members(hierarchy: Hierarchy, concept: Concept, before: Concept) -> bool:
@@ -148,14 +148,16 @@ def _names_members(hierarchy: Hierarchy, concept: Concept, before: Concept) -> b
 
 
 def _still_fits(concept: Concept, before: Concept) -> bool:
-    """Every term of the old label is about as true of the concept, and as rare elsewhere, as it was."""
-    now, then = ({e.text: e for e in (*c.defining, *c.distinguishing)} for c in (concept, before))
-    return concept.parent == before.parent and all(
-        term in now
-        and term in then
-        and now[term].probability > then[term].probability - 0.1
-        and now[term].elsewhere < then[term].elsewhere + 0.1
-        for term in before.label.split(", ")
+    """All that the old label says is still true, in the same words, and about as rare elsewhere."""
+    now = {(e.statement, e.text): e for e in (*concept.grounds, *concept.defining, *concept.distinguishing)}
+    pairs = [(then, now.get((then.statement, then.text))) for then in before.grounds]
+    return (
+        concept.parent == before.parent
+        and bool(pairs)
+        and all(
+            e and e.probability >= min(then.probability, 0.9) and e.elsewhere < then.elsewhere + 0.1
+            for then, e in pairs
+        )
     )
 
 

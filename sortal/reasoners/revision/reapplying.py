@@ -12,8 +12,7 @@ from functools import cache
 
 from sortal.cases import Case
 from sortal.hierarchy import Decision, Hierarchy
-from sortal.reasoners.explanation.census import spread
-from sortal.reasoners.explanation.statements import Statements
+from sortal.reasoners.explanation.observing import Observer
 from sortal.reasoners.revision.editor import Editor
 from sortal.reasoners.revision.identity import Overlap, carry_over
 from sortal.reasoners.revision.review import apply_names, lapse
@@ -162,7 +161,10 @@ class _Reapplier(Editor):
         for inside, outside, new in homes.values():
             for name in new if inside and outside else ():
                 near, far = (
-                    (max(likeness(name, other) for other in spread(side, _MOST_COMPARED)), len(side))
+                    (
+                        max(likeness(name, other) for other in side[:: 1 + len(side) // _MOST_COMPARED]),
+                        len(side),
+                    )
                     for side in (inside, outside)
                 )
                 (following if near > far else staying).add(name)
@@ -172,8 +174,8 @@ class _Reapplier(Editor):
         cases = self.cases
         if cases is None:
             return lambda first, second: 0.0
-        statements = Statements(cases[next(iter(self.known))].vocabulary)
-        said = cache(lambda name: statements.of(cases[name]))
+        observer = Observer(cases[next(iter(self.known))].vocabulary)
+        said = cache(lambda name: observer.numbers_of(cases[name]))
         return lambda first, second: _jaccard(said(first), said(second))
 
 
@@ -183,7 +185,7 @@ def _target(previous: Hierarchy, name: str, move: Decision) -> str:
     return next((c.id for c in previous.lineage(home) if c.id == move.concepts[0]), home)
 
 
-def _jaccard(first: Set[str], second: Set[str]) -> float:
+def _jaccard(first: Set[object], second: Set[object]) -> float:
     shared = len(first & second)
     return shared / (len(first) + len(second) - shared or 1)
 

@@ -3,13 +3,13 @@ import random
 from collections import Counter
 
 import pytest
+import rdflib
 from hypothesis import given
 from hypothesis import strategies as st
 
 import sortal
-from sortal.cases import Case, Constant, Expression, Generalization, Vocabulary
+from sortal.cases import Case, Constant, Expression, Vocabulary
 from sortal.hierarchy import Concept, Evidence, Hierarchy, Member, Outlier
-from sortal.reasoners.explanation import census
 from sortal.reasoners.explanation.evidence import annotate
 from sortal.scheme import described
 from tests.trees import tree, trees
@@ -49,10 +49,10 @@ def test_the_zoos_classes(data):
         case.name: case for case in described(sortal.read_cases(data / "clustering/zoo/data.csv", id="id"))
     }
     named = labels(hierarchy, cases)
-    assert [named[id].split(", ")[0] for id in ("mammal", "bird", "fish")] == ["milk", "feathers", "fins"]
+    assert [named[id] for id in ("mammal", "bird")] == ["Thing with milk", "Thing with feathers"]
     mammal = hierarchy.concepts["mammal"]
     assert mammal.distinguishing[:2] == (Evidence("milk", 1.0, 0.0), Evidence("hair", 0.9512, 0.0667))
-    assert mammal.exceptions[0] == Outlier("platypus", ("no eggs", "toothed"))
+    assert mammal.exceptions[0] == Outlier("platypus", ("toothed", "no eggs"))
 
 
 def test_structure_names_what_predicate_counts_cannot():
@@ -62,15 +62,16 @@ def test_structure_names_what_predicate_counts_cannot():
     cases = {n: tower(n, "cube", "beam") for n in "ab"} | {n: tower(n, "beam", "cube") for n in "cd"}
     assert labels(tree({"*x": "ab", "*y": "cd"}), cases) == {
         "top": "all cases",
-        "x": "cube on beam",
-        "y": "beam on cube",
+        "x": "Case with a cube on a beam",
+        "y": "Case with a beam on a cube",
     }
 
 
 def test_links_name_entities_that_have_no_attributes():
     chain, fork = [["feeds", "x", "y"], ["drains", "y", "z"]], [["feeds", "x", "y"], ["drains", "x", "z"]]
     named = labels(tree({"*x": "a", "*y": "b"}), {"a": Case.of("a", chain), "b": Case.of("b", fork)})
-    assert (named["x"], named["y"]) == ("feeds then drains", "one thing drains and feeds")
+    assert named["x"] == "Case in which something feeds what drains"
+    assert named["y"] == "Case in which one thing drains and feeds"
 
 
 def test_existing_types_and_labels_name_concepts_at_their_own_level():
@@ -79,9 +80,9 @@ def test_existing_types_and_labels_name_concepts_at_their_own_level():
     hierarchy = tree({"m": {"*x": "ab", "*y": "cd"}, "o": {"*p": "e", "*q": "f"}})
     assert list(labels(hierarchy, cases).values())[1:] == [
         "Mammal",
-        "dog",
-        "cat",
-        "Bird or Fish",
+        "Dog",
+        "Cat",
+        "Bird or fish",
         "Bird",
         "Fish",
     ]
@@ -92,45 +93,83 @@ def test_one_telling_range_stands_for_the_nested_ones():
     named = labels(
         hierarchy, rows({n: {"kg": kg} for n, kg in zip("abcdef", (1, 2, 3, 30, 40, 50), strict=True)})
     )
-    assert (named["light"], named["heavy"]) == ("kg < 20", "kg ≥ 20")
+    assert (named["light"], named["heavy"]) == ("Thing with kg < 20", "Thing with kg ≥ 20")
     assert hierarchy.concepts["heavy"].distinguishing == (Evidence("kg ≥ 20", 1.0, 0.0),)
 
 
-def test_a_missing_value_is_unknown_rather_than_false():
-    named = labels(
-        tree({"*x": "ab", "*y": "cd"}), rows({"a": {"hail": "yes"}, "b": {"hail": "no"}, "c": {}, "d": {}})
+def test_a_remainder_is_named_by_what_it_holds():
+    plain, owned = {"colour": "red"}, {"colour": "red", "owner": "acme"}
+    named = labels(tree({"*x": "ab", "*y": "cd"}), rows({"a": owned, "b": owned, "c": plain, "d": plain}))
+    assert (named["x"], named["y"]) == ("Thing with owner acme", "Thing with only a colour")
+
+
+def test_a_known_flag_is_not_said_to_be_true():
+    table = {"a": {"hail": "yes"}, "b": {"hail": "no"}, "c": {}, "d": {}}
+    assert labels(tree({"*x": "ab", "*y": "cd"}), rows(table))["x"] != "Thing with a hail"
+
+
+def test_figures_are_exact_in_a_large_set_with_a_link_that_only_some_cases_have(kb, write):
+    lines = [f"<urn:x:a{i}> a <urn:x:Part> ; <urn:x:owner> <urn:x:acme> ." for i in range(2001)]
+    lines += [
+        f'<urn:x:b{i}> a <urn:x:Part> ; <urn:x:colour> "{"red" if i else "blue"}" .' for i in range(500)
+    ]
+    kb.ingest(write("parts.ttl", "\n".join(lines)), cases_of="urn:x:Part")
+    kb.cluster(k=2)
+    assert kb.explain("urn:x:a0").path[1].startswith("Part with")
+    assert ("colour red", 0.998, 0.0) in kb.explain(kb.explain("urn:x:b1").category).defining
+
+
+def graph(text, kind="Entity"):
+    """Described cases from Turtle, by their local names."""
+    prefixes = f"@prefix : <http://e.org/> . @prefix rdfs: <{rdflib.RDFS}> . "
+    cases = sortal.read_cases(rdflib.Graph().parse(data=prefixes + text), cases_of=f"http://e.org/{kind}")
+    return {case.name.rpartition("/")[2]: case for case in described(cases)}
+
+
+def test_what_is_someones_starship_is_a_starship_but_not_every_person_is_a_pilot():
+    ships = "".join(f':{n} a :Entity ; :hull "steel" .' for n in "abcdefgh")
+    people = "".join(f':{n} a :Entity ; :hair "dark" .' for n in "stuvwxyz")
+    links = "".join(
+        f":{p} :starship :{s} . :{t} :pilot :{p} ." for p, s, t in zip("stu", "abc", "cde", strict=True)
     )
-    assert named["y"] == "hail unknown"
+    named = labels(tree({"*x": "abcdefgh", "*y": "stuvwxyz"}), graph(ships + people + links))
+    assert (named["x"], named["y"]) == ("Starship", "Thing with hair dark")
 
 
-def test_a_large_set_is_sampled_and_its_generalizations_give_exact_figures(monkeypatch):
-    monkeypatch.setattr(census, "MOST_READ", 50)
-    cases = rows({f"r{i}": {"colour": "red" if i < 499 else "blue"} for i in range(1000)})
-    hierarchy = grouped({f"r{i}": "x" if i < 500 else "y" for i in range(1000)})
-    hierarchy.concepts["x"].generalization = Generalization(
-        "x", cases["r0"].facts, Vocabulary(), "this", counts=(499,), size=500
+def test_a_domain_or_a_word_in_the_members_names_is_a_noun():
+    text = ":wheels rdfs:domain :Vehicle ." + "".join(f':{n} a :Entity ; :wheels "some" .' for n in "abc")
+    text += "".join(f":redOak{n} a :Entity ." for n in range(3))
+    cases = graph(text)
+    named = labels(tree({"*x": "abc", "*y": [f"redOak{n}" for n in range(3)]}), cases)
+    assert (named["x"], named["y"]) == ("Vehicle", "Red oak")
+
+
+def test_a_classs_name_is_borrowed_only_if_every_member_is_in_it():
+    text = "".join(f':{n} a :Entity, :Dog ; :sound "woof" .' for n in "abcdefghijklmnopqrs")
+    cases = graph(text + ':t a :Entity, :Cat ; :sound "woof" . :y a :Entity, :Cat . :z a :Entity, :Cat .')
+    named = labels(tree({"*x": "abcdefghijklmnopqrst", "*y": "yz"}), cases)
+    assert (named["x"], named["y"]) == ("Thing with sound woof", "Cat such as y or z")
+
+
+def test_namesakes_stay_two_statements():
+    text = ':FR rdfs:label "Paris" . :TX rdfs:label "Paris" .'
+    text += "".join(f":{n} a :Entity ; :city :{'FR' if n < 'c' else 'TX'} ." for n in "abcd")
+    hierarchy = tree({"*x": "ab", "*y": "cd"})
+    named = labels(hierarchy, graph(text))
+    assert (named["x"], named["y"]) == ("Thing with city Paris (FR)", "Thing with city Paris (TX)")
+    assert hierarchy.concepts["x"].distinguishing == (Evidence("city Paris (FR)", 1.0, 0.0),)
+
+
+def test_a_case_still_has_what_was_given_another_label(kb, write):
+    text = "".join(
+        f"<urn:x:{n}> a <urn:x:P> ; <urn:x:city> <urn:x:{'FR' if n < 4 else 'TX'}> ." for n in range(8)
     )
-    read = set()
-
-    class Watched(dict):
-        def __getitem__(self, name):
-            read.add(name)
-            return super().__getitem__(name)
-
-    annotate(hierarchy, Watched(cases))
-    assert len(read) <= 51
-    assert hierarchy.concepts["x"].defining[0][:2] == ("colour red", 0.998)
-
-
-def test_a_large_set_may_have_a_link_that_only_some_cases_have(tmp_path, monkeypatch):
-    monkeypatch.setattr(census, "MOST_READ", 20)
-    lines = [f"<urn:x:a{i}> a <urn:x:Part> ; <urn:x:owner> <urn:x:acme> ." for i in range(60)]
-    lines += [f'<urn:x:b{i}> a <urn:x:Part> ; <urn:x:colour> "red" .' for i in range(60)]
-    (tmp_path / "parts.ttl").write_text("\n".join(lines))
-    with sortal.KnowledgeBase(tmp_path / "parts.kb") as kb:
-        kb.ingest(tmp_path / "parts.ttl", cases_of="urn:x:Part")
-        kb.cluster(k=2)
-        assert kb.explain("urn:x:a0").because[0].text.startswith("owner")
+    label = f'<urn:x:FR> <{rdflib.RDFS.label}> "%s" .'
+    kb.ingest(write("p.ttl", text + label % "Paris"), cases_of="urn:x:P")
+    kb.cluster(k=2)
+    kb.ingest(write("p.ttl", text + label % "Lutetia"), cases_of="urn:x:P")
+    found = kb.explain("urn:x:0")
+    assert ([item.text for item in found.because], found.against) == (["city Lutetia"], [])
 
 
 ROW = st.dictionaries(st.sampled_from("pqr"), st.sampled_from(["red", "green", "yes"]))
@@ -167,23 +206,25 @@ def flags(**table):
     return rows({n: {c: "yes" if c in row.split() else "no" for c in columns} for n, row in table.items()})
 
 
-def test_a_label_does_not_contradict_one_above_it():
-    tame = dict.fromkeys("abcdefgh", "milk") | dict.fromkeys("ij", "milk predator")
-    cases = flags(**tame, **dict.fromkeys("klmnopqrst", "milk predator"))
-    named = labels(tree({"*x": {"most": "abcdefgh", "odd": "ij"}, "*y": "klmnopqrst"}), cases)
-    assert (named["x"], named["odd"]) == ("no predator", "other, no predator")
+def test_a_subordinate_does_not_take_a_noun_that_it_is_the_exception_to():
+    names = "abcdefghijklmnopqrst"
+    table = {n: {"type": "dog"} for n in names[2:]} | {n: {"type": "7", "coat": "red"} for n in "ab"}
+    cases = rows(table | {n: {"type": "cat"} for n in "yz"})
+    named = labels(tree({"*x": {"odd": "ab", "most": names[2:]}, "*y": "yz"}), cases)
+    assert named["x"] == "Dog" and named["odd"].startswith("Thing with")
 
 
-def test_below_a_category_a_label_says_what_is_new_and_whose_part_it_is_only_if_it_must():
-    cases = flags(a="milk swims", b="milk digs", c="eggs swims", d="eggs flies")
+def test_a_second_qualifier_is_added_only_where_others_have_the_first():
+    cases = flags(a="milk fins", b="milk claws", c="eggs fins", d="eggs wings")
     named = labels(tree({"*x": {"p": "a", "q": "b"}, "*y": {"r": "c", "s": "d"}}), cases)
-    assert [named[id] for id in "pqrs"] == ["milk, swims", "digs", "eggs, swims", "flies"]
+    expected = "fins and milk", "claws", "fins and eggs", "wings"
+    assert [named[id] for id in "pqrs"] == [f"Thing with {words}" for words in expected]
 
 
 def test_two_values_of_a_property_name_it_once():
     colours = ["red", "red", "dark blue", "dark blue", "green", "green", "grey", "grey", "pink", "pink"]
     cases = rows({name: {"colour": colour} for name, colour in zip("abcdefghij", colours, strict=True)})
-    assert labels(tree({"*x": "abcd", "*y": "efghij"}), cases)["x"] == "colour red or dark blue"
+    assert labels(tree({"*x": "abcd", "*y": "efghij"}), cases)["x"] == "Thing with colour red or dark blue"
 
 
 def test_a_range_that_most_cases_are_in_defines_nothing_and_makes_no_exception():

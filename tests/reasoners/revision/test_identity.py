@@ -37,6 +37,9 @@ def test_a_label_stays_only_while_it_fits():
         hierarchy = tree({"*a": "abc", "*b": "def"})
         hierarchy.concepts["a"].label = label
         hierarchy.concepts["a"].distinguishing = (Evidence("hair", hair, 0.0), Evidence("milk", 0.96, 0.0))
+        hierarchy.concepts["a"].grounds = tuple(
+            e for e in hierarchy.concepts["a"].distinguishing if e.text == label
+        )
         return hierarchy
 
     assert carry_over(labelled("milk", 0.95), labelled("hair", 0.97)).concepts["a"].label == "hair"

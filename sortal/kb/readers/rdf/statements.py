@@ -10,7 +10,7 @@ from sortal.cases import Atom, Expression, Kind, Predicate, Resource, Vocabulary
 from sortal.kb.readers.rdf.classes import Classes
 from sortal.kb.readers.rdf.graph import Graph
 from sortal.kb.readers.rdf.literals import read_strings
-from sortal.kb.readers.rdf.terms import FREE_TEXT, INSTANCE_OF, RDFS, TYPE
+from sortal.kb.readers.rdf.terms import FREE_TEXT, INSTANCE_OF, RDFS, TYPE, is_builtin
 from sortal.kb.readers.reading import Reading
 from sortal.names import Names
 
@@ -74,9 +74,18 @@ class Statements:
                 parents = tuple(self._name(parent, arity) for parent in above)
                 known = self._reading.vocabulary.get(name)
                 datatype = self._datatypes.get(name) or (known.datatype if known else None)
-                self._reading.declare(Predicate(name, kind, arity, parents=parents, datatype=datatype))
+                domain, range = (self._classes(current, RDFS + end) for end in ("domain", "range"))
+                self._reading.declare(
+                    Predicate(
+                        name, kind, arity, parents=parents, datatype=datatype, domain=domain, range=range
+                    )
+                )
                 pending += above
         return self._name(iri, arity)
+
+    def _classes(self, iri: str, link: str) -> tuple[str, ...]:
+        named = (c for c in self._graph.objects(iri, link) if type(c) is Resource and not c.startswith("_:"))
+        return tuple(sorted({str(kind) for kind in named if not is_builtin(kind)}))
 
     def _superproperties(self, iri: str) -> list[str]:
         above = self._graph.objects(iri, RDFS + "subPropertyOf")

@@ -1,0 +1,54 @@
+"""A hierarchy that can be shared without naming any of its members."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sortal.hierarchy import Concept, Evidence, Hierarchy
+from sortal.statements import Statement
+from sortal.wording import Wording
+
+# The values of a concept with so few members are those of individuals, and may give them away.
+FEW = 2
+
+
+def anonymous(hierarchy: Hierarchy, wording: Wording) -> Hierarchy:
+    """Without the evidence that names a member. A label that does gives way to the concept's id."""
+
+    def is_revealing(statement: Statement | None, concept: Concept) -> bool:
+        if statement is None:
+            return True
+        is_personal = concept.size <= FEW and statement.form in ("value", "word")
+        return is_personal or any(name in hierarchy.members for name in statement.names())
+
+    def veiled(concept: Concept) -> Concept:
+        def kept(items: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
+            return tuple(item for item in items if not is_revealing(item.statement, concept))
+
+        said = (item.statement for item in (*concept.grounds, *concept.defining, *concept.distinguishing))
+        ends = [str(s.end) for s in said if s and is_revealing(s, concept) and s.form != "pattern"]
+        # A long name is cut short in a label.
+        words = [
+            spell(end)[:16].casefold() for end in ends for spell in (wording.member, wording.words) if end
+        ]
+        return replace(
+            concept,
+            label=f"Concept {concept.id}"
+            if any(word in concept.label.casefold() for word in words)
+            else concept.label,
+            defining=kept(concept.defining),
+            distinguishing=kept(concept.distinguishing),
+            definitions=tuple(
+                definition
+                for definition in concept.definitions
+                if not any(is_revealing(statement, concept) for _, statement in definition.conditions)
+            ),
+            typical=(),
+            exceptions=(),
+        )
+
+    # Nothing is left to tell what a retired concept's label was made of.
+    retired = {id: (f"Concept {id}", successor) for id, (_, successor) in hierarchy.retired.items()}
+    return replace(
+        hierarchy, concepts={id: veiled(c) for id, c in hierarchy.concepts.items()}, retired=retired
+    )

@@ -1,0 +1,109 @@
+"""What OWL 2 DL needs said of the user's terms, where the user's own RDF has not said it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from sortal.kb.ontology.data import Data, datatype_of, is_users
+from sortal.kb.terms import OWL, PREFIXES, RDF, RDFS, XSD, Triple
+
+_PROPERTIES = OWL.AnnotationProperty, OWL.DatatypeProperty, OWL.ObjectProperty
+_SCHEMA = {OWL.Ontology, RDF.Property, *_PROPERTIES}
+_BETWEEN_CLASSES = RDFS.subClassOf, OWL.equivalentClass, OWL.disjointWith
+_BETWEEN_PROPERTIES = RDFS.subPropertyOf, OWL.equivalentProperty, OWL.inverseOf, OWL.propertyDisjointWith
+_DECIMALS = (
+    "decimal integer long int short byte nonNegativeInteger nonPositiveInteger positiveInteger "
+    "negativeInteger unsignedLong unsignedInt unsignedShort unsignedByte"
+)
+_OTHERS = "string double float boolean dateTime dateTimeStamp anyURI token"
+DECIMALS = {getattr(XSD, name) for name in _DECIMALS.split()}
+# Those of OWL 2's datatype map that data is written in. A reasoner refuses any other in an axiom.
+KNOWN_DATATYPES = {*DECIMALS, RDF.langString, *(getattr(XSD, name) for name in _OTHERS.split())}
+_XSD = f"<{PREFIXES['xsd']}"
+
+
+class Declarations:
+    """A declaration of the user's always stands. Any other term is what its use shows it to be."""
+
+    def __init__(self, data: Data):
+        self._data = data
+        uses: dict[str, set[str]] = defaultdict(set)
+        for said in data.out.values():
+            # What is said of an ontology or a property is a note on it.
+            is_note = not _SCHEMA.isdisjoint(said.get(RDF.type, ()))
+            for predicate, values in said.items():
+                found = uses[predicate]
+                for value in values:
+                    found.add(OWL.DatatypeProperty if value[0] == '"' else OWL.ObjectProperty)
+                if is_note:
+                    found.add(OWL.AnnotationProperty)
+        self.properties = {
+            p: kinds.pop() if len(kinds) == 1 else OWL.AnnotationProperty for p, kinds in uses.items()
+        }
+        # The properties that only sortal calls annotations. A reasoner skips what is said with them.
+        self.mixed = {
+            p for p, kind in self.properties.items() if kind == OWL.AnnotationProperty and is_users(p)
+        }
+        for term, said in data.out.items():
+            if declared := [kind for kind in _PROPERTIES if kind in said.get(RDF.type, ())]:
+                self.properties[term] = declared[-1]
+                self.mixed.discard(term)
+        self._add_unused()
+        self.properties = {term: kind for term, kind in self.properties.items() if is_users(term)}
+
+    def is_logical(self, predicate: str) -> bool:
+        """Whether a restriction may be made on a property."""
+        return self.properties.get(predicate, OWL.AnnotationProperty) != OWL.AnnotationProperty
+
+    def of_source(self) -> Iterator[Triple]:
+        """For every property, class and datatype in the user's RDF, so that the two together are OWL 2 DL."""
+        classes, datatypes, properties = set(), set(), set()
+        for subject, predicate, value in self._data.source_triples():
+            properties.add(predicate)
+            if value[0] == '"':
+                datatypes.add(datatype_of(value))
+            elif predicate == RDF.type:
+                classes.add(subject if value in (OWL.Class, RDFS.Class) else value)
+            elif predicate in _BETWEEN_CLASSES:
+                classes.update((subject, value))
+            elif predicate in _BETWEEN_PROPERTIES:
+                properties.update((subject, value))
+            elif predicate in (RDFS.domain, RDFS.range):
+                properties.add(subject)
+                is_datatype = predicate == RDFS.range and self.properties.get(subject) == OWL.DatatypeProperty
+                (datatypes if is_datatype else classes).add(value)
+        datatypes |= {term for term in classes if RDFS.Datatype in self._data.said(term, RDF.type)}
+        yield from ((term, RDF.type, self.properties[term]) for term in properties if term in self.properties)
+        yield from ((term, RDF.type, OWL.Class) for term in classes - datatypes if is_users(term))
+        unknown = (term for term in datatypes - KNOWN_DATATYPES if is_users(term) or term.startswith(_XSD))
+        yield from ((term, RDF.type, RDFS.Datatype) for term in unknown)
+
+    def types_by_mixed_properties(self) -> Iterator[Triple]:
+        """What follows from the domains and ranges that a reasoner would skip."""
+        for subject, predicate, value in self._data.source_triples() if self.mixed else ():
+            if predicate in self.mixed:
+                yield from ((subject, RDF.type, kind) for kind in self._data.said(predicate, RDFS.domain))
+                kinds = () if value[0] == '"' else self._data.said(predicate, RDFS.range)
+                yield from ((value, RDF.type, kind) for kind in kinds if is_users(kind))
+
+    def _add_unused(self) -> None:
+        """A property that is only spoken of is like its relatives, or else as its range suggests."""
+        out, properties = self._data.out, self.properties
+        pairs = [
+            (a, b) for a, said in out.items() for link in _BETWEEN_PROPERTIES for b in said.get(link, ())
+        ]
+        while fresh := {
+            unknown: properties[known]
+            for pair in sorted(pairs)
+            for known, unknown in (pair, pair[::-1])
+            if known in properties and unknown not in properties
+        }:
+            properties |= fresh
+        for term in [
+            *(t for t, said in out.items() if RDFS.domain in said or RDFS.range in said),
+            *sum(pairs, ()),
+        ]:
+            ranges = self._data.said(term, RDFS.range)
+            is_data = any(kind == RDFS.Literal or kind.startswith(_XSD) for kind in ranges)
+            properties.setdefault(term, OWL.DatatypeProperty if is_data else OWL.ObjectProperty)

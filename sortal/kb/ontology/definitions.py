@@ -1,0 +1,271 @@
+"""A concept's definition in the user's own terms: as a class expression, and as a SPARQL query."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import count
+
+import pyoxigraph
+
+from sortal.kb.ontology.data import INSTANCE_OF, SUBCLASS_OF, Data, datatype_of, is_users
+from sortal.kb.ontology.expressions import Class, Facet, Manchester, Restriction, joined
+from sortal.kb.ontology.restrictions import facet, ordered_datatype
+from sortal.kb.terms import OWL, RDF, RDFS, SORTAL, XSD, Iris, literal, nquads, resource, spelling
+from sortal.statements import Definition, Pattern, Statement
+from sortal.wording import TRUTH, Wording
+
+_IRI = re.compile(r'"(?:[^"\\]|\\.)*"|(<[^<>\s"]+>)')
+
+
+class Expressions:
+    """Turns statements into OWL. `above` has the classes that the cases are instances of."""
+
+    def __init__(
+        self, data: Data, iris: Iris, above: Sequence[str], manchester: Manchester, wording: Wording
+    ):
+        self.data, self.iris, self.above = data, iris, list(above) if all(map(is_users, above)) else []
+        self.manchester, self._wording = manchester, wording
+
+    def spell(self, definition: Definition) -> str:
+        """In Manchester syntax. What OWL cannot say is given in words, as if it were a class of that name."""
+
+        def spell(statement: Statement) -> str:
+            if statement.form == "pattern":
+                return self.manchester.name(self._wording.statement(statement))
+            return self.manchester.spell(self.of(statement))
+
+        base = self.manchester.spell(joined("or", self.above or [OWL.Thing]))
+        return definition.spelled(spell, base, within=bool(self.above))
+
+    def provable(self, definition: Definition) -> Class | None:
+        """The definition as OWL, if a reasoner could tell from the user's triples that something fits it."""
+        found: Class | None = None
+        for operator, statement in definition.conditions:
+            if operator == "and not" or not statement.is_provable():
+                return None
+            path, form, end, _ = statement
+            if form == "range" and not self.datatype(self.iris.predicate(path[-1].predicate), end):
+                return None
+            found = self.of(statement) if found is None else joined(operator, (found, self.of(statement)))
+        return found and joined("and", [joined("or", self.above), found] if self.above else [found])
+
+    def of(self, statement: Statement) -> Class:
+        path, form, end, least = statement
+        links = [(self.iris.predicate(predicate), not forward) for predicate, forward in path]
+        found: Class = self.iris.predicate(end) if form == "class" else self._last(*links.pop(), form, end)
+        for link in reversed(links):
+            found = Restriction(*link, "some", found)
+        return found._replace(least=least) if isinstance(found, Restriction) else found
+
+    def literals(self, link: str, value: str) -> list[str]:
+        """How the user's RDF spells what was read as one value, as "true" and "1" are both "yes"."""
+        truth = TRUTH.get(value.lower())
+
+        def is_spelling(term: str) -> bool:
+            text = spelling(term).strip()
+            if datatype_of(term) == RDF.langString:
+                return value in (text, f'"{text}"{term[term.rindex("@") :]}')
+            if datatype_of(term) == XSD.boolean:
+                return truth == (text.lower() in ("true", "1"))
+            return text == value
+
+        return [t for t in self.data.objects(link) if t[0] == '"' and is_spelling(t)] or [literal(value)]
+
+    def datatype(self, link: str, bound: str) -> str | None:
+        """The one in which a property's values can be compared with a bound, if OWL has one."""
+        if literals := [term for term in self.data.objects(link) if term[0] == '"']:
+            return ordered_datatype(literals)
+        return XSD.dateTime if is_date(bound) else XSD.decimal
+
+    def _last(self, link: str, inverse: bool, form: str, end: str) -> Class:
+        if form == "value":
+            return joined(
+                "or", (Restriction(link, inverse, "value", term) for term in self.literals(link, end))
+            )
+        if form == "resource":
+            # The reader lets a class stand for its unnamed instance.
+            is_class = self.data.mentions(f"\t{OWL.someValuesFrom}\t{resource(end)}\n")
+            return Restriction(link, inverse, "some" if is_class else "value", resource(end))
+        filler: Class = RDFS.Literal if form == "known" else OWL.Thing
+        if form == "range":
+            filler = facet(self.datatype(link, end) or (XSD.dateTime if is_date(end) else XSD.decimal), end)
+        elif form == "word":
+            either_case = "".join(
+                f"[{c.upper()}{c}]" if len(c.upper()) == 1 and c != c.upper() else c for c in end
+            )
+            filler = Facet(XSD.string, XSD.pattern, literal(f".*{either_case}.*"))
+        return Restriction(link, inverse, "some", filler)
+
+
+class Queries:
+    """Writes each definition as a whole `SELECT ?case` query, for any SPARQL 1.1 engine and no reasoner.
+
+    `stem` starts the IRIs of the cases that did not come from RDF, if there are any.
+    """
+
+    def __init__(self, expressions: Expressions, classes: Sequence[str], stem: str | None, wording: Wording):
+        self._expressions, self._data, self._iris = expressions, expressions.data, expressions.iris
+        self._vocabulary, self._numbers = wording.vocabulary, count(1)
+        mentions = self._data.mentions
+        kinds = ["a", *[INSTANCE_OF] * mentions(f"\t{INSTANCE_OF}\t")]
+        upward = [
+            link for link in (RDFS.subClassOf, SUBCLASS_OF, OWL.equivalentClass) if mentions(f"\t{link}\t")
+        ]
+        upward += [f"^{OWL.equivalentClass}"] * (OWL.equivalentClass in upward)
+        self._is_a = _any_of(kinds) + (f"/{_any_of(upward)}*" if upward else "")
+        bases = [
+            "?case ?any ?thing ." if kind == OWL.Thing else f"?case {self._is_a} {kind} ." for kind in classes
+        ]
+        if stem is not None:
+            bases.append(f"?case a {SORTAL.Case} . FILTER(STRSTARTS(STR(?case), {literal(stem)}))")
+        self._base = _union(bases or ["GRAPH ?case {}"])
+
+    def query(self, definition: Definition) -> str:
+        self._numbers = count(1)
+        lines: list[str] = []
+        for operator, statement in definition.conditions:
+            pattern = self._statement(statement)
+            if operator == "or":
+                lines = [_union([" ".join(lines), pattern])]
+            else:
+                lines += (
+                    [pattern]
+                    if operator == "and"
+                    else [*[self._base] * (not lines), f"MINUS {{ {pattern} }}"]
+                )
+        lines = lines if lines[:1] == [self._base] else [*lines, self._base]
+        return self._with_prefixes("SELECT DISTINCT ?case WHERE {\n  " + "\n  ".join(lines) + "\n}")
+
+    def _statement(self, statement: Statement) -> str:
+        path, form, end, least = statement
+        if form == "pattern":
+            body, counted = self._pattern(end)
+            body = f"GRAPH ?case {{ {body} }}"
+        else:
+            nodes = ["?case", *(self._variable() for _ in path)]
+            steps = [self._step(nodes[place], *step, nodes[place + 1]) for place, step in enumerate(path)]
+            if form == "resource" or (form == "value" and len(self._literals(statement)) == 1):
+                value = resource(end) if form == "resource" else self._literals(statement)[0]
+                steps[-1] = self._step(nodes[-2], *path[-1], value)
+            else:
+                steps.append(self._end(statement, nodes[-1]))
+            body, counted = " ".join(filter(None, steps)), nodes[1:2]
+        if least > 1:
+            matches = f"SELECT DISTINCT ?case {' '.join(counted)} WHERE {{ {body} }}"
+            return f"{{ SELECT ?case WHERE {{ {matches} }} GROUP BY ?case HAVING (COUNT(*) >= {least}) }}"
+        # Joining two properties of many values each would multiply their rows.
+        return (
+            body
+            if form in ("class", "resource", "value") and len(path) < 2
+            else f"{{ SELECT DISTINCT ?case WHERE {{ {body} }} }}"
+        )
+
+    def _step(self, node: str, predicate: str, forward: bool, other: str) -> str:
+        link = self._iris.predicate(predicate)
+        direct = f"{node} {link} {other} ." if forward else f"{other} {link} {node} ."
+        if forward and self._data.mentions(f"\t{OWL.onProperty}\t{link}\n"):
+            # The reader gives an instance the values that its classes promise.
+            promised = f"[ {OWL.onProperty} {link} ; {OWL.hasValue}|{OWL.someValuesFrom} {other} ]"
+            return _union([direct, f"{node} {self._is_a} {promised} ."])
+        return direct
+
+    def _literals(self, statement: Statement) -> list[str]:
+        return self._expressions.literals(self._iris.predicate(statement.path[-1].predicate), statement.end)
+
+    def _end(self, statement: Statement, node: str) -> str:
+        _, form, end, _ = statement
+        if form == "class":
+            return f"{node} {self._is_a} {self._iris.predicate(end)} ."
+        if form == "value":
+            return f"VALUES {node} {{ {' '.join(self._literals(statement))} }}"
+        if form == "word":
+            whole_word = literal(r"(^|\P{L})" + end + r"($|\P{L})")
+            return f'FILTER(REGEX(STR({node}), {whole_word}, "i"))'
+        return _within(node, end) if form == "range" else ""
+
+    def _pattern(self, pattern: Pattern) -> tuple[str, list[str]]:
+        """The triples of a fact in a case's graph, as `kb/graphs.py` writes them, and what is counted."""
+        if pattern[0] == "join":
+            shared = self._variable()
+            ends = [(shared, "[]") if place == 1 else ("[]", shared) for _, place in pattern[1:]]
+            links = [self._iris.predicate(functor) for functor, _ in pattern[1:]]
+            return " ".join(f"{a} {link} {b} ." for (a, b), link in zip(ends, links, strict=True)), [shared]
+        lines: list[str] = []
+        if pattern[0] == "fact" and len(pattern) == 4 and "fact" not in (pattern[2][0], pattern[3][0]):
+            nodes, link = [self._term(term, lines) for term in pattern[2:]], self._iris.predicate(pattern[1])
+            lines.insert(0, f"{nodes[0]} {link}{f'|^{link}' * self._is_commutative(pattern[1])} {nodes[1]} .")
+        else:
+            nodes = [self._term(pattern, lines)]
+            lines += [f"[] {SORTAL.fact} {nodes[0]} ."] * (pattern[0] == "fact")
+        return " ".join(lines), [node for node in nodes if node[0] == "?"]
+
+    def _term(self, term: Pattern, lines: list[str]) -> str:
+        if term[0] in ("value", "resource"):
+            return literal(term[1]) if term[0] == "value" else resource(term[1])
+        node = self._variable()
+        if term[0] == "thing":
+            lines += [f"{node} a {self._iris.predicate(name)} ." for name in term[1:]]
+        elif term[0] == "range":
+            lines.append(_within(node, term[1]))
+        else:
+            lines.append(f"{node} {SORTAL.functor} {self._iris.predicate(term[1])} .")
+            for place, part in enumerate(term[2:], 1):
+                link = self._variable() if self._is_commutative(term[1]) else getattr(SORTAL, f"arg{place}")
+                # What is known of a cause may be one of its conjuncts.
+                is_conjunct = part[0] == "fact" and sum(other != ("thing",) for other in term[2:]) == 1
+                within = f"/({'|'.join(getattr(SORTAL, f'arg{n}') for n in range(1, 5))})?" * (
+                    is_conjunct and link[0] != "?"
+                )
+                lines.append(f"{node} {link}{within} {self._term(part, lines)} .")
+        return node
+
+    def _is_commutative(self, functor: str) -> bool:
+        return functor in self._vocabulary and self._vocabulary[functor].commutative
+
+    def _variable(self) -> str:
+        return f"?x{next(self._numbers)}"
+
+    def _with_prefixes(self, query: str) -> str:
+        used = {}
+
+        def shorten(found: re.Match[str]) -> str:
+            if not (short := found[1] and self._expressions.manchester.prefixed(found[1])):
+                return found[0]
+            used[short[0]] = short[1]
+            return f"{short[0]}:{short[2]}"
+
+        query = _IRI.sub(shorten, query)
+        return "".join(f"PREFIX {prefix}: <{stem}>\n" for prefix, stem in sorted(used.items())) + query
+
+
+def answering(data: Data) -> Callable[[str], set[str]]:
+    """Runs queries on the data alone, as the user would on their file, and gives the terms that they find."""
+    store = pyoxigraph.Store()
+    for graph, text in data.graphs.items():
+        store.load(nquads(text, graph), pyoxigraph.RdfFormat.N_QUADS, lenient=True)
+
+    def answer(query: str) -> set[str]:
+        return {str(row[0]) for row in store.query(query, use_default_graph_as_union=True)}  # type: ignore[union-attr]
+
+    return answer
+
+
+def is_date(bound: str) -> bool:
+    return bool(re.match(r". \d{4}-\d\d", bound))
+
+
+def _within(node: str, bound: str) -> str:
+    """By a value's text, so that it holds for any datatype, and for a number or date in a plain string."""
+    side, text = bound.replace("≥", ">=").split(" ", 1)
+    if is_date(bound):
+        return f"FILTER(STR({node}) {side} {literal(text.replace(' ', 'T'))})"
+    return f"FILTER({XSD.double}(STR({node})) {side} {text})"
+
+
+def _any_of(links: Sequence[str]) -> str:
+    return links[0] if len(links) == 1 else f"({'|'.join(links)})"
+
+
+def _union(patterns: Sequence[str]) -> str:
+    return patterns[0] if len(patterns) == 1 else " UNION ".join(f"{{ {pattern} }}" for pattern in patterns)

@@ -1,0 +1,73 @@
+"""Labels for an export's entities. Protégé shows them in place of IRIs, so those of a kind must differ."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+
+from sortal.cases import local_name
+from sortal.kb.ontology.data import Data
+from sortal.kb.terms import OWL, RDFS, Triple, bare, literal, spelling
+
+# What follows the label of a concept whose name one of the user's classes has already.
+LEARNED = " (learned)"
+# XML has no way to write these.
+_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
+
+
+def label_triples(
+    kinds: Mapping[str, str], names: Mapping[str, str], concepts: Collection[str], data: Data
+) -> Iterator[Triple]:
+    """Each entity of `kinds` keeps the labels that the user's RDF gives it, or else gets its name."""
+    given = {term: own for term in kinds if term not in concepts and (own := _own_labels(term, data))}
+    made = {term: (_cleaned(names.get(term, "")) or _tail(term), "") for term in kinds if term not in given}
+    theirs = Counter((kinds[term], label) for term, own in given.items() for label in own)
+    ours = Counter((kinds[term], label) for term, label in made.items())
+    # An individual that the export leaves out has its labels too, once the two files are opened together.
+    unseen = (term for term in data.out if term not in kinds and data.sources)
+    taken = {*theirs, *((OWL.NamedIndividual, label) for term in unseen for label in _own_labels(term, data))}
+
+    def distinct(term: str, text: str, language: str, is_shared: bool) -> Triple:
+        options = [text] * (not is_shared) + [text + LEARNED] * (term in concepts)
+        options += [f"{text} ({_tail(term)})"] * (_tail(term) != text) + [f"{text} <{bare(term)}>"]
+        text = next((one for one in options if (kinds[term], (one, language)) not in taken), options[-1])
+        taken.add((kinds[term], (text, language)))
+        return term, RDFS.label, literal(text) + language
+
+    for term in sorted(
+        made, key=lambda term: (term not in concepts, ours[kinds[term], made[term]] > 1, term)
+    ):
+        yield distinct(term, *made[term], term not in concepts and ours[kinds[term], made[term]] > 1)
+    for term, own in sorted(given.items()):
+        for text, language in own:
+            is_shared = theirs[kinds[term], (text, language)] > 1
+            yield (
+                distinct(term, text, language, True)
+                if is_shared
+                else (term, RDFS.label, literal(text) + language)
+            )
+
+
+def writable(term: str) -> str:
+    if term[-1] == '"' and ("\\" in term or not term.isprintable()):
+        return literal(_UNWRITABLE.sub(" ", spelling(term)))
+    return term
+
+
+def _own_labels(term: str, data: Data) -> list[tuple[str, str]]:
+    """Each with its language tag, if it has one."""
+    labels = (label for label in data.said(term, RDFS.label) if label[0] == '"')
+    found = {
+        (_cleaned(spelling(label)), re.sub(r"--.*|\^\^.*", "", label[label.rindex('"') + 1 :]))
+        for label in labels
+    }
+    return sorted(label for label in found if label[0])
+
+
+def _cleaned(text: str) -> str:
+    return _UNWRITABLE.sub(" ", text).strip()
+
+
+def _tail(term: str) -> str:
+    return _cleaned(local_name(bare(term))) or bare(term)

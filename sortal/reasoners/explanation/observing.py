@@ -1,0 +1,223 @@
+"""From a described case's facts to all the statements that are true of it."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import chain, combinations, product
+from typing import Any
+
+from sortal.cases import Case, Constant, Expression, Resource, Vocabulary
+from sortal.scheme import SOMETHING, THIS, Range
+from sortal.statements import ANYTHING, Form, Pattern, Statement, Step
+
+# The counts that a statement may give: "3+ cubes" says that a case has at least three.
+TALLIES = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
+# The patterns of one fact multiply with its entities' attributes. Past this many, fewer are combined.
+MOST_PATTERNS = 256
+
+
+class Observer:
+    """Numbers the statements that it meets, so that a case is a set of numbers.
+
+    >>> tower = Case.of("t", [["on", "a", "b"], ["cube", "a"]])
+    >>> for statement in sorted(Observer(tower.vocabulary).statements_of(tower)):
+    ...     print(statement.end)
+    ('fact', 'on', ('thing',), ('thing',))
+    ('fact', 'on', ('thing', 'cube'), ('thing',))
+    ('thing', 'cube')
+    """
+
+    def __init__(self, vocabulary: Vocabulary):
+        self.vocabulary = vocabulary
+        self.statements: list[Statement] = []
+        self._numbers: dict[Statement, int] = {}
+        # The statements of each fact about the anchor and a value, as such facts recur in many cases.
+        self._values: dict[Expression, tuple[int, ...]] = {}
+        self._ends = lru_cache(maxsize=None, typed=True)(self._end)
+        self._through = cache(self._prefixed)
+        self._tallies = cache(self._tallied)
+        self._relations = cache(self._relation)
+
+    def statements_of(self, case: Case) -> set[Statement]:
+        return {self.statements[number] for number in self.numbers_of(case)}
+
+    def numbers_of(self, case: Case) -> set[int]:
+        known = list(map(self._values.get, case.facts))
+        found = set(chain.from_iterable(filter(None, known)))
+        if None not in known:
+            return found
+        anchor, loose = case.anchor, []
+        links: list[tuple[Step, Any]] = []
+        around: dict[Any, list[Expression]] = defaultdict(list)
+        for fact in [fact for fact, numbers in zip(case.facts, known, strict=True) if numbers is None]:
+            if anchor is None or not 1 < len(fact) < 4 or Expression in map(type, fact):
+                loose.append(fact)
+            elif fact[1] == anchor and (len(fact) == 2 or not _is_node(fact[2])):
+                self._values[fact] = self._ends(fact[0], True, *fact[2:])
+                found.update(self._values[fact])
+            elif fact[1] == anchor:
+                links.append((Step(fact[0]), fact[2]))
+            elif fact[-1] == anchor and type(fact[-1]) is str:
+                links.append((Step(fact[0], False), fact[1]))
+            else:
+                around[fact[1]].append(fact)
+        # A link to SOMETHING adds nothing where the case has the link's own end.
+        ended = {step for step, node in links if node != SOMETHING}
+        links = [
+            (step, node)
+            for step, node in links
+            if node != SOMETHING
+            or not (step in ended or self._numbers.get(Statement((step,), "known")) in found)
+        ]
+        counts = Counter(chain(self._linked(links, around), self._patterns(loose)))
+        found.update(counts, *(self._tallies(number, n) for number, n in counts.items() if n > 1))
+        return found
+
+    def _number(self, statement: Statement) -> int:
+        number = self._numbers.setdefault(statement, len(self.statements))
+        if number == len(self.statements):
+            self.statements.append(statement)
+        return number
+
+    def _end(self, functor: str, forward: bool, end: Any = None) -> tuple[int, ...]:
+        """The statements of an attribute, or of a link to an `end`."""
+        if end is None:
+            return (self._number(Statement((), "class", str(functor))),)
+        steps = getattr(functor, "steps", None) or [(str(functor), forward)]
+        path = tuple(Step(*step) for step in steps)
+        said = [Statement(path, "some" if _is_node(end) else "known")]
+        if type(end) is not str and end != SOMETHING:
+            said.append(Statement(path, _form(end), str(end)))
+        return tuple(map(self._number, said))
+
+    def _linked(self, links: list[tuple[Step, Any]], around: dict[Any, list[Expression]]) -> Iterator[int]:
+        """The statements that begin with a link, once for each neighbour that they are true of.
+
+        After the first step only forward links count, since a case holds few of its neighbours' others.
+        """
+        levels = {node: 1 for _, node in links}
+        order = [node for node in levels if node in around]
+        for node in order:
+            for end in (fact[-1] for fact in around[node]):
+                if end in around and end not in levels and _is_node(end):
+                    levels[end] = levels[node] + 1
+                    order.append(end)
+        beyond: dict[Any, set[int]] = {}
+        for node in reversed(order):
+            said = beyond[node] = set()
+            for fact in around[node]:
+                end = fact[-1]
+                said.update(self._ends(fact[0], True, *map(_unnamed, fact[2:])))
+                if end in beyond and levels[end] > levels[node] and _is_node(end):
+                    said.update([self._through(Step(fact[0]), number) for number in beyond[end]])
+        for step, node in links:
+            yield from self._ends(*step, _unnamed(node))
+            if node in beyond:
+                yield from [self._through(step, number) for number in beyond[node]]
+
+    def _prefixed(self, step: Step, number: int) -> int:
+        path, form, end, _ = self.statements[number]
+        return self._number(Statement((step, *path), form, end))
+
+    def _tallied(self, number: int, count: int) -> tuple[int, ...]:
+        statement = self.statements[number]
+        tallies = (
+            () if statement.form in ("range", "known") else (tally for tally in TALLIES if tally <= count)
+        )
+        return tuple(self._number(statement._replace(least=tally)) for tally in tallies)
+
+    def _patterns(self, facts: Sequence[Expression]) -> Iterator[int]:
+        """The statements of facts that no path leads to, once for each fact or entity that fits."""
+        attributes: dict[str, list[str]] = defaultdict(list)
+        for fact in filter(_is_attribute, facts):
+            attributes[fact[1]].append(fact[0])
+        things = {entity: ("thing", *sorted(names)) for entity, names in attributes.items()}
+        roles: dict[str, set[tuple[str, int]]] = defaultdict(set)
+        for thing in things.values():
+            yield from self._relations(None, (thing,))
+        for fact in facts:
+            if Expression in map(type, fact):
+                yield from self._relations(None, (self._skeleton(fact),))
+            elif not _is_attribute(fact):
+                terms = (things.get(t, ANYTHING) if type(t) is str else (_form(t), str(t)) for t in fact[1:])
+                yield from self._relations(fact[0], tuple(terms))
+                for place in (1, 2) if len(fact) == 3 else ():
+                    if type(fact[place]) is str and fact[place] not in things:
+                        roles[fact[place]].add((fact[0], place))
+        joins = {
+            pair
+            for filled in roles.values()
+            if len(filled) ** 2 <= MOST_PATTERNS
+            for pair in combinations(sorted(filled), 2)
+        }
+        yield from (self._number(Statement((), "pattern", ("join", *pair))) for pair in joins)
+
+    def _relation(self, functor: str | None, terms: tuple[Pattern, ...]) -> tuple[int, ...]:
+        """Every pattern that a relation fits. Without a functor, those of one thing or nested fact."""
+        if functor is not None:
+            for most in (2, 1, 0):
+                ways = [_descriptions(term, most) if term[0] == "thing" else [term] for term in terms]
+                if math.prod(map(len, ways)) <= MOST_PATTERNS:
+                    break
+            patterns = [self._fact(functor, way) for way in product(*ways)]
+        elif terms[0][0] == "thing":
+            patterns = _descriptions(terms[0], 2)[1:]
+        else:
+            patterns = list(self._generalized(terms[0]))
+        return tuple({self._number(Statement((), "pattern", pattern)) for pattern in patterns})
+
+    def _generalized(self, nested: Pattern) -> Iterator[Pattern]:
+        """A nested fact with its dimensions and without, since analogous cases differ in those."""
+        bare = self._without_functions(nested)
+        yield from (nested, bare)
+        # What relatives share may be one conjunct of a cause.
+        for place, term in enumerate(bare[2:]):
+            for conjunct in term[2:] if term[0] == "fact" and self._is_commutative(term[1]) else ():
+                if conjunct[0] == "fact":
+                    yield (*bare[:2], *[conjunct if i == place else ANYTHING for i in range(len(bare) - 2)])
+
+    def _skeleton(self, term: Any) -> Pattern:
+        if type(term) is Expression:
+            return self._fact(term[0], [self._skeleton(part) for part in term[1:]])
+        return ANYTHING if type(term) is str else (_form(term), str(term))
+
+    def _without_functions(self, pattern: Pattern) -> Pattern:
+        if pattern[0] != "fact":
+            return pattern
+        if pattern[1] in self.vocabulary and self.vocabulary[pattern[1]].kind == "function":
+            return ANYTHING
+        return self._fact(pattern[1], [self._without_functions(part) for part in pattern[2:]])
+
+    def _fact(self, functor: str, terms: Sequence[Pattern]) -> Pattern:
+        return ("fact", functor, *(sorted(terms) if self._is_commutative(functor) else terms))
+
+    def _is_commutative(self, functor: str) -> bool:
+        return functor in self.vocabulary and self.vocabulary[functor].commutative
+
+
+def _descriptions(thing: Pattern, most: int) -> list[Pattern]:
+    """A thing by at most so many of its attributes. One with very many is described by one at a time."""
+    names = thing[1:]
+    sizes = range((most if len(names) ** 2 <= MOST_PATTERNS else min(most, 1)) + 1)
+    return [("thing", *some) for size in sizes for some in combinations(names, size)]
+
+
+def _form(constant: Constant) -> Form:
+    kind = type(constant)
+    return "resource" if kind is Resource else "range" if kind is Range else "value"
+
+
+def _is_attribute(fact: Expression) -> bool:
+    return len(fact) == 2 and type(fact[1]) is str
+
+
+def _is_node(term: Any) -> bool:
+    return type(term) is str or type(term) is Resource
+
+
+def _unnamed(term: Any) -> Any:
+    """An entity's name means nothing outside its case."""
+    return THIS if type(term) is str else term

@@ -1,0 +1,187 @@
+"""Statements as the parts of a noun phrase: "Aquatic thing with fins", "Part that is made of steel"."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import groupby, takewhile
+from typing import NamedTuple
+
+from sortal import grammar
+from sortal.grammar import ADJECTIVE, PREPOSITION, lower, plural, with_article
+from sortal.statements import ANYTHING, Pattern, Statement, Step
+from sortal.wording import SOMETHING, Wording
+
+BEFORE = "before"
+
+
+class Qualifier(NamedTuple):
+    """`words` follow the noun and a `lead` that two qualifiers may share, or else stand `BEFORE` the noun."""
+
+    lead: str
+    words: str
+
+    def __str__(self) -> str:
+        return f"that is {self.words}" if self.lead == BEFORE else f"{self.lead} {self.words}".strip()
+
+
+def noun_phrase(noun: str, qualifiers: Iterable[Qualifier]) -> str:
+    """
+    >>> thread, head = Qualifier("with", "a thread"), Qualifier("with", "a head")
+    >>> noun_phrase("Part", [thread, Qualifier(BEFORE, "red"), head])
+    'Red part with a thread and a head'
+    """
+    order = BEFORE, "", "with", "without", "that", "in which"
+    # "Genre that is a genre of films" is shorter as "Genre of films".
+    itself = f"is {with_article(lower(noun))} "
+    shortened = (
+        Qualifier("", q.words.removeprefix(itself)) if q.words.startswith(itself) else q for q in qualifiers
+    )
+    ordered = sorted(shortened, key=lambda qualifier: order.index(qualifier.lead))
+    phrase = noun
+    for lead, group in groupby(ordered, lambda qualifier: qualifier.lead):
+        words = [qualifier.words for qualifier in group]
+        if lead == BEFORE:
+            phrase = " ".join([*words, lower(noun)])
+        else:
+            phrase += f" {Qualifier(lead, _listed(words, 'or' if lead == 'without' else 'and'))}"
+    return grammar.capitalized(phrase)
+
+
+def hedged(noun: str, one: Qualifier, adverb: str) -> str:
+    """
+    >>> hedged("part", Qualifier("with", "a thread"), "usually")
+    'Part, usually with a thread'
+    """
+    noun, words = grammar.capitalized(noun), f"is {one.words}" if one.lead == BEFORE else one.words
+    if one.lead not in (BEFORE, "that"):
+        return f"{noun}, {adverb} {'one ' * (one.lead == 'in which')}{one}"
+    return (
+        f"{noun} that is {adverb} {words[3:]}" if words.startswith("is ") else f"{noun} that {adverb} {words}"
+    )
+
+
+def either(first: Qualifier, second: Qualifier) -> Qualifier | None:
+    """
+    >>> str(either(Qualifier("with", "colour red"), Qualifier("with", "colour blue")))
+    'with colour red or blue'
+    """
+    if first.lead != second.lead or first.lead == "without":
+        return None
+    return Qualifier(first.lead, _listed([first.words, second.words], "or"))
+
+
+def qualifier(wording: Wording, statement: Statement) -> Qualifier:
+    path, form, end, least = statement
+    if form == "pattern":
+        return _of_pattern(wording, end, least)
+    if not path:
+        name = lower(wording.words(end))
+        return (
+            Qualifier(BEFORE, name)
+            if ADJECTIVE.fullmatch(name)
+            else Qualifier("that", f"is {with_article(name)}")
+        )
+    step, link = path[0], lower(wording.words(path[0].predicate))
+    verb, noun = grammar.verb_phrase(link), grammar.object_of(link) or ""
+    if len(path) > 1:
+        beyond = qualifier(wording, Statement(path[1:], form, end))
+        return _linked(step, verb, noun, least, "", f" {beyond}")
+    if form in ("some", "class"):
+        return _linked(step, verb, noun, least, lower(wording.words(end)) if end else "")
+    if form == "known":
+        return Qualifier("with", f"a value for {link}" if verb or len(link) < 3 else with_article(noun))
+    if form == "word":
+        return Qualifier("with", f"“{end}” in its {noun or link}")
+    truth = wording.truth(step.predicate, end) if form == "value" else None
+    if truth is not None:
+        return _flag(link, verb, noun, truth)
+    value = wording.words(end) if form == "resource" else wording.value(end)
+    if not step.forward:
+        return Qualifier("that", f"{value} {verb}" if verb else f"is {with_article(noun)} of {value}")
+    return (
+        _does(f"{verb} {value}") if verb and form != "range" else Qualifier("with", f"{noun or link} {value}")
+    )
+
+
+def _linked(step: Step, verb: str | None, noun: str, least: int, kind: str, beyond: str = "") -> Qualifier:
+    """A link to some things, which may be of a `kind`, and of which more may be said."""
+    named = kind or (noun if step.forward else "")
+    things = (
+        f"{least}+ {plural(named or 'thing')}" if least > 1 else with_article(named) if named else SOMETHING
+    )
+    bare = not (kind or beyond) and least == 1
+    if step.forward and verb:
+        is_complete = bare and verb.startswith("is ") and not PREPOSITION.search(verb)
+        return _does(verb if is_complete else f"{verb} {things}{beyond}")
+    if step.forward:
+        role = f" as {noun}" if kind and noun not in ("part", kind) else ""
+        return Qualifier("with", f"{things}{role}{beyond}")
+    if verb:
+        return Qualifier("that", f"{things}{beyond} {verb if least == 1 else _plural_verb(verb)}")
+    return Qualifier("that", f"is {with_article(noun)}" + ("" if bare else f" of {things}{beyond}"))
+
+
+def _does(verb: str) -> Qualifier:
+    """ "Part that is made of steel" is shorter as "Part made of steel"."""
+    if not verb.startswith("is "):
+        return Qualifier("that", verb)
+    rest = verb[3:]
+    if ADJECTIVE.fullmatch(rest):
+        return Qualifier(BEFORE, rest)
+    return Qualifier("", rest) if " " in rest and grammar.verb_phrase(rest) else Qualifier("that", verb)
+
+
+def _flag(link: str, verb: str | None, noun: str, truth: bool) -> Qualifier:
+    if ADJECTIVE.fullmatch(adjective := link.removeprefix("is ")):
+        return Qualifier(BEFORE, adjective if truth else f"non-{adjective}")
+    if verb is None:
+        return Qualifier("with" if truth else "without", noun)
+    if truth:
+        return _does(verb)
+    return Qualifier(
+        "that", f"is not {verb[3:]}" if verb.startswith("is ") else f"does not {_plural_verb(verb)}"
+    )
+
+
+def _of_pattern(wording: Wording, pattern: Pattern, least: int) -> Qualifier:
+    def described(term: Pattern, count: int = 1) -> str:
+        words = wording.pattern(term) or SOMETHING
+        if term[0] != "thing":
+            return words
+        if term == ANYTHING or all(map(ADJECTIVE.fullmatch, words.split())):
+            adjectives = "" if term == ANYTHING else words
+            return (
+                (f"{count}+ {adjectives} things" if count > 1 else f"{SOMETHING} {adjectives}")
+                .replace("  ", " ")
+                .strip()
+            )
+        return f"{count}+ {plural(words)}" if count > 1 else with_article(words)
+
+    if pattern[0] == "thing":
+        return Qualifier("with", described(pattern, least))
+    if pattern[0] == "join":
+        return Qualifier("in which", wording.pattern(pattern))
+    if len(pattern) != 4 or any(term[0] == "fact" for term in pattern[2:]):
+        return Qualifier("in which", wording.sentence(pattern) + (f" {least}+ times" if least > 1 else ""))
+    link = wording.words(pattern[1])
+    verb, source, target = grammar.third_person(link), described(pattern[2], least), described(pattern[3])
+    if verb.startswith("is "):
+        return Qualifier("with", f"{source} {verb[3:]} {target}")
+    return Qualifier("in which", f"{source} {verb if least == 1 else _plural_verb(verb)} {target}")
+
+
+def _plural_verb(verb: str) -> str:
+    first, space, rest = verb.partition(" ")
+    return {"is": "are", "has": "have"}.get(first, grammar.singular(first)) + space + rest
+
+
+def _listed(phrases: list[str], conjunction: str) -> str:
+    """Two that start alike say so once: "colour red or blue"."""
+    first, *others = [phrase.split(" ") for phrase in phrases]
+    start = list(
+        takewhile(lambda words: len(set(words)) == 1, zip(*(w[:-1] for w in (first, *others)), strict=False))
+    )
+    is_shared = bool(start) and start[-1][0] not in ("a", "an") and not start[-1][0].endswith("+")
+    return f" {conjunction} ".join(
+        [phrases[0], *(" ".join(words[len(start) * is_shared :]) for words in others)]
+    )
