@@ -120,6 +120,13 @@ def revisions(kb: KbOption = DEFAULT_KB, format: FormatOption = Format.table) ->
 
 
 @commands.command()
+def prune(kb: KbOption = DEFAULT_KB) -> None:
+    """Drop all but each hierarchy's latest revision, and every trace of removed cases."""
+    with KnowledgeBase(kb) as knowledge:
+        knowledge.prune()
+
+
+@commands.command()
 def classify(
     files: Annotated[list[Path], typer.Argument(help="New cases: tables, RDF or facts.")],
     id: IdOption = None,
