@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from sortal.api.learners import corpus
 from sortal.api.learners.learner import Learner, Reasons
 from sortal.api.learners.publishing import publish
 from sortal.cases import Case, Constant, Expression, Predicate, Vocabulary
@@ -39,9 +40,12 @@ class Prediction(NamedTuple):
 class TextState(State):
     npmi: float
     unplaced: list[str]
-    # `texts.stamp` of what was read, and the key of the model. Format 1 had no key.
+    # `corpus.stamp` of what was read, and the key of the model. Format 1 had no key.
     input: str = ""
     model: str = ""
+    # Whether the terms were found in the text, and whether that is the free text of cases.
+    found: bool = False
+    from_cases: bool = False
 
 
 def categorize(
@@ -60,12 +64,12 @@ def categorize(
     """Learn categories of the terms and their feature types from the text, with BCF, and store them."""
     known = texts.collections(store)
     run = store.begin(LEARNER.name, name, collection or (known[0] if len(known) == 1 else DEFAULT_COLLECTION))
-    _require_text(store, run.collection)
+    text = corpus.read(store, run.collection)
 
     from sortal.reasoners.bcf.settings import Settings
 
     settings = Settings(method, k, feature_types, sweeps, seed, texts.language(store, run.collection))
-    return _learn(store, run, settings, n_jobs, scheduler)
+    return _learn(store, run, text, settings, n_jobs, scheduler)
 
 
 def predict(
@@ -83,7 +87,6 @@ class Bcf(Learner):
 
     def update(self, store: Store, revision: Revision, n_jobs: int | None, scheduler: Any) -> Hierarchy:
         run = store.begin(self.name, revision.name, revision.collection)
-        _require_text(store, run.collection)
         if not self.missed(store, revision):
             log.info("The hierarchy is up to date.")
             return store.hierarchy(revision)
@@ -93,16 +96,20 @@ class Bcf(Learner):
         previous = model_of(store, revision)
         settings = replace(Settings(**previous.parameters), language=texts.language(store, run.collection))
         same_words = settings.language == previous.parameters["language"]
-        return _learn(store, run, settings, n_jobs, scheduler, previous if same_words else None, revision)
+        text, start = corpus.read(store, run.collection), previous if same_words else None
+        return _learn(store, run, text, settings, n_jobs, scheduler, start, revision)
 
     def missed(self, store: Store, revision: Revision) -> str:
-        stamp = texts.stamp(store, revision.collection, _terms(store, revision.collection))
+        stamp = corpus.stamp(store, revision.collection)
         return "" if _state(store, revision).input == stamp else "the text or the terms changed"
 
     def outdated(self, store: Store, revision: Revision) -> set[str]:
-        if not self.missed(store, revision):
+        is_unlisted = _state(store, revision).found and not texts.terms(store, revision.collection)
+        if is_unlisted or not self.missed(store, revision):
             return set()
-        return store.tree(revision, members=True).members.keys() - _terms(store, revision.collection)
+        return store.tree(revision, members=True).members.keys() - corpus.given_terms(
+            store, revision.collection
+        )
 
     def check_editable(self, store: Store, revision: Revision, action: str) -> None:
         """The model holds all that an edit needs, whatever has become of the text."""
@@ -168,6 +175,19 @@ def model_of(store: Store, revision: Revision) -> Model:
     return _model(store, _key(store, revision))
 
 
+def found_terms(store: Store, collection: str) -> list[str]:
+    """The terms that `categorize` last found for itself in a collection's text."""
+    revision = store.find_revision(LEARNER.name)
+    if revision and revision.collection == collection and _state(store, revision).found:
+        return list(store.tree(revision, members=True).members)
+    return []
+
+
+def quotes_cases(store: Store, revision: Revision) -> bool:
+    """Whether a hierarchy was learned from the free text of cases, of which it keeps sentences."""
+    return revision.learner == LEARNER.name and _state(store, revision).from_cases
+
+
 def latest_model(store: Store) -> str:
     """The key of the model that `categorize` or `update` learned last."""
     return _key(store, text_revision(store, None))
@@ -211,6 +231,7 @@ def with_feature_types(store: Store, model_key: str, cases: Sequence[Case]) -> l
 def _learn(
     store: Store,
     run: Run,
+    text: corpus.Corpus,
     settings: Settings,
     n_jobs: int | None,
     scheduler: Any,
@@ -220,19 +241,14 @@ def _learn(
     from sortal.reasoners.bcf import learning, taxonomy
     from sortal.reasoners.workers import open_workers
 
-    with store.reading():
-        terms, sentences = _terms(store, run.collection), texts.sentences(store, run.collection)
-        stamp = texts.stamp(store, run.collection, terms)
-    if not terms:
-        raise InputError(
-            "there are no terms to categorize; run `sortal ingest --concepts FILE`, or ingest cases"
-        )
+    text, found = corpus.with_terms(text, settings.language)
     with open_workers(n_jobs, scheduler) as workers:
-        model = learning.learn(sentences, terms, settings, workers, previous)
+        model = learning.learn(text.sentences, text.terms, settings, workers, previous)
         hierarchy = taxonomy.hierarchy(model, workers)
     with store.writing():
         key = texts.put_model(store, run.name, model.to_bytes())
-        hierarchy.state = replace(TextState.of(hierarchy), input=stamp, model=key).to_json()
+        state = replace(TextState.of(hierarchy), input=text.stamp, model=key, found=found)
+        hierarchy.state = replace(state, from_cases=not corpus.has_files(store, run.collection)).to_json()
         return publish(store, LEARNER, run, hierarchy, updates)
 
 
@@ -263,21 +279,3 @@ def _model(store: Store, key: str) -> Model:
         except ValueError as error:
             raise StoreError(f"{store.path}: {error}; run `sortal categorize` again") from None
     return found[1]
-
-
-def _terms(store: Store, collection: str) -> list[str]:
-    """The listed terms, or else the labels of the cases."""
-    if listed := texts.terms(store, collection):
-        return listed
-    scope = collection if collection in store.collections() else None
-    return sorted(set(map(store.vocabulary().label, store.case_sizes(scope))))
-
-
-def _require_text(store: Store, collection: str) -> None:
-    if collection not in (known := texts.collections(store)):
-        hint = (
-            f"choose --collection {' or '.join(known)}"
-            if known
-            else "run `sortal ingest TEXT --concepts FILE`"
-        )
-        raise InputError(f"the collection {collection!r} of {store.path} has no text; {hint}")

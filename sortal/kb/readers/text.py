@@ -62,17 +62,17 @@ def read_sentences(path: PathLike, language: str = "en") -> Iterator[str]:
     wrapped, rest = _is_wrapped(first), ""
     for block in chain([first], blocks):
         if not wrapped:
-            yield from chain.from_iterable(_sentences(line, language) for line in block.split("\n"))
+            yield from chain.from_iterable(sentences_of(line, language) for line in block.split("\n"))
             continue
         paragraphs = re.split(r"\n[^\S\n]*\n", _BROKEN_WORD.sub("", rest + block))
-        found = [sentence for paragraph in paragraphs for sentence in _sentences(paragraph, language)]
+        found = [sentence for paragraph in paragraphs for sentence in sentences_of(paragraph, language)]
         # The last sentence may go on in the next block.
         rest = found.pop() + "\n" if paragraphs[-1].strip() and len(found) > 1 else ""
         yield from found
-    yield from _sentences(rest, language)
+    yield from sentences_of(rest, language)
 
 
-def _sentences(paragraph: str, language: str) -> list[str]:
+def sentences_of(paragraph: str, language: str) -> list[str]:
     from simplemma import split_sentences
 
     found = split_sentences(" ".join(paragraph.split()), language)
