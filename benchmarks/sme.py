@@ -6,6 +6,7 @@ import resource
 import subprocess
 import sys
 import time
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -83,15 +84,17 @@ def calibration() -> float:
     return seconds(lambda: subprocess.run(command, check=True), clock=children) / recorded
 
 
+def fresh(case: Case) -> Case:
+    """A copy that is still to be compiled."""
+    return Case(case.name, case.facts, case.vocabulary)
+
+
 def speed(pairs: list[Pair], target: int, scale: float) -> tuple[Any, ...]:
     rows, bases, targets = zip(*pairs, strict=True)
     v4 = scale * mean(row["ms"] for row in rows) / 1e3
 
     def each(work: Any) -> float:
         return seconds(work, 7, time.process_time) / len(pairs)
-
-    def fresh(case: Case) -> Case:
-        return Case(case.name, case.facts, case.vocabulary)
 
     first = each(lambda: similarities(map(fresh, bases), map(fresh, targets)))
     similarities(bases, targets)
@@ -103,6 +106,30 @@ def speed(pairs: list[Pair], target: int, scale: float) -> tuple[Any, ...]:
     one, two = (seconds(lambda n=n: similarities(bases * many, targets * many, n), 5) for n in (1, 2))
     ratios = f"{v4 / batched:,.0f}x", f"{target:,}x", f"{one / two:.2f}x", f"{v4 / single:,.1f}x"
     return rows[0]["size"], *(f"{1e6 * t:,.1f}" for t in (v4, batched, single, first)), *ratios
+
+
+def whole_matches(scale: float) -> Rows:
+    """`match(...).inferences` on the classic pairs that v4 was timed on, as v4 was: the best of 5 batches."""
+    together, apart = (read_cases(FOLDER / "classic/stories/cases.jsonl") for _ in range(2))
+    for pair in json.loads((FOLDER / "classic/timing.json").read_text())["pairs"]:
+        base, target, v4 = together[pair["base"]], together[pair["target"]], scale * pair["ms"] / 1e3
+        times = (
+            _each(lambda b=base, t=target: match(b, t).inferences),
+            _each(lambda b=base, t=apart[pair["target"]]: match(b, t).inferences),
+            _each(lambda b=base, t=target: match(b, t).alternatives),
+            _each(lambda b=base, t=target: match(fresh(b), fresh(t)).inferences),
+        )
+        ratios = (f"{1e6 * t:,.0f} ({v4 / t:.1f}x)" for t in times[:2])
+        yield (
+            f"{base.name}, {target.name}",
+            f"{1e6 * v4:,.0f}",
+            *ratios,
+            *(f"{1e6 * t:,.0f}" for t in times[2:]),
+        )
+
+
+def _each(work: Any, times: int = 300) -> float:
+    return seconds(lambda: deque((work() for _ in range(times)), 0), 5, time.process_time) / times
 
 
 def large(entities: int, edges: int, relations: int) -> tuple[str, ...]:
@@ -155,6 +182,10 @@ def main() -> None:
             "match",
         ),
         (speed(pairs, target, scale) for pairs, target in zip(sized, SPEEDUPS, strict=True)),
+    )
+    table(
+        ("pair", "v4 µs", "with inferences µs", "read apart µs", "alternatives µs", "first use µs"),
+        whole_matches(scale),
     )
 
 

@@ -47,8 +47,8 @@ def describe(hierarchy: Hierarchy, model: Model) -> None:
             words, apart = telling_words(model, own, siblings)
             concept.defining, concept.distinguishing = tuple(words[:SHOWN]), tuple(apart[:SHOWN])
             # A superordinate takes its subordinates' typical terms in turn, so that its label spans them.
-            below = sorted((hierarchy.concepts[child] for child in children[id]), key=lambda c: -c.size)
-            turns = filter(None, chain.from_iterable(zip_longest(*(child.typical for child in below))))
+            parts = sorted((hierarchy.concepts[child] for child in children[id]), key=lambda c: -c.size)
+            turns = filter(None, chain.from_iterable(zip_longest(*(part.typical for part in parts))))
             concept.label = _name(list(dict.fromkeys(chain(turns, concept.typical))), taken)
         concept.feature_types = ties(model, rows)
         if natural[id] is None:

@@ -95,18 +95,31 @@ def _lay_out(a: CaseArrays, i: int, b: CaseArrays, j: int, work: Workspace) -> t
     return count, swapped
 
 
+@step
+def _shared_ground(a: CaseArrays, i: int, b: CaseArrays, j: int) -> float:
+    return _join(_parts(a, i)[2], _parts(b, j)[2])
+
+
 @kernel
 def explore(
-    pair: CaseArrays, work: Workspace, effort: int, rules: Any, found: Any, scores: Any, partners: Any
+    a: CaseArrays,
+    i: int,
+    c: CaseArrays,
+    j: int,
+    work: Workspace,
+    effort: int,
+    rules: Any,
+    found: Any,
+    scores: Any,
+    partners: Any,
 ) -> None:
-    """Every mapping that the search tries between the two cases of a batch, under some rules.
+    """Every mapping that the search tries between case i of `a` and case j of `c`, under some rules.
 
-    `rules` has an item's rule and its required partner for each node of the batch, or is empty.
+    `rules` has an item's rule and its required partner for each node of the two, or is empty.
     Mapping k gets scores[k] and the row partners[k]; the caller fills both with -1. `found` is scratch.
     """
-    first, second = wide(0), wide(1)
-    count, swapped = _lay_out(pair, first, pair, second, work)
-    items, nodes = work.items[:count], pair.cases[0].node_count
+    count, swapped = _lay_out(a, i, c, j, work)
+    items, nodes = work.items[:count], a.cases[i].node_count
     for n in range(count if len(rules) else 0):
         if items[n].node >= 0:
             items[n].rule = rules[items[n].node + (nodes if (n < items[n].low) == swapped else 0), 0]
@@ -117,8 +130,7 @@ def explore(
             if rules[base.node + (nodes if swapped else 0), 1] == items[t].node:
                 place(b, t, items, work.links, work.table, work.trail, work.goals)
     tried = search(effort, items, work, found)[1]
-    split = pair.cases[0].ground_count
-    ground = _join(pair.ground[:split], pair.ground[split:])
+    ground = _shared_ground(a, i, c, j)
     for k in range(tried):
         total = 0.0
         for n in range(count):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from html import escape
 from typing import Any
@@ -9,14 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sortal.cases import Case, Expression, Term
-from sortal.reasoners.compiled import concatenate
+from sortal.cases import Case, Expression
 from sortal.reasoners.compiled.compiler import declarations
-from sortal.reasoners.compiled.layout import IDLE
 from sortal.reasoners.sme.filters import Filters, Rules
-from sortal.reasoners.sme.inferences import Inference, infer
-from sortal.reasoners.sme.kernels import explore, self_scores
-from sortal.reasoners.sme.terms import Side, spelled
+from sortal.reasoners.sme.inferences import Inference, Outline, infer
+from sortal.reasoners.sme.kernels import explore
+from sortal.reasoners.sme.prepared import Batch, Place, prepare_pair, thread_workspace
+from sortal.reasoners.sme.terms import compile_sides, spelled
 from sortal.reasoners.sme.workspace import Room
 from sortal.scheme import described
 
@@ -25,41 +25,29 @@ MOST_MAPPINGS = 3
 CUTOFF = 0.8
 
 
-class Comparison:
-    """Two cases with their terms, under some filters."""
+_NO_RULES = np.empty((0, 2), np.int32)
 
-    def __init__(self, base: Case, target: Case, filters: Filters | None):
-        ready = described([base, target])
-        predicates = declarations(ready)
-        self.rules = filters and Rules(filters, ready[0], ready[1], predicates)
-        families = self.rules.families if self.rules else {}
-        self.base, self.target = (
-            Side(base, ready[0], predicates, families),
-            Side(target, ready[1], predicates, families),
-        )
 
-    def mappings(self, effort: int) -> list[Mapping]:
-        """The mappings that the search tries, best first."""
-        pair = concatenate([self.base.arrays, self.target.arrays])
-        room = Room.of(pair)
-        rules, evidence = np.empty((0, 2), np.int32), np.empty(0, np.float32)
-        if self.rules:
-            rules, evidence = self.rules.table(self.base, self.target)
-        rules[: len(self.base.terms), 0] += room.hypotheses
+def explored(
+    base: Case, target: Case, places: tuple[Place, Place], effort: int, rules: Rules | None = None
+) -> Iterator[Mapping]:
+    """The mappings that the search tries, best first."""
+    (a, i), (b, j) = places
+    room, nodes = Room(*map(max, a.room, b.room)), a.node_counts[i]
+    if rules:
+        table, evidence = rules.table(a.side(i, base), b.side(j, target))
+        table[:nodes, 0] += room.hypotheses
         work = room.allocate(len(evidence))
         work.table[room.hypotheses :] = evidence
-        scores, partners = np.full(effort, -1.0), np.full((effort, len(self.base.terms)), -1, np.int32)
-        explore(pair, work, effort, rules, np.empty(effort * len(work.items) + 1, np.int32), scores, partners)
-        if self.rules:
-            self.rules.check(self.base, self.target, partners[0])
-        own = self_scores(pair).tolist()
-        found = []
-        for k in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= 0)]:
-            found.append(
-                Mapping(self.base.raw, self.target.raw, scores.item(k), own[0], own[1], partners[k], effort)
-            )
-            found[-1]._comparison = self
-        return found
+    else:
+        table, work = _NO_RULES, thread_workspace(room)
+    scores, partners = np.full(effort, -1.0), np.full((effort, nodes), -1, np.int32)
+    found = np.empty(effort * 2 * (room.nodes + 1) + 1, np.int32)
+    explore(a.arrays, i, b.arrays, j, work, effort, table, found, scores, partners)
+    if rules:
+        rules.check(a.side(i, base), b.side(j, target), partners[0])
+    for k in (-scores).argsort(kind="stable")[: np.count_nonzero(scores >= 0)].tolist():
+        yield Mapping(base, target, places, scores.item(k), partners[k], effort, rules)
 
 
 class Mapping:
@@ -69,15 +57,16 @@ class Mapping:
         self,
         base: Case,
         target: Case,
+        places: tuple[Place, Place],
         score: float,
-        self_base: float,
-        self_target: float,
         partners: NDArray[np.int32],
         effort: int,
+        rules: Rules | None = None,
     ):
+        (a, i), (b, j) = self._places = places
         self.base, self.target = base, target
-        self.score, self.self_base, self.self_target = score, self_base, self_target
-        self._partners, self._effort = partners, effort
+        self.score, self.self_base, self.self_target = score, a.self_scores.item(i), b.self_scores.item(j)
+        self._partners, self._effort, self._rules = partners, effort, rules
 
     @property
     def nsim(self) -> float:
@@ -103,27 +92,25 @@ class Mapping:
     @cached_property
     def inferences(self) -> list[Inference]:
         """What the base suggests about the target, best supported first."""
-        return infer(self._comparison.base, self._comparison.target, self._pairs)
+        return infer(*self._paired())
 
     @cached_property
     def reverse_inferences(self) -> list[Inference]:
         """What the target suggests about the base."""
-        base, target = self._comparison.base, self._comparison.target
-        back = np.full(len(target.terms), -1, np.int32)
-        back[self._partners[self._partners >= 0]] = np.flatnonzero(self._partners >= 0)
-        return infer(target, base, _paired(target, base, back))
+        base, target, pairs = self._paired()
+        return infer(target, base, {partner: slot for slot, partner in pairs.items()})
 
     @cached_property
     def alternatives(self) -> list[Mapping]:
         """Up to two other mappings that score at least 0.8 of this one, best first."""
-        distinct = {frozenset(self._pairs.items()): self}
-        for mapping in self._comparison.mappings(self._effort):
-            if (
-                CUTOFF * self.score <= mapping.score <= self.score * (1 + 1e-9)
-                and len(distinct) < MOST_MAPPINGS
-            ):
-                distinct.setdefault(frozenset(mapping._pairs.items()), mapping)
-        return list(distinct.values())[1:]
+        seen, found = [self._paired()[2]], []
+        for mapping in explored(self.base, self.target, self._places, self._effort, self._rules):
+            if mapping.score < CUTOFF * self.score or len(seen) == MOST_MAPPINGS:
+                break
+            if mapping.score <= self.score * (1 + 1e-9) and (pairs := mapping._paired()[2]) not in seen:
+                seen.append(pairs)
+                found.append(mapping)
+        return found
 
     def spell(self, term: Any) -> str:
         """A term or a name as people read it, with labels for IRIs."""
@@ -173,29 +160,31 @@ class Mapping:
             + table(("inference", "support", "extrapolation"), inferences)
         )
 
-    @cached_property
-    def _comparison(self) -> Comparison:
-        return Comparison(self.base, self.target, None)
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the cases, and none of their batches."""
+        filters = self._rules and self._rules.filters
+        return _restored, (self.base, self.target, self.score, self._partners, self._effort, filters)
 
-    @cached_property
-    def _pairs(self) -> dict[Term, Term]:
-        return _paired(self._comparison.base, self._comparison.target, self._partners)
+    def _paired(self) -> tuple[Outline, Outline, dict[int, int]]:
+        (a, i), (b, j) = self._places
+        base, target = a.side(i, self.base).outline, b.side(j, self.target).outline
+        return base, target, base.pairs(target, self._partners.tolist())
 
     def _shown(self, kind: type) -> list[tuple[Any, Any]]:
-        base, target = self._comparison.base, self._comparison.target
-        # Of two spellings of one statement, the first stands for both.
-        pairs = {t: b for b, t in reversed(self._pairs.items()) if isinstance(b, kind)}
-        return [(base.shown(b), target.shown(t)) for t, b in reversed(pairs.items())]
+        base, target, pairs = self._paired()
+        slots = base.statements if kind is Expression else pairs.keys() - base.statements
+        return [(base.shown[slot], target.shown[pairs[slot]]) for slot in slots if slot in pairs]
 
 
-def _paired(base: Side, target: Side, partners: NDArray[np.int32]) -> dict[Term, Term]:
-    """The mapped terms of two described cases."""
-    numbers, ground = partners.tolist(), {key: term for term, key in reversed(target.keys.items())}
-    pairs: dict[Any, Any] = {term: ground[key] for term, key in base.keys.items() if key in ground}
-    idle = (base.arrays.nodes["flags"] & IDLE).tolist()
-    pairs |= {
-        term: target.terms[numbers[n]] for term, n in base.numbers.items() if numbers[n] >= 0 and not idle[n]
-    }
-    if base.case.anchor is not None and target.case.anchor is not None:
-        pairs[base.case.anchor] = target.case.anchor
-    return pairs
+def under_rules(base: Case, target: Case, filters: Filters) -> tuple[tuple[Place, Place], Rules]:
+    """Two cases compiled for some filters, which may change what can pair."""
+    ready = described([base, target])
+    rules = Rules(filters, ready[0], ready[1], declarations(ready))
+    arrays, sides = compile_sides([base, target], ready, rules.families)
+    batch = Batch(arrays, base, False, sides)
+    return ((batch, 0), (batch, 1)), rules
+
+
+def _restored(base: Case, target: Case, score: float, partners: Any, effort: int, filters: Any) -> Mapping:
+    places, rules = under_rules(base, target, filters) if filters else (prepare_pair(base, target), None)
+    return Mapping(base, target, places, score, partners, effort, rules)

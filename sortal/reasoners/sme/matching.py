@@ -10,9 +10,8 @@ from sortal.cases import Case, Cases
 from sortal.errors import InputError
 from sortal.reasoners.sme.filters import Filters
 from sortal.reasoners.sme.kernels import EFFORT, align_batch, normalized
-from sortal.reasoners.sme.mapping import Comparison, Mapping
+from sortal.reasoners.sme.mapping import Mapping, explored, under_rules
 from sortal.reasoners.sme.prepared import Batch, prepare, prepare_pair, thread_workspace
-from sortal.reasoners.sme.workspace import Room
 from sortal.reasoners.workers import Threads
 
 MAX_EFFORT = 1_000
@@ -46,12 +45,13 @@ def match(base: Case, target: Case, *, effort: int = EFFORT, **filters: Any) -> 
     if effort is not EFFORT:
         effort = _checked(effort)
     if filters and (chosen := Filters(**filters)) != Filters():
-        return Comparison(base, target, chosen).mappings(effort)[0]
-    (a, i), (b, j) = prepare_pair(base, target)
+        places, rules = under_rules(base, target, chosen)
+        return next(explored(base, target, places, effort, rules))
+    (a, i), (b, j) = places = prepare_pair(base, target)
     score, partners = np.empty(1), np.empty(a.node_counts[i], np.int32)
-    work = thread_workspace(a.room if a is b else Room(*map(max, a.room, b.room)))
+    work = thread_workspace(a.room, b.room)
     align_batch(a.arrays, a.indices[i : i + 1], b.arrays, b.indices[j : j + 1], work, effort, score, partners)
-    return Mapping(base, target, score.item(), a.self_scores.item(i), b.self_scores.item(j), partners, effort)
+    return Mapping(base, target, places, score.item(), partners, effort)
 
 
 def similarities(

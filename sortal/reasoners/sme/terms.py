@@ -1,52 +1,106 @@
 """A pair of cases in both forms, so that numbers from the kernel can be read as terms and back."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
-from sortal.cases import Case, Constant, Expression, Predicate, Term
+from sortal.cases import Case, Constant, Expression, Term
 from sortal.errors import InputError, unknown
-from sortal.reasoners.compiled.compiler import Compiler
+from sortal.reasoners.compiled import CaseArrays
+from sortal.reasoners.compiled.compiler import Compiler, declarations
+from sortal.reasoners.compiled.layout import IDLE
+from sortal.reasoners.sme.inferences import Outline
 from sortal.scheme import THIS
 
 
 class Side:
-    """One case of a match. Its terms are those of the described case."""
+    """One case of a match. Its terms are those of the described case.
+
+    It holds no `Case`, since it is kept for as long as the case lives.
+    """
 
     def __init__(
-        self, raw: Case, case: Case, predicates: Mapping[str, Predicate], families: Mapping[str, str]
+        self, raw: Case, case: Case, compiler: Compiler, met: dict[Term, int], before: Any, nodes: Any
     ):
-        self.raw, self.case, self.predicates = raw, case, predicates
-        met: dict[Term, int] = {}
-        compiler = Compiler(predicates, families=families)
-        self.arrays, before = compiler.compile([case], met)
-        after = np.argsort(before).tolist()
-        # Two spellings of one commutative statement have one number.
-        self.numbers = {term: after[number] for term, number in met.items() if number >= 0}
-        self.keys = {term: compiler.key(~form) for term, form in met.items() if form < 0}
-        self.statements = [term for term in met if isinstance(term, Expression)]
-        self.terms: list[Any] = [None] * len(before)
+        self.anchor, self._raw_anchor = case.anchor, raw.anchor
+        self._counted, self._size = list(case.counted()), case.size
+        self._predicates, self._key = compiler.predicates, compiler.key
+        self._met, self._before, self._nodes = met, before, nodes
+
+    @cached_property
+    def numbers(self) -> dict[Term, int]:
+        """Each node's number. Two spellings of one commutative statement have one."""
+        after = self._before.argsort().tolist()
+        return {term: after[number] for term, number in self._met.items() if number >= 0}
+
+    @cached_property
+    def terms(self) -> list[Any]:
+        terms: list[Any] = [None] * len(self._before)
         for term, number in reversed(self.numbers.items()):
-            self.terms[number] = term
+            terms[number] = term
+        return terms
 
-    def identity(self, statement: Expression) -> int:
-        """A number that only the spellings of one statement share."""
-        return self.numbers[statement] if statement in self.numbers else -self.keys[statement]
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self)
 
-    def roots(self) -> list[Expression]:
-        """The facts that are arguments of nothing."""
-        nested = {self.identity(x) for whole in self.statements for x in whole.args if type(x) is Expression}
-        distinct = {self.identity(fact): fact for fact in reversed(self.case.facts)}
-        return [fact for number, fact in reversed(distinct.items()) if number not in nested]
+    @property
+    def keys(self) -> dict[Term, int]:
+        """Those of the ground statements."""
+        return {term: self._key(~form) for term, form in self._met.items() if form < 0}
 
-    def shown(self, term: Any) -> Any:
-        """A term with the anchor under the name that the user gave it."""
-        if self.raw.anchor == self.case.anchor:
-            return term
-        if isinstance(term, Expression):
-            return Expression((term.functor, *map(self.shown, term.args)))
-        return self.raw.anchor if type(term) is str and term == THIS else term
+    @property
+    def statements(self) -> list[Expression]:
+        """Each after its arguments."""
+        return [term for term in self._met if isinstance(term, Expression)]
+
+    @property
+    def probabilities(self) -> list[tuple[Expression, float]]:
+        return [(fact, count / self._size) for fact, count in self._counted]
+
+    @property
+    def idle(self) -> list[int]:
+        """The nodes that no mapping holds."""
+        return (self._nodes["flags"] & IDLE).nonzero()[0].tolist()
+
+    def is_ubiquitous(self, fact: Expression) -> bool:
+        predicate = self._predicates.get(fact[0])
+        return bool(predicate and predicate.ubiquitous)
+
+    def shown(self, terms: list[Any]) -> list[Any]:
+        """Terms with the anchor under the name that the user gave it."""
+
+        def named(term: Any) -> Any:
+            if isinstance(term, Expression):
+                return Expression((term[0], *map(named, term[1:])))
+            return self._raw_anchor if type(term) is str and term == THIS else term
+
+        return terms if self._raw_anchor == self.anchor else list(map(named, terms))
+
+
+class _Recorder(Compiler):
+    """Notes the terms of each case that it compiles."""
+
+    met: list[dict[Term, int]]
+
+    def walk(self, case: Case, met: dict[Term, int] | None = None) -> None:
+        self.met.append({})
+        super().walk(case, self.met[-1])
+
+
+def compile_sides(
+    raw: list[Case], ready: list[Case], families: Mapping[str, str] | None = None
+) -> tuple[CaseArrays, list[Side]]:
+    """Cases, as they came and as they are described, compiled with their terms."""
+    compiler = _Recorder(declarations(ready), families=families)
+    compiler.met = []
+    arrays, before = compiler.compile(ready)
+    bounds = [*arrays.cases["node_start"].tolist(), len(before)]
+    return arrays, [
+        Side(one, case, compiler, met, before[start:end], arrays.nodes[start:end])
+        for one, case, met, (start, end) in zip(raw, ready, compiler.met, pairwise(bounds), strict=True)
+    ]
 
 
 class Name(str):

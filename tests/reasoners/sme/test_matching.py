@@ -1,3 +1,5 @@
+import pickle
+import weakref
 from functools import reduce
 
 import numpy as np
@@ -129,3 +131,22 @@ def test_html_shows_names_as_text():
     assert "(is &lt;script&gt; a&amp;b)" in html
     assert "<script>" not in html
     assert "<i>" not in html
+
+
+def test_cases_whose_vocabularies_disagree_match_alike_every_time():
+    base = Case.of("base", [["greater", ["heat", "a"], ["heat", "b"]], ["near", "a", "b"]])
+    target = Case.of("target", [["heat", "x"], ["greater", ["heat", "x"], ["heat", "y"]]])
+    other = Case.of("other", [["greater", ["size", "p"], ["size", "q"]]])
+    for _ in range(2):
+        assert match(base, target).inferences == [("near", "x", "y")]
+        assert match(base, other).inferences == [("near", "p", "q")]
+
+
+def test_a_mapping_can_be_pickled_and_keeps_no_case_alive_once_it_is_gone():
+    base = Case.of("base", [["on", "a", "b"], ["red", "a"]])
+    mapping = match(base, Case.of("target", [["on", "x", "y"]]), required={"a": "x"})
+    assert pickle.loads(pickle.dumps(mapping)).inferences == mapping.inferences == [("red", "x")]
+    assert match(base, base).inferences == []
+    alive = weakref.ref(base)
+    del base, mapping
+    assert alive() is None
