@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sortal.api import lookup
-from sortal.api.learners import LEARNERS
+from sortal.api.learners import LEARNERS, bcf
 from sortal.cases import Vocabulary
 from sortal.errors import InputError
 from sortal.hierarchy import Decision, Hierarchy, Standing
@@ -42,11 +42,12 @@ def remove(store: Store, *cases: str | Iterable[str], collection: str | None = N
         scope = store.collection(collection)
     with store.writing():
         if cases:
-            stored, terms = store.case_sizes(scope), set(texts.terms(store, collection or DEFAULT_COLLECTION))
+            stored, text = store.case_sizes(scope), collection or DEFAULT_COLLECTION
+            terms = set(texts.terms(store, text) or bcf.found_terms(store, text))
             known = lookup.names(store, "case", stored.keys() | terms)
             names = {known.find(name) or name for name in given}
             if gone := terms.intersection(names).difference(stored):
-                texts.put_terms(store, collection or DEFAULT_COLLECTION, terms - gone)
+                texts.put_terms(store, text, terms - gone)
             if names - gone:
                 _remove_cases(store, scope, names - gone)
             count = len(names)
@@ -115,6 +116,12 @@ def _remove_cases(store: Store, collection: str, names: set[str]) -> None:
 
     last = store.find_revision()
     for revision in _latest(store, collection):
+        if not store.is_withheld(revision) and bcf.quotes_cases(store, revision):
+            store.withhold(revision)
+            log.warning(
+                "The hierarchy %r quotes the cases, and is hidden until you `categorize` again.",
+                revision.name,
+            )
         if LEARNERS[revision.learner].member != "case" or store.is_withheld(revision):
             continue
         hierarchy = store.hierarchy(revision, evidence=False)

@@ -195,11 +195,52 @@ def test_what_is_missing_is_named(tmp_path):
             kb.categorize()
         with pytest.raises(InputError, match="run `sortal categorize`"):
             kb.predict("wing")
-        with pytest.raises(InputError, match="there is no text"):
+        with pytest.raises(InputError, match="the file is empty"):
             kb.ingest(write(tmp_path / "a.txt", ["", " "]))
-        kb.ingest(write(tmp_path / "a.txt", SENTENCES))
-        with pytest.raises(InputError, match="no terms"):
+        kb.ingest(write(tmp_path / "a.txt", ["It rains."]))
+        with pytest.raises(InputError, match="too little of any noun"):
             kb.categorize()
+
+
+NOTES = [
+    sentence.format(term)
+    for terms, sentences in (
+        (("owl", "wren", "robin"), ("The {} has a beak and can fly.", "We saw the {} in a nest, singing.")),
+        (("saw", "axe", "chisel"), ("The {} is made of steel, to cut.", "He oiled the {} in a workshop.")),
+    )
+    for term in terms
+    for sentence in sentences
+]
+
+
+def test_without_a_list_the_terms_are_found_and_can_be_removed(tmp_path):
+    with KnowledgeBase(tmp_path / "a.kb") as kb:
+        kb.ingest(write(tmp_path / "a.txt", NOTES))
+        kb.categorize()
+        found = categories(kb)
+        assert found["owl"] == found["wren"] != found["axe"] == found["chisel"]
+        kb.ingest(write(tmp_path / "b.txt", [line.replace("owl", "lark") for line in NOTES]))
+        kb.update()
+        assert categories(kb).keys() == {*found, "lark"}
+        kb.remove("owl")
+        labels = [concept.label for concept in kb.update().concepts.values()]
+        assert "owl" not in categories(kb)
+        assert not any("owl" in label for label in labels)
+
+
+def test_the_text_may_be_a_column_and_goes_with_its_row(tmp_path):
+    rows = ["id,note", *(f'r{number},"{note}"' for number, note in enumerate(NOTES))]
+    with KnowledgeBase(tmp_path / "a.kb") as kb:
+        kb.ingest(write(tmp_path / "a.csv", rows), types={"note": "text"}, concepts=["owl", "wren", "axe"])
+        kb.categorize(2)
+        found = categories(kb)
+        assert found["owl"] == found["wren"] != found["axe"]
+        quoted = f'SELECT * {{ GRAPH ?g {{ ?s ?p "{NOTES[0]}" }} }}'
+        assert kb.query(quoted)
+        kb.remove("r0")
+        assert not kb.query(quoted)
+        kb.categorize(2)
+        assert not kb.query(quoted)
 
 
 def test_labels_for_other_things_are_refused_and_more_categories_than_terms_are_capped(kb):

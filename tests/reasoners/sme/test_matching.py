@@ -1,3 +1,4 @@
+import gc
 import pickle
 import weakref
 from functools import reduce
@@ -149,4 +150,5 @@ def test_a_mapping_can_be_pickled_and_keeps_no_case_alive_once_it_is_gone():
     assert match(base, base).inferences == []
     alive = weakref.ref(base)
     del base, mapping
+    gc.collect()
     assert alive() is None
