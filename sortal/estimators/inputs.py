@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_array
 from sortal.cases import Case, Vocabulary, case_list
 from sortal.errors import InputError
 from sortal.kb.readers import read
+from sortal.kb.readers.tables.networks import are_networks
 
 
 class CaseEstimator(BaseEstimator):
@@ -34,11 +35,12 @@ class CaseEstimator(BaseEstimator):
             X = np.asarray(X)
         if hasattr(X, "columns") or getattr(X, "ndim", 1) > 1:
             X = self._table(X, is_first=vocabulary is None)
-        elif not hasattr(X, "namespace_manager") and not isinstance(X, str | os.PathLike):
-            X = [X] if isinstance(X, Case) else list(X.values() if isinstance(X, Mapping) else X)
-            if not X or isinstance(X[0], Case):
-                return case_list(X)
-            if not isinstance(X[0], dict | str | os.PathLike):
+        elif not (hasattr(X, "namespace_manager") or isinstance(X, str | os.PathLike) or are_networks(X)):
+            items = [X] if isinstance(X, Case) else list(X.values() if isinstance(X, Mapping) else X)
+            if not items or isinstance(items[0], Case):
+                return case_list(items)
+            X = items
+            if not isinstance(X[0], dict | str | os.PathLike) and not are_networks(X):
                 X = self._table(np.array(X, object), is_first=vocabulary is None)
         return case_list(
             {case.name: case for case in read(X, cases_of=cases_of, vocabulary=vocabulary).cases}

@@ -13,7 +13,7 @@ from sortal.errors import InputError, unknown
 from sortal.kb.files import PathLike
 from sortal.kb.readers.facts import are_cases, read_given
 from sortal.kb.readers.files import check_file, decoding, suffix
-from sortal.kb.readers.jsonl import is_vocabulary, read_jsonl
+from sortal.kb.readers.jsonl import is_linked_data, is_vocabulary, read_jsonl
 from sortal.kb.readers.labels import read_labels
 from sortal.kb.readers.reading import DATATYPES, Habits, Reading, folded, several
 from sortal.kb.readers.sme_files import read_dgr, read_meld, read_vcb
@@ -153,13 +153,10 @@ def listed(sources: Iterable[Any]) -> list[Any]:
     """Each source, out of any list that it came in. Rows, records, networks or cases are one source."""
     found: list[Any] = []
     for source in sources:
-        is_list = isinstance(source, list | tuple)
-        is_one = (
-            not is_list
-            or (source and isinstance(source[0], list | tuple | Mapping | Case))
-            or are_networks(source)
-        )
-        found += [source] if is_one else source
+        source = list(source) if isinstance(source, Iterator) and not hasattr(source, "read") else source
+        first = source[0] if isinstance(source, list | tuple) and source else None
+        is_one = isinstance(first, list | tuple | Mapping | Case) or are_networks(first)
+        found += source if isinstance(source, list | tuple) and not is_one else [source]
     return found
 
 
@@ -179,7 +176,7 @@ def _open(source: Any, reading: Reading) -> Iterable[Case]:
     ending = suffix(path)
     reading.named.append(path)
     reading.files.append(path)
-    if ending in RDF_SUFFIXES or (ending == ".json" and reading.cases_of):
+    if ending in RDF_SUFFIXES or (ending == ".json" and (reading.cases_of or is_linked_data(path))):
         from sortal.kb.readers.rdf.documents import read_document
 
         reading.documents.append(read_document(path, reading.contexts))

@@ -10,7 +10,7 @@ from typing import Any
 from sortal.cases import MAX_NESTING, Case, Predicate
 from sortal.errors import InputError, LimitError, unknown
 from sortal.kb.readers.facts import Facts
-from sortal.kb.readers.files import placed, read_text, stem, suffix
+from sortal.kb.readers.files import placed, read_text, stem, suffix, unpacked
 from sortal.kb.readers.reading import Reading
 from sortal.kb.readers.tables.objects import dict_table, plain, records_table
 from sortal.progress import task
@@ -28,6 +28,12 @@ _DECODER = json.JSONDecoder()
 
 def is_vocabulary(path: Path) -> bool:
     return suffix(path) == ".json" and stem(path).lower().endswith("vocabulary")
+
+
+def is_linked_data(path: Path) -> bool:
+    """Whether a file starts as JSON-LD does."""
+    with unpacked(path) as stream:
+        return bool(re.match(rb'[^{]{0,99}\{\s*"@(context|graph|id)"', stream.read(999)))
 
 
 def declare_beside(path: Path, reading: Reading) -> None:
@@ -67,7 +73,7 @@ def _has_facts(value: Any) -> bool:
     """Whether a file that starts so is in predicate calculus. A record's "facts" would be no lists."""
     record = value[0] if isinstance(value, list) and value else value
     fields = {key.strip().lower(): inner for key, inner in record.items()} if isinstance(record, dict) else {}
-    facts = fields.get("facts")
+    facts = fields.get("facts", fields.get("fact"))
     if not isinstance(facts, list):
         return False
     return list in map(type, facts) or fields.keys() <= {"name", "facts"} or (not facts and "name" in fields)

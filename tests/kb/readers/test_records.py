@@ -1,5 +1,6 @@
 """JSON, dicts, DataFrames, Parquet, networkx graphs and standard input."""
 
+import csv
 import io
 import json
 from datetime import datetime
@@ -11,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sortal import match, read_cases
+from sortal import NearestMerge, match, read_cases
 from sortal.cases import Constant
 from sortal.errors import InputError, LimitError
 
@@ -47,6 +48,21 @@ def test_a_record_on_each_line_or_in_each_file(write, said):
 def test_a_dash_is_standard_input(monkeypatch, said, text):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     assert said("-") == FACTS
+
+
+def test_records_may_come_from_an_iterator(said):
+    assert said(csv.DictReader(["name,colour,kg", "a,red,1.5", "b,blue,"])) == FACTS
+
+
+@pytest.mark.parametrize("text", ["[]", "{}", '{"results": []}'])
+def test_no_records_are_no_cases(write, caplog, text):
+    assert read_cases(write("a.json", text)) == {}
+    assert "there are no rows" in caplog.text
+
+
+def test_json_ld_is_never_taken_for_records(write):
+    with pytest.raises(InputError, match="--cases-of"):
+        read_cases(write("a.json", '{"@context": {"@vocab": "http://x/"}, "@type": "T", "kg": 2}'))
 
 
 def test_objects_are_parts_and_lists_are_facts():
@@ -192,3 +208,10 @@ def test_graphs_match_by_their_shape():
     star, path, turned = read_cases([nx.star_graph(4), nx.path_graph(5), nx.star_graph("abcde")]).values()
     assert match(star, turned).nsim == pytest.approx(1)
     assert match(star, path).nsim < 0.9
+
+
+def test_an_estimator_takes_graphs():
+    graphs = {f"{make.__name__} {n}": make(n) for make in (nx.cycle_graph, nx.star_graph) for n in (6, 7, 8)}
+    model = NearestMerge(2).fit(graphs)
+    assert model.names_ == list(graphs)
+    assert len(model.labels_) == len(model.predict(list(graphs.values())))

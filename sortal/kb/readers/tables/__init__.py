@@ -116,4 +116,7 @@ def _numbered(cases: list[Case], path: Path | None, taken: dict[str, Case], read
             ]
             if reading.may_take(path, named):
                 break
+    if attempt > 1:
+        message = "%s: other rows have these rows' numbers, so they are named %s and so on"
+        log.info(message, path or "the table", names[0])
     return named

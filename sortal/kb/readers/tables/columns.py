@@ -292,7 +292,8 @@ def _numbers(column: Column, texts: dict[str, str], known: Predicate) -> None:
             scaled: Any = {
                 convention: float(f"{value * size:.15g}") for convention, value in readings.items()
             }
-            column.readings[cell] = readings if size == 1 else scaled
+            if all(map(math.isfinite, scaled.values())):
+                column.readings[cell] = readings if size == 1 else scaled
 
 
 def _add_strays(column: Column, stray: list[str]) -> None:

@@ -85,6 +85,8 @@ def dict_table(whole: dict[str, Any], place: str, fields: Container[str | None] 
     That is so if it has an id, or if its list of objects is under one of the `fields` that records have.
     """
     values = list(whole.values())
+    if all(value in ([], {}) for value in values):
+        return records_table([], place)
     by_column = len(values) > 1 and all(type(one) is list and len(one) == len(values[0]) for one in values)
     if by_column and not any(dict in map(type, cells) for cells in values):
         return Table(place, dict(whole), range(1, len(values[0]) + 1), counted_in="record")
@@ -152,13 +154,16 @@ def _are_records(values: list[Any]) -> bool:
 
 def _typed_table(columns: list[tuple[Any, Sequence[Any], bool]], length: int, place: str = PLACE) -> Table:
     """From each column's name, its values, and whether its type is a category."""
-    named = [
-        (text_of(name).strip(), list(map(plain, cells)), is_category) for name, cells, is_category in columns
-    ]
+    named = [(_label(name), list(map(plain, cells)), is_category) for name, cells, is_category in columns]
     table = Table(place, named_apart((one[:2] for one in named), place), range(1, length + 1))
     table.counted_in, table.is_typed = "row", True
     table.datatypes = {name: "category" for name, _, is_category in named if is_category}
     return table
+
+
+def _label(label: Any) -> str:
+    """That of a column or a row. With several levels, it is a tuple."""
+    return " ".join(map(text_of, label if type(label) is tuple else [label])).strip()
 
 
 def _from_pandas(frame: Any) -> Table:
@@ -166,7 +171,7 @@ def _from_pandas(frame: Any) -> Table:
         (name, cells.astype(object).tolist(), cells.dtype.name == "category") for name, cells in frame.items()
     ]
     table = _typed_table(columns, len(frame))
-    table.index = list(map(text_of, frame.index))
+    table.index = list(map(_label, frame.index))
     table.index_name = None if frame.index.name is None else str(frame.index.name)
     return table
 
