@@ -182,7 +182,7 @@ def _ingest_text(
 ) -> list[Path]:
     """Add sentences and terms to a collection's. Returns the files that were read."""
     from sortal.kb.readers.text import read_sentences, read_terms, text_files
-    from sortal.reasoners.bcf.words import check_language
+    from sortal.reasoners.bcf.words import check_language, spaced
 
     earlier = texts.language(store, collection)
     check_language(language := (language or earlier).lower())
@@ -203,7 +203,7 @@ def _ingest_text(
             files = [file for file in files if not file.samefile(concepts)]
     with task("Ingesting text"):
         total = texts.add_sentences(
-            store, collection, (one for file in files for one in read_sentences(file, language))
+            store, collection, (one for file in files for one in spaced(read_sentences(file, language), file))
         )
     if paths:
         if not total:

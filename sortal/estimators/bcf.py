@@ -72,7 +72,7 @@ class BCF(ClusterMixin, BaseEstimator):
             self.method, self.n_clusters, self.n_feature_types, self.sweeps, seed, self.language
         )
         with open_workers(self.n_jobs, self.scheduler) as workers:
-            self.model_ = learn(sentences, terms, settings, workers)
+            self.model_ = learn(sentences, terms, settings, workers, found=self.concepts is None)
         rows, numbers = self.model_.rows, dict[int, int]()
         self.concepts_ = np.array(terms, object)
         self.labels_ = np.array(

@@ -130,7 +130,7 @@ def test_a_later_row_takes_the_columns_way_to_write_dates_and_decimals(kb, tmp_p
 
 
 def test_a_case_from_rdf_goes_by_its_short_names(kb, rdf):
-    rdf(':a a :Thing ; :size 1 ; :name "Bolt" . :b a :Thing ; :size 1 .')
+    rdf(':a a :Thing ; :size 1 ; :name "Bolt" ; :is :red . :b a :Thing ; :is :red .')
     kb.cluster()
     full = "http://example.org/a"
     for name in ("a", ":a", "bolt", f"<{full}>"):

@@ -20,7 +20,7 @@ SURPLUS = 1.25
 MAX_CHOSEN = 200
 
 
-def group(vectors: np.ndarray, evidence: np.ndarray, k: int | None, seed: int) -> np.ndarray:
+def group(vectors: np.ndarray, evidence: np.ndarray, k: int | None, seed: int, fewest: int = 1) -> np.ndarray:
     """Each term's category, by average linkage over cosines and a consensus of k-means runs.
 
     K-means alone makes categories of one size, and linkage alone lets a few of them swallow the rest.
@@ -30,7 +30,7 @@ def group(vectors: np.ndarray, evidence: np.ndarray, k: int | None, seed: int) -
         return np.zeros(len(vectors), np.int32)
     cosines = vectors[chosen] @ vectors[chosen].T
     smooth = _with_neighbours(vectors[chosen], cosines)
-    k = k or _best_count(_tree(smooth @ smooth.T), cosines)
+    k = k or max(fewest, _best_count(_tree(smooth @ smooth.T), cosines))
     found = _cut(_tree(consensus(smooth, int(SURPLUS * k), seed) + COSINE_WEIGHT * cosines), k)
     categories = (vectors @ centroids(vectors[chosen], found).T).argmax(axis=1)
     categories[chosen] = found

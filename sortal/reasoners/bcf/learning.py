@@ -19,6 +19,8 @@ from sortal.reasoners.workers import Threads, Workers
 
 # A term in fewer sentences than this is placed with a warning.
 ENOUGH_SENTENCES = 5
+# A text's own nouns fall most clearly into a few wide domains, so a category's mean size is bounded.
+FOUND_IN_A_CATEGORY = 40
 EXAMPLES, EXAMPLE_LENGTH = 3, 400
 
 
@@ -28,10 +30,12 @@ def learn(
     settings: Settings,
     workers: Workers | None = None,
     previous: Model | None = None,
+    found: bool = False,
 ) -> Model:
     """Learn categories of terms, and feature types. With `previous`, the sampler goes on from its state.
 
     `sentences` is the whole text, old and new. Terms that it never describes are reported and left out.
+    `found` says that the terms were found in the text, rather than listed.
     """
     corpus = read(sentences, terms, settings.language)
     n_terms = len(corpus.terms)
@@ -40,9 +44,10 @@ def learn(
         progress.log.warning("Only %d terms have evidence, so there cannot be %d categories.", n_terms, k)
     if k and (k := min(k, n_terms)) > MAX_CATEGORIES:
         raise LimitError(f"the number of categories can be at most {MAX_CATEGORIES:,}")
+    fewest = n_terms // FOUND_IN_A_CATEGORY if found else 1
     # Sums then come out the same on any number of cores, and these matrices are too small to gain from more.
     with threadpool_limits(1):
-        fit = methods.fit(corpus, replace(settings, k=k), workers or Threads(), previous)
+        fit = methods.fit(corpus, replace(settings, k=k), workers or Threads(), previous, fewest)
     model = Model(
         parameters=asdict(settings),
         names=sorted(set(terms)),

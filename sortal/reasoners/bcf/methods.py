@@ -40,15 +40,15 @@ class Fit(NamedTuple):
     grouped_at: int | None = None
 
 
-def fit(corpus: Corpus, settings: Settings, workers: Workers, previous: Model | None) -> Fit:
-    """Run the method of the settings, whose `k` is at most the number of terms."""
+def fit(corpus: Corpus, settings: Settings, workers: Workers, previous: Model | None, fewest: int = 1) -> Fit:
+    """Run the method of the settings. `k` is at most the number of terms; a chosen one is at least `fewest`."""
     if settings.method == "strudel":
         return _strudel(corpus, settings)
     if settings.method != "default":
         return _single_chain(corpus, settings, workers, previous)
     if previous and _is_near(corpus, previous):
         return _extended(corpus, settings, workers, previous)._replace(grouped_at=previous.grouped_at)
-    return _pooled(corpus, settings, workers, previous)
+    return _pooled(corpus, settings, workers, previous, fewest)
 
 
 def _is_near(corpus: Corpus, previous: Model) -> bool:
@@ -58,7 +58,7 @@ def _is_near(corpus: Corpus, previous: Model) -> bool:
     return 1 / REGROUP_AT < growth < REGROUP_AT and len(corpus.terms) < REGROUP_AT * known
 
 
-def _pooled(corpus: Corpus, settings: Settings, workers: Workers, previous: Model | None) -> Fit:
+def _pooled(corpus: Corpus, settings: Settings, workers: Workers, previous: Model | None, fewest: int) -> Fit:
     """The default. Short chains disagree, and what they agree on is better than any one long chain."""
     stimuli, seed = corpus.stimuli, settings.seed
     k = min(settings.k or PAPER_CATEGORIES, stimuli.n_terms, CHAIN_CATEGORIES)
@@ -72,7 +72,7 @@ def _pooled(corpus: Corpus, settings: Settings, workers: Workers, previous: Mode
             start = resumed(corpus, settings, previous)
         else:
             start = replace(ends[0], n_types=n_types, types=_agreed_types(stimuli, ends, n_types, seed))
-    categories = grouping.group(vectors, corpus.evidence, settings.k, seed)
+    categories = grouping.group(vectors, corpus.evidence, settings.k, seed, fewest)
     return _settled(stimuli, start, categories, vectors, settings, workers)
 
 

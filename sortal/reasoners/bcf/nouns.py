@@ -134,6 +134,8 @@ class _Census:
             return 0 if len(words) == 1 else None
         if "plural" in forms[:-1]:
             return forms.index("plural")
+        if "-" in words[-1] and words[-1].endswith("ed"):
+            return None
         if len(words) == 1 or forms[-1] == "plain":
             is_adverb = words[-1].endswith("ly") and not simplemma.is_known(words[-1][:-1] + "ies", "en")
             return None if is_adverb else len(words) - 1
