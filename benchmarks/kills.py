@@ -1,9 +1,11 @@
 """Kill each kind of writing command at random moments, and see what the knowledge base holds.
 
 Each must leave the state before or the state after, and after the next command all is in the one file.
+A backup that is copied over the killed file must be read as it is.
 Run as `python -m benchmarks.kills [KILLS] [SEED]`.
 """
 
+import logging
 import os
 import random
 import shutil
@@ -109,6 +111,9 @@ def trials(command: Command, path: Path, kills: int, rng: random.Random) -> Coun
     for trial in range(kills):
         victim, in_write = copy("victim.kb"), trial % 2 == 0
         run(command, victim, rng.uniform(0, 1.1 * lengths[in_write]), in_write)
+        restored = Path(shutil.copytree(victim.parent, victim.parent / "restored"), victim.name)
+        if path.exists() and state(Path(shutil.copy(path, restored))) != before:
+            outcomes["damaged"] += 1
         found = state(victim)
         if found == before:
             run(command, victim)
@@ -125,6 +130,7 @@ def trials(command: Command, path: Path, kills: int, rng: random.Random) -> Coun
 
 
 def main(kills: int = 200, seed: int = 1) -> None:
+    logging.disable()
     rng = random.Random(seed)
     with tempfile.TemporaryDirectory() as name:
         work = commands(Path(name))

@@ -52,15 +52,18 @@ def test_a_kill_leaves_the_state_before_or_after():
 
 
 @posix
-def test_a_full_disk_changes_nothing(zoo, tmp_path):
+@pytest.mark.parametrize("rows", [600, 20_000], ids=["at the commit", "before it"])
+def test_a_full_disk_changes_nothing(zoo, tmp_path, rows):
     import resource
 
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-    _, error = ingest(table(tmp_path / "big.csv", "r", 5000), zoo, preexec_fn=limit).communicate()
+    before = zoo.read_bytes()
+    _, error = ingest(table(tmp_path / "big.csv", "r", rows), zoo, preexec_fn=limit).communicate()
     assert "full, and nothing was changed" in error
     assert len(KnowledgeBase(zoo).cases()) == 4
+    assert zoo.read_bytes() == before
 
 
 def test_writers_at_once_all_get_their_turn(kb, tmp_path):
@@ -151,16 +154,17 @@ def test_a_thread_does_not_wait_for_its_own_read(kb, zoo, tmp_path):
 
 
 @posix
-@pytest.mark.parametrize("is_replaced", [False, True])
-def test_the_log_of_a_killed_write_is_applied_to_its_own_file_alone(kb, zoo, tmp_path, is_replaced):
-    backup = shutil.copy(zoo, tmp_path / "backup.kb")
+@pytest.mark.parametrize(("backup", "cases"), [(None, 604), ("older.kb", 4), ("last.kb", 304)])
+def test_the_log_of_a_killed_write_is_applied_to_its_own_file_alone(kb, zoo, tmp_path, backup, cases):
+    shutil.copy(zoo, tmp_path / "older.kb")
     kb.ingest(table(tmp_path / "a.csv", "a", 300), id="id")
+    shutil.copy(zoo, tmp_path / "last.kb")
     script = "kb = KnowledgeBase(sys.argv[1]); kb.store._finish = die; kb.ingest(sys.argv[2], id='id')"
     killed(script, zoo, table(tmp_path / "b.csv", "b", 300))
     assert Path(f"{zoo}-wal").stat().st_size
-    if is_replaced:
-        shutil.copy(backup, zoo)
-    assert len(names(zoo)) == (4 if is_replaced else 604)
+    if backup:
+        shutil.copy(tmp_path / backup, zoo)
+    assert len(names(zoo)) == cases
     assert kb.store.select("PRAGMA integrity_check") == [("ok",)]
     assert [path.name for path in tmp_path.glob("test.kb-*")] == []
 

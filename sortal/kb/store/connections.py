@@ -16,6 +16,7 @@ from urllib.parse import quote
 from sortal.progress import log
 
 NO_STAMP = "none"
+_STAMP = "SELECT value FROM meta NOT INDEXED WHERE key = 'stamp'"
 
 
 def uri(path: PurePath, options: str) -> str:
@@ -42,25 +43,56 @@ class WriteAheadLog:
         self.file = file
         self.path, self._index, self._stamps = (Path(f"{file}-{end}") for end in ("wal", "shm", "stamps"))
 
-    def continues(self, *stamps: str) -> None:
-        """Note the states before and after a write. Call with the write lock, before writing."""
+    def note(self, *states: str) -> None:
+        """Add to the list of states. A writer notes those before and after, once it has the lock."""
         with self._stamps.open("a") as listed:
-            listed.write(" ".join([*stamps, ""]))
+            listed.write(" ".join([*states, ""]))
             listed.flush()
             os.fsync(listed.fileno())
+
+    def is_empty(self) -> bool:
+        return not self._size()
+
+    def commit(self, connection: sqlite3.Connection, stamp: str) -> None:
+        """Commit the first write in the log, to a file that has this stamp.
+
+        A backup of the present state has it too, so the file gets a byte at its end to tell the two apart.
+        SQLite ignores the byte, and cuts it off once the log is in.
+        """
+        size, listed = self.file.stat().st_size, self._stamps.read_text()
+        try:
+            # By name, since closing a file of our own would release SQLite's locks.
+            os.truncate(self.file, size + 1)
+            self.note(f"{stamp}/{size}")
+            connection.execute("COMMIT")
+        except (sqlite3.Error, OSError):
+            with suppress(sqlite3.Error, OSError):
+                # The failure may have released the lock.
+                connection.rollback()
+                connection.execute("BEGIN IMMEDIATE")
+                if connection.execute(_STAMP).fetchall() == [(stamp,)]:
+                    self._stamps.write_text(listed)
+                    os.truncate(self.file, size)
+            raise
 
     def drop_if_foreign(self) -> None:
         """Remove a log whose file has been replaced, by a backup for instance."""
         with suppress(FileNotFoundError):
             listed = self._stamps.read_text()
-            if not listed or (stamp := own_stamp(self.file)) is None or stamp in listed.split():
-                return
-            # Another write may have come between the two readings.
-            if listed == self._stamps.read_text():
+            # The second reading shows whether another write came in between.
+            if listed and self._is_foreign(listed.split()) and listed == self._stamps.read_text():
                 if self._size():
                     log.warning("%s was replaced after an interrupted write, which is dropped.", self.file)
                 for path in self.path, self._index, self._stamps:
                     path.unlink(missing_ok=True)
+
+    def _is_foreign(self, listed: list[str]) -> bool:
+        size = self.file.stat().st_size if self.file.exists() else 0
+        if (stamp := own_stamp(self.file)) is None:
+            return False
+        is_other = stamp not in listed or f"{stamp}/{size}" in listed
+        # A file that the log is partly in may mislead, above all after a power cut.
+        return is_other and (stamp == NO_STAMP or _is_whole(self.file))
 
     def settle(self, connection: sqlite3.Connection) -> bool:
         """Move the log into the file, without waiting. False if another connection is in the way."""
@@ -95,10 +127,16 @@ def own_stamp(file: Path) -> str | None:
         with closing(connect(file, "mode=ro&immutable=1")) as connection:
             if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'meta'").fetchall():
                 return NO_STAMP
-            found = connection.execute("SELECT value FROM meta WHERE key = 'stamp'").fetchall()
+            found = connection.execute(_STAMP).fetchall()
             return found[0][0] if found else None
     except sqlite3.DatabaseError as error:
         return NO_STAMP if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB or not file.exists() else None
+
+
+def _is_whole(file: Path) -> bool:
+    with suppress(sqlite3.DatabaseError), closing(connect(file, "mode=ro&immutable=1")) as connection:
+        return connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    return False
 
 
 class Snapshot:

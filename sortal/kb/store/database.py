@@ -127,9 +127,10 @@ class Database:
         try:
             with self._transaction("write") as connection:
                 self._lock(connection)
-                is_made, stamp = self._is_made(connection), os.urandom(12).hex()
+                is_made, is_settled = self._is_made(connection), self._wal.is_empty()
+                before, stamp = self.meta("stamp") if is_made else NO_STAMP, os.urandom(12).hex()
                 with self._explained(OSError):
-                    self._wal.continues(self.meta("stamp") if is_made else NO_STAMP, stamp)
+                    self._wal.note(before, stamp)
                 for statement in () if is_made else _SCHEMA:
                     connection.execute(statement)
                 self._session.clock = self.meta("clock") + 1
@@ -137,7 +138,8 @@ class Database:
                 self.set_meta("clock", max(self._session.clock, self.meta("clock")))
                 self.set_meta("stamp", stamp)
                 connection.execute(f"PRAGMA user_version = {FORMAT}")
-                connection.execute("COMMIT")
+                with self._explained(OSError):
+                    self._wal.commit(connection, before) if is_settled else connection.execute("COMMIT")
                 self._finish(connection)
         except BaseException:
             if is_new:
@@ -157,6 +159,10 @@ class Database:
     def compact(self) -> None:
         """Write the file anew without its free pages, which still hold what was deleted."""
         with self._transaction("write") as connection:
+            self._lock(connection)
+            with self._explained(OSError):
+                self._wal.note(self.meta("stamp"))
+            connection.rollback()
             self._wait_for_writer(connection, "VACUUM")
             self._finish(connection)
 

@@ -57,7 +57,7 @@ def held(kb):
     revisions = {
         str(row.revision): {
             "tree": [[c.concept, c.parent, c.label, c.size, c.natural] for c in kb.tree(row.revision)],
-            "members": [list(member[:3]) for member in kb.members(row.revision)],
+            "members": [list(member[:3]) for member in sorted(kb.members(row.revision), key=lambda m: m[0])],
         }
         for row in kb.revisions()
     }
