@@ -20,6 +20,10 @@ class LimitError(InputError):
     """The input is past a stated limit of size or nesting."""
 
 
+class SupersededError(InputError):
+    """A revision was to be built on, but there is a newer one."""
+
+
 class StoreError(SortalError):
     """The knowledge base cannot be opened, read or written."""
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from sortal.api import lookup, staleness
 from sortal.api.definitions import Terms, explained
@@ -18,6 +20,11 @@ from sortal.kb.store.decisions import read_decisions
 from sortal.scheme import Scheme
 from sortal.statements import Phrase
 from sortal.wording import Wording
+
+# A profile has this many subordinates, statements of each, and numbers, and reads this many members of each.
+_MOST_COMPARED, _MARKS_EACH, _MOST_NUMBERS, _MOST_SAMPLED = 8, 3, 20, 200
+# How many cases and concepts an `Explainer` keeps at hand.
+_MOST_KEPT = 2000
 
 
 class Tie(NamedTuple):
@@ -120,6 +127,10 @@ class Explainer:
         self._tree = self._read(members=whole, evidence=whole)
         self._children, self._categories = self._tree.children(), self._tree.categories()
         self._generalization = lru_cache(64)(lambda id: store.generalizations(revision, [id]).get(id))
+        keep = lru_cache(_MOST_KEPT)
+        self._raw = keep(lambda name: self._as_learned(store.case(name, revision.collection)))
+        self._described = keep(lambda name: self._scheme.describe(self._raw(name)))
+        self._quantities, self._with_evidence = keep(self._spreads), keep(self._worded)
 
     def concept(self, id: str) -> ConceptExplanation:
         tree, concept = self._tree, self._with_evidence(id)
@@ -171,19 +182,88 @@ class Explainer:
             self._terms.wording.member(name),
         )
 
+    def about(self) -> dict[str, Any]:
+        """What a page needs to know of the learner, and whether the revision is behind."""
+        notice = staleness.notice(self._store, self._revision)
+        return {"noun": self._learner.member, "restructurable": self._learner.editable, "notice": notice}
+
+    def exceptions(self, id: str) -> list[Outlier]:
+        """Every member that lacks a defining statement, the worst first. A concept stores only a few."""
+        from sortal.reasoners.explanation.membership import exceptions
+
+        return exceptions(self._with_evidence(id), map(self._described, self._members(id)))
+
+    def profile(self, id: str) -> dict[str, Any]:
+        """A concept's numbers beside those of all the cases, and its largest subordinates side by side."""
+        from sortal.reasoners.explanation.observing import Observer
+
+        concepts, vocabulary = self._tree.concepts, self._store.vocabulary()
+        below = sorted(self._children[id], key=lambda child: -concepts[child].size)[:_MOST_COMPARED]
+        marks = [item for child in below for item in self._with_evidence(child).distinguishing[:_MARKS_EACH]]
+        texts = {
+            item.statement: item.text for item in marks if item.statement and item.statement.form != "range"
+        }
+        shares, observer = [], Observer(vocabulary)
+        for child in below if texts else ():
+            names = self._sample(child)
+            held = Counter(
+                s for name in names for s in observer.statements_of(self._described(name)) & texts.keys()
+            )
+            shares.append([held[statement] / (len(names) or 1) for statement in texts])
+        everywhere, spreads = self._quantities(self._tree.root.id), list(map(self._quantities, (id, *below)))
+
+        def sameness(name: str) -> tuple[float, str]:
+            low, _, middle, _, high = everywhere[name]
+            return -max(abs(one[name][2] - middle) for one in spreads if name in one) / (
+                high - low or 1
+            ), name
+
+        names = (spreads[0].keys() & everywhere.keys()) - self._scheme.ignored
+        numbers = [
+            {
+                "name": name,
+                "label": self._terms.wording.words(name),
+                "unit": vocabulary[name].unit if name in vocabulary else None,
+                "isDate": name in self._scheme.dates,
+                "everywhere": everywhere[name],
+                "spreads": [one.get(name) for one in spreads],
+            }
+            for name in sorted(names, key=sameness)[:_MOST_NUMBERS]
+        ]
+        return {
+            "below": below,
+            "statements": list(zip(texts.values(), *shares, strict=True)),
+            "numbers": numbers,
+        }
+
     def alignment(self, name: str) -> dict[str, Any]:
         """A case side by side with a concept's generalization; nothing for a member that is no case."""
         if self._learner.member != "case":
             return {}
 
-        from sortal.reasoners.explanation.side_by_side import align
+        from sortal.reasoners.explanation.side_by_side import align, quantities
 
         # A case alone in its concept would only be compared with itself.
         home = self._homes(name)[0].concept
         id = next((concept.id for concept in self._tree.lineage(home) if concept.size > 1), home)
-        case = self._as_learned(self._store.case(name, self._revision.collection))
-        general = self._generalization(id) or Case.of(id, [])
-        return {"alignedWith": id, "alignment": align(general, case, self._scheme)}
+        case, general = self._raw(name), self._generalization(id) or Case.of(id, [])
+        numbers = [(predicate, *spread[::4]) for predicate, spread in quantities([case]).items()]
+        return {"alignedWith": id, "alignment": align(general, case, self._scheme), "numbers": numbers}
+
+    def _members(self, id: str) -> list[str]:
+        return [name for name in self._with_members.extension(id) if name not in self._outdated]
+
+    def _sample(self, id: str) -> list[str]:
+        return sorted(self._members(id), key=lambda name: crc32(name.encode()))[:_MOST_SAMPLED]
+
+    def _spreads(self, id: str) -> dict[str, list[float]]:
+        from sortal.reasoners.explanation.side_by_side import quantities
+
+        return quantities(list(map(self._raw, self._sample(id)))) if self._scheme.cuts else {}
+
+    @cached_property
+    def _with_members(self) -> Hierarchy:
+        return self._tree if self._whole else self._store.tree(self._revision, members=True)
 
     @cached_property
     def _reasons(self) -> Callable[[str, tuple[Member, ...], Concept], Reasons]:
@@ -192,6 +272,10 @@ class Explainer:
     @cached_property
     def _as_learned(self) -> Callable[[Case], Case]:
         return self._learner.as_learned(self._store, self._revision.parameters)
+
+    @cached_property
+    def _outdated(self) -> set[str]:
+        return self._learner.outdated(self._store, self._revision)
 
     @cached_property
     def _scheme(self) -> Scheme:
@@ -208,8 +292,8 @@ class Explainer:
     def _explained(self) -> Hierarchy:
         return explained(self._store, self._revision)
 
-    def _with_evidence(self, id: str) -> Concept:
-        """In today's words, since a resource may have been given another label."""
+    def _worded(self, id: str) -> Concept:
+        """A concept with its evidence, in today's words, as a resource may have another label now."""
         concept = (self._tree if self._whole else self._read(members=False, evidence=[id])).concepts[id]
         if not concept.definitions and self._learner.member == "case":
             concept = self._explained.concepts[id]

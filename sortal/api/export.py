@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from sortal.api import staleness
 from sortal.api.definitions import Terms, explained
 from sortal.api.explain import Explainer
+from sortal.api.round_trip import version
 from sortal.cases import Case, Expression
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
@@ -21,6 +22,7 @@ from sortal.kb.files import replacing
 from sortal.kb.ontology.anonymity import anonymous
 from sortal.kb.ontology.hierarchies import Axioms
 from sortal.kb.store import Revision, Store, inputs
+from sortal.kb.terms import OWL, literal
 from sortal.progress import log, task
 from sortal.scheme import Range
 from sortal.wording import Wording, counted, tightest
@@ -134,7 +136,9 @@ def write_ontology(
             return [fact[-1] for fact in tightest(facts) if type(fact[-1]) is Range]
 
         depth = inputs.habits(store, revision.collection).depth if terms.data.sources else _RECORD_DEPTH
-        write_triples(ontology.triples(revision.name, individuals, ranges, depth), path)
+        triples = list(ontology.triples(revision.name, individuals, ranges, depth))
+        head = next(subject for subject, _, kind in triples if kind == OWL.Ontology)
+        write_triples([*triples, (head, OWL.versionInfo, literal(version(store.tree(revision))))], path)
 
 
 def _exported(store: Store, revision: Revision, individuals: str) -> tuple[Hierarchy, Axioms]:

@@ -12,6 +12,7 @@ from sortal.api.check import check
 from sortal.api.classify import classify
 from sortal.api.definitions import definitions
 from sortal.api.demo import demo, reproduce
+from sortal.api.doubts import doubts, offers
 from sortal.api.evaluate import evaluate
 from sortal.api.explain import explain
 from sortal.api.export import export, to_owlready
@@ -92,6 +93,8 @@ class KnowledgeBase:
     move = _method(review.move)
     decisions = _method(review.decisions)
     undo = _method(review.undo)
+    doubts = _method(doubts)
+    offers = _method(offers)
     export = _method(export)
     to_owlready = _method(to_owlready)
     check = _method(check)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from sortal.cases import Case
-from sortal.errors import InputError, UnknownNameError, unknown
+from sortal.errors import InputError, SupersededError, UnknownNameError, unknown
 from sortal.kb.store import Revision, Store, inputs
 from sortal.names import Names
 
@@ -70,5 +70,5 @@ def latest(store: Store, which: str | int | None) -> Revision:
     """The revision to build on. Building on an older one would drop what came after it."""
     revision = store.revision(which)
     if revision != store.latest(revision.name):
-        raise InputError(f"revision {revision.number} is superseded; use {revision.name!r}, the latest")
+        raise SupersededError(f"revision {revision.number} is superseded; use {revision.name!r}, the latest")
     return revision

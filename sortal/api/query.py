@@ -30,7 +30,7 @@ def query(store: Store, sparql: str | os.PathLike[str]) -> Rows | bool:
 
     text = os.fspath(sparql)
     if os.path.exists(text) or not re.search(r"[{<]|(?i:describe)\s", text):  # noqa: PTH110
-        text = read_text(text)
+        text = read_text(text, normalize=False)  # RDF keeps each accent as it was spelled.
     for notice in staleness.notices(store):
         log.warning("%s", notice)
     with evaluate(store, text, sparql_functions(store)) as results:

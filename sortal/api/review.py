@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sortal.api import lookup
 from sortal.api.learners import LEARNERS
+from sortal.api.round_trip import Edited
 from sortal.errors import InputError, UnknownNameError
 from sortal.hierarchy import Decision, Hierarchy
 from sortal.kb.store import Revision, Store
@@ -50,23 +51,34 @@ def rename(store: Store, concept: str, label: str, *, hierarchy: str | int | Non
 def rename_from(
     store: Store, path: str | os.PathLike[str], *, hierarchy: str | int | None = None
 ) -> list[DecisionRow]:
-    """Take the labels that were edited in an exported ontology, in Protégé for instance."""
-    from sortal.kb.readers.rdf.documents import read_document
-    from sortal.kb.readers.rdf.taxonomy import labels_of
-
-    saved = labels_of(read_document(Path(path)).quads)
-    with _drafting(store, hierarchy or _exported(store, saved, path)) as draft:
-        # A label that a concept has ever had is no edit: the file may be older than the hierarchy.
-        trees = [store.tree(r).concepts for r in store.revisions(draft.revision.name)]
-        edits = {}
-        for id in draft.hierarchy.concepts:
-            had = {_as_exported(tree[id].label) for tree in trees if id in tree}
-            labels = saved.get(store.concept_iri(draft.revision, id), ())
-            if new := [label for label in labels if _as_exported(label) not in had]:
-                edits[id] = min(new)
-        earlier = len(draft.decisions)
-        _rename(draft, edits)
-    log.info(f"Took {counted(len(edits), 'edited label')} from {path}.")
+    """Take the labels that were edited in an exported ontology, and what was moved in it."""
+    file = Edited(store, Path(path))
+    with _drafting(store, hierarchy or file.hierarchy()) as draft:
+        edits, earlier = file.edits(draft.revision, draft.hierarchy), len(draft.decisions)
+        _rename(draft, edits.labels)
+        if edits.parents or edits.homes:
+            LEARNERS[draft.revision.learner].check_editable(store, draft.revision, "move")
+            tree = draft.hierarchy
+            moves: list[tuple[Any, Any, str]] = [
+                (review.move_concept, *move) for move in edits.parents.items()
+            ]
+            moves += [(review.move_cases, names, id) for id, names in edits.homes.items()]
+            for apply, what, target in moves:
+                # A move can leave a concept with nothing of its own, and then it is gone.
+                if target not in tree.concepts or (isinstance(what, str) and what not in tree.concepts):
+                    raise InputError(
+                        f"{path}: some of its moves leave others without a class; make fewer at once"
+                    )
+                try:
+                    tree, decision = apply(tree, what, target)
+                except InputError as error:
+                    raise InputError(f"{path}: {error}") from None
+                draft.decisions.append(decision)
+            _restructure(store, draft, tree)
+    moved = len(edits.parents) + sum(map(len, edits.homes.values()))
+    log.info(
+        "Took %s and %s from %s.", counted(len(edits.labels), "edited label"), counted(moved, "move"), path
+    )
     return [_row(decision, draft.hierarchy) for decision in draft.decisions[earlier:]]
 
 
@@ -93,15 +105,23 @@ def merge(store: Store, concept: str, *others: str, hierarchy: str | int | None 
     return _row(draft.decisions[-1], draft.hierarchy)
 
 
-def move(store: Store, name: str, concept: str, *, hierarchy: str | int | None = None) -> DecisionRow:
-    """Put a case or a term into a concept, or one concept under another."""
+def move(
+    store: Store, name: str | Iterable[str], concept: str, *, hierarchy: str | int | None = None
+) -> DecisionRow:
+    """Put one or more cases or terms into a concept, or one concept under another."""
+    names = [name] if isinstance(name, str) else list(name)
+    if not names:
+        raise InputError("name a case or a concept to move")
     with _drafting(store, hierarchy, "move") as draft:
         tree, target = draft.hierarchy, lookup.concept(store, draft.revision, concept)
-        id = None if name in tree.members else lookup.concept_or_none(store, draft.revision, name)
-        if id is None:
-            _decide(store, draft, *review.move_case(tree, lookup.member(store, draft.revision, name), target))
-        else:
+        is_one = len(names) == 1 and names[0] not in tree.members
+        if is_one and (id := lookup.concept_or_none(store, draft.revision, names[0])):
             _decide(store, draft, *review.move_concept(tree, id, target))
+        else:
+            full = (
+                one if one in tree.members else lookup.member(store, draft.revision, one) for one in names
+            )
+            _decide(store, draft, *review.move_cases(tree, list(dict.fromkeys(full)), target))
     return _row(draft.decisions[-1], draft.hierarchy)
 
 
@@ -183,26 +203,6 @@ def _learn_parts(store: Store, draft: _Draft, id: str, k: int) -> list[set[str]]
     if len(parts) < 2:
         raise InputError(f"the members of {label!r} are all alike; name those to split off with --case")
     return parts
-
-
-def _exported(store: Store, iris: Iterable[str], path: object) -> str:
-    """The name of the hierarchy that a file is an export of."""
-    latest, present = {revision.name: revision for revision in store.revisions()}, set(iris)
-    shared = [
-        (
-            sum(store.concept_iri(r, id) in present for id in store.tree(r).concepts),
-            r.number,
-            name,
-        )
-        for name, r in latest.items()
-    ]
-    if not shared or not max(shared)[0]:
-        raise InputError(f"{path} has none of the concepts of {store.path}")
-    return max(shared)[2]
-
-
-def _as_exported(label: str) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in label).split())
 
 
 def _row(decision: Decision, hierarchy: Hierarchy, later: Sequence[Decision] = ()) -> DecisionRow:

@@ -1,8 +1,6 @@
 """The commands that take data into a knowledge base, and out."""
 
-import webbrowser
 from pathlib import Path
-from threading import Thread
 from typing import Annotated, Literal
 
 import typer
@@ -176,12 +174,7 @@ def serve(
 ) -> None:
     """Serve the explorer and a read-only SPARQL endpoint on 127.0.0.1."""
     with KnowledgeBase(kb) as knowledge:
-        knowledge.serve(port, timeout=timeout, ready=_browse if browse else None)
-
-
-def _browse(address: str) -> None:
-    # Some browsers do not return until they are closed.
-    Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        knowledge.serve(port, timeout=timeout, browse=browse)
 
 
 def _typed(option: str) -> tuple[str, str]:

@@ -1,16 +1,20 @@
 """Correcting a hierarchy, and seeing what changed."""
 
+import shlex
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from sortal.api.doubts import Doubt
 from sortal.api.knowledge_base import KnowledgeBase
 from sortal.api.review import DecisionRow
 from sortal.cli.common import DEFAULT_KB, FormatOption, HierarchyOption, KbOption
 from sortal.cli.output import Format, print_json, print_rows
+from sortal.progress import log
 from sortal.reasoners.revision.diff import Change
+from sortal.wording import counted
 
 commands = typer.Typer()
 
@@ -27,7 +31,7 @@ def rename(
     source: Annotated[
         Path | None,
         typer.Option(
-            "--from", metavar="FILE", help="Take the labels edited in this exported ontology instead."
+            "--from", metavar="FILE", help="Take the labels and moves from this edited export instead."
         ),
     ] = None,
     hierarchy: HierarchyOption = None,
@@ -76,15 +80,39 @@ def merge(
 
 @commands.command()
 def move(
-    name: Annotated[str, typer.Argument(help="A case, a term or a concept.")],
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Cases, terms, or one concept.")],
     concept: Annotated[str, typer.Argument(help="The concept that it belongs in.")],
     hierarchy: HierarchyOption = None,
     kb: KbOption = DEFAULT_KB,
     format: FormatOption = Format.table,
 ) -> None:
-    """Put a case into a concept, or one concept under another."""
+    """Put cases into a concept, or one concept under another."""
     with KnowledgeBase(kb) as knowledge:
-        _print([knowledge.move(name, concept, hierarchy=hierarchy)], format)
+        _print([done := knowledge.move(names, concept, hierarchy=hierarchy)], format)
+        if offered := knowledge.offers(done.decision, hierarchy=hierarchy):
+            options = ["--kb", str(kb)] * (kb != DEFAULT_KB) + (
+                ["--hierarchy", hierarchy] if hierarchy else []
+            )
+            command = shlex.join(
+                ["sortal", "move", *options, *["--"] * any(n[:1] == "-" for n in offered), *offered, concept]
+            )
+            log.info(
+                "%s may belong there too. To accept:\n  %s", counted(len(offered), "other case"), command
+            )
+
+
+@commands.command()
+def doubts(
+    top: Annotated[int, typer.Option(metavar="N", help="How many cases to list.")] = 20,
+    hierarchy: HierarchyOption = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """List the cases whose right place it would help most to know. Answer with `sortal move`."""
+    with KnowledgeBase(kb) as knowledge:
+        print_rows(
+            Doubt._fields, knowledge.doubts(top, hierarchy=hierarchy, labels=format is Format.table), format
+        )
 
 
 @commands.command()

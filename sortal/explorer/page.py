@@ -11,7 +11,17 @@ from string import Template
 from typing import Any
 
 # They share one scope, in this order.
-SCRIPTS = "dom.js", "source.js", "model.js", "tree.js", "details.js", "query.js", "main.js"
+SCRIPTS = (
+    "dom.js",
+    "source.js",
+    "model.js",
+    "tree.js",
+    "pictures.js",
+    "details.js",
+    "review.js",
+    "query.js",
+    "main.js",
+)
 
 
 def render(data: Any = None) -> str:

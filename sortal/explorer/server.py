@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import os
 import socket
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import asynccontextmanager, suppress
 from functools import lru_cache, partial
+from hmac import compare_digest
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import uvicorn
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
@@ -22,10 +28,11 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sortal.errors import InputError, SortalError, UnknownNameError
+from sortal.errors import InputError, SortalError, SupersededError, UnknownNameError
 from sortal.explorer import page, protocol
 from sortal.explorer.processes import Pool, StoppedError
-from sortal.explorer.views import Explainer, Views, front
+from sortal.explorer.views import Explainer, Views
+from sortal.kb.sparql import prefixes
 from sortal.kb.store import Revision, Store
 
 HOST = "127.0.0.1"
@@ -35,6 +42,7 @@ _STATUSES = {
     protocol.ReadOnlyError: 403,
     UnknownNameError: 404,
     protocol.NotAcceptableError: 406,
+    SupersededError: 409,
     protocol.MediaTypeError: 415,
     InputError: 400,
     ClientDisconnect: 400,
@@ -50,34 +58,99 @@ _HEADERS = {
 }
 
 
-def application(
-    store: Store,
-    explainer: Callable[[Store, Revision], Explainer],
-    functions: protocol.Functions,
-    seconds: float,
-) -> Starlette:
-    pool = Pool(partial(Store, store.path.resolve()), seconds)
+class Backend(NamedTuple):
+    """The functions that do the work. Each takes the store first."""
+
+    explainer: Callable[[Store, Revision], Explainer]
+    sparql_functions: protocol.Functions
+    # These take the keyword `hierarchy`. A command also takes one operand of each of its types.
+    commands: Mapping[str, tuple[Callable[..., Any], tuple[type, ...]]]
+    decisions: Callable[..., Any]
+    doubts: Callable[..., Any]
+    offers: Callable[..., Any]
+    write_ontology: Callable[[Store, Path, Revision], None]
+
+
+def application(store: Store, backend: Backend, seconds: float, token: str) -> Starlette:
+    """Only a request that has the `token` can write."""
+    pool, functions = Pool(partial(Store, store.path.resolve()), seconds), backend.sparql_functions
     html = page.render()
     # A lock for each kind, so that a concept does not wait for 100,000 members to be read.
-    locks = {kind: Lock() for kind in ("members", "concept", "case")}
+    locks = {kind: Lock() for kind in ("members", "concept", "exceptions", "profile", "case")}
 
     @lru_cache(2)
-    def views(revision: Any, stamp: str) -> Views:
+    def views(revision: int, stamp: str) -> Views:
         found = store.revision(revision)
-        return Views(store, found, explainer(store, found))
+        return Views(store, found, backend.explainer(store, found))
+
+    def has_token(request: Request) -> bool:
+        given = request.headers.get("authorization", "")
+        return compare_digest(given.encode(), f"Bearer {quote(token, safe='')}".encode())
 
     def explorer(request: Request) -> Response:
         return HTMLResponse(html)
 
     def overview(request: Request) -> Response:
-        return _json(front(store, request.query_params.get("hierarchy")))
+        which = request.query_params.get("hierarchy") or None
+        with store.reading():
+            latest = {revision.name: revision for revision in store.revisions()}
+            found = {"title": store.path.name, "hierarchies": sorted(latest), "prefixes": prefixes(store)}
+            if not latest and not which:
+                # Queries can be answered all the same.
+                return _json(found | {"concepts": [], "featureTypes": []})
+            revision = store.revision(which)
+            found |= views(revision.number, store.meta("stamp")).overview()
+            writable = has_token(request) and revision == latest[revision.name]
+            return _json(
+                found
+                | {"writable": writable, "decisions": backend.decisions(store, hierarchy=revision.number)}
+            )
 
     def detail(request: Request) -> Response:
         # The page names its revision, so that a run in another process does not change it midway.
         kind, name = request.url.path.rpartition("/")[2], request.query_params.get("name", "")
         with locks[kind], store.reading():
-            shown = views(request.query_params.get("revision"), store.meta("stamp"))
+            shown = views(store.revision(request.query_params.get("revision")).number, store.meta("stamp"))
             return _json(shown.members() if kind == "members" else getattr(shown, kind)(name))
+
+    def doubts(request: Request) -> Response:
+        return _json(backend.doubts(store, hierarchy=request.query_params.get("revision")))
+
+    def offers(request: Request) -> Response:
+        number = request.query_params.get("name", "")
+        if not number.isdecimal() or len(number) > 18:
+            raise InputError("give the number of a decision")
+        return _json(backend.offers(store, int(number), hierarchy=request.query_params.get("revision")))
+
+    def ontology(request: Request) -> Response:
+        with TemporaryDirectory(prefix="sortal-") as folder, store.reading():
+            path = Path(folder, "ontology.owl")
+            backend.write_ontology(store, path, store.revision(request.query_params.get("revision")))
+            headers = {"Content-Disposition": "attachment"}
+            return Response(path.read_bytes(), media_type="application/rdf+xml", headers=headers)
+
+    async def review(request: Request) -> Response:
+        if not has_token(request):
+            raise protocol.ReadOnlyError("writing needs the token in the address that `sortal serve` printed")
+        try:
+            asked = json.loads(await request.body())
+            (command, types), operands = backend.commands[asked["action"]], asked["operands"]
+            is_valid = tuple(map(type, (asked["revision"], *operands))) == (int, *types) and all(
+                type(name) is str for operand in operands if type(operand) is list for name in operand
+            )
+        except (ValueError, LookupError, TypeError, RecursionError):
+            is_valid = False
+        if not is_valid:
+            raise InputError(
+                f"a decision has a revision, an action ({', '.join(backend.commands)}) and its operands"
+            )
+        try:
+            done = await run_in_threadpool(command, store, *operands, hierarchy=asked["revision"])
+        except SupersededError:
+            raise SupersededError(
+                "This page is behind: the hierarchy has changed since. Nothing was written."
+            ) from None
+        return _json(done._asdict())
 
     async def sparql(request: Request) -> Response:
         content_type = request.headers.get("content-type", "") if request.method == "POST" else None
@@ -96,7 +169,8 @@ def application(
     return Starlette(
         routes=[
             Route("/", explorer),
-            Route("/api/overview", overview),
+            *(Route(f"/api/{answer.__name__}", answer) for answer in (overview, doubts, offers, ontology)),
+            Route("/api/review", review, methods=["POST"]),
             *(Route(f"/api/{kind}", detail) for kind in locks),
             Route("/sparql", sparql, methods=["GET", "POST"]),
         ],

@@ -6,66 +6,24 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from sortal.errors import UnknownNameError, unknown
-from sortal.kb.sparql import prefixes
 from sortal.kb.store import Revision, Store
 from sortal.progress import task
 
 # A page that stands alone names every member, and explains this many.
 MOST_EXPLAINED = 1000
+# It has the numbers and the subordinates' profile of this many concepts, the largest.
+MOST_PROFILED = 40
 
 
 class Explainer(Protocol):
     """Explains one revision's concepts and members, as dataclasses."""
 
+    def about(self) -> dict[str, Any]: ...
     def concept(self, id: str) -> Any: ...
+    def exceptions(self, id: str) -> list[Any]: ...
     def case(self, name: str) -> Any: ...
+    def profile(self, id: str) -> dict[str, Any]: ...
     def alignment(self, name: str) -> dict[str, Any]: ...
-
-
-def front(store: Store, which: str | None) -> dict[str, Any]:
-    """What a served page starts with. A knowledge base without a hierarchy still answers queries."""
-    with store.reading():
-        names = sorted({revision.name for revision in store.revisions()})
-        tree = (
-            overview(store, store.revision(which)) if names or which else {"concepts": [], "featureTypes": []}
-        )
-        return tree | {"title": store.path.name, "hierarchies": names, "prefixes": prefixes(store)}
-
-
-def overview(store: Store, revision: Revision) -> dict[str, Any]:
-    """Concepts come after their parents, and go by their place in that list."""
-    # Only concepts from text have ties, and they are few.
-    tree = store.hierarchy(
-        revision, members=False, evidence=revision.learner == "bcf", generalizations=False, state=False
-    )
-    numbers: dict[str | None, int] = {id: number for number, id in enumerate(tree.concepts)}
-    iris, minted = store.concept_iris(revision), store.iris
-    member_base = (
-        minted.entity("term", "") if revision.learner == "bcf" else minted.case(revision.collection, "")
-    )
-    return {
-        "name": revision.name,
-        "learner": revision.learner,
-        "revision": revision.number,
-        "memberBase": member_base[1:-1],
-        "concepts": [
-            (id, numbers.get(c.parent), iris[id], c.label, c.size, c.cohesiveness, c.natural)
-            for id, c in tree.concepts.items()
-        ],
-        "featureTypes": [
-            {
-                "id": id,
-                "label": kind.label,
-                "words": kind.words,
-                "ties": [
-                    (numbers[c.id], c.feature_types[id])
-                    for c in tree.concepts.values()
-                    if id in c.feature_types
-                ],
-            }
-            for id, kind in tree.feature_types.items()
-        ],
-    }
 
 
 class Views:
@@ -75,6 +33,43 @@ class Views:
         self.store, self.revision, self._explainer = store, revision, explainer
         self._tree = store.tree(revision)
 
+    def overview(self) -> dict[str, Any]:
+        """Concepts come after their parents, and go by their place in that list."""
+        store, revision, tree = self.store, self.revision, self._tree
+        if tree.feature_types:
+            tree = store.hierarchy(revision, members=False, generalizations=False, state=False)
+        numbers: dict[str | None, int] = {id: number for number, id in enumerate(tree.concepts)}
+        iris, about = store.concept_iris(revision), self._explainer.about()
+        base = (
+            store.iris.entity("term", "")
+            if about["noun"] == "term"
+            else store.iris.case(revision.collection, "")
+        )
+        return about | {
+            "name": revision.name,
+            "learner": revision.learner,
+            "revision": revision.number,
+            "memberBase": base[1:-1],
+            "concepts": [
+                (id, numbers.get(c.parent), iris[id], c.label, c.size, c.cohesiveness, c.natural)
+                for id, c in tree.concepts.items()
+            ],
+            "retired": [(id, *fate) for id, fate in tree.retired.items()],
+            "featureTypes": [
+                {
+                    "id": id,
+                    "label": kind.label,
+                    "words": kind.words,
+                    "ties": [
+                        (numbers[c.id], c.feature_types[id])
+                        for c in tree.concepts.values()
+                        if id in c.feature_types
+                    ],
+                }
+                for id, kind in tree.feature_types.items()
+            ],
+        }
+
     def members(self) -> list[tuple[Any, ...]]:
         """Each place of each member, the most typical first: name, concept, similarity and any label."""
         return self._members
@@ -83,6 +78,13 @@ class Views:
         if id not in self._tree.concepts:
             raise unknown("concept", id, ())
         return self._explainer.concept(id)
+
+    def exceptions(self, id: str) -> list[Any]:
+        return self._explainer.exceptions(id) if self.concept(id).exceptions else []
+
+    def profile(self, id: str) -> dict[str, Any]:
+        self.concept(id)
+        return self._explainer.profile(id)
 
     def case(self, name: str) -> dict[str, Any]:
         if not self.store.member(self.revision, name):
@@ -111,8 +113,12 @@ class Views:
                 except UnknownNameError as error:
                     cases.append((name, {"error": str(error)}))
                 advance(1)
-        tree = overview(self.store, self.revision)
-        return {"overview": tree, "members": self._members, "concept": concepts, "case": cases}
+        exceptions = [(id, self.exceptions(id)) for id, _ in concepts if len(self._members) <= MOST_EXPLAINED]
+        ids = sorted(self._tree.concepts, key=lambda id: -self._tree.concepts[id].size)[:MOST_PROFILED]
+        of_cases = self._explainer.about()["noun"] == "case"
+        profiles = [(id, self._explainer.profile(id)) for id in ids if of_cases]
+        found = {"concept": concepts, "exceptions": exceptions, "profile": profiles, "case": cases}
+        return found | {"overview": self.overview(), "members": self._members}
 
     @cached_property
     def _members(self) -> list[tuple[Any, ...]]:

@@ -22,7 +22,10 @@ def serving():
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             try:
                 address = re.search(r"http://\S+", process.stderr.readline())[0]
-                yield SimpleNamespace(address=address, sparql=address + "sparql", process=process)
+                review = re.search(r"http://\S+", process.stderr.readline())[0]
+                yield SimpleNamespace(
+                    review=review, address=address, sparql=address + "sparql", process=process
+                )
             finally:
                 process.send_signal(signal.SIGINT)
                 errors = process.communicate(timeout=60)[1]
@@ -43,6 +46,16 @@ def stories(tmp_path_factory):
 def server(serving, stories):
     with serving(stories.store.path) as running:
         yield running
+
+
+@pytest.fixture
+def page(chromium):
+    """A script's error, or a load that the page's policy blocks, fails the test."""
+    from tests.explorer.pages import Page
+
+    chromium.get_log("browser")
+    yield Page(chromium)
+    assert [entry for entry in chromium.get_log("browser") if entry["source"] != "network"] == []
 
 
 @pytest.fixture(scope="session")

@@ -1,58 +1,14 @@
 import csv
 import random
-from urllib.parse import urlencode
+import re
 
 import pytest
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.wait import WebDriverWait
+from selenium.webdriver import Keys
 
 from sortal import KnowledgeBase
 from sortal.explorer import views
 
 MARKUP = "</script><img src=x onerror=alert(1)> $data & #50%"
-
-
-class Page:
-    def __init__(self, driver):
-        self.driver = driver
-
-    def open(self, address, **fragment):
-        self.driver.get("about:blank")
-        self.driver.get(f"{address}#{urlencode(fragment)}")
-        self.wait(lambda: self.texts("main[aria-busy=false]"))
-
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.innerText)"
-        return self.driver.execute_script(script, selector)
-
-    def rows(self, heading):
-        """The cells of the table under a heading."""
-        self.wait(lambda: any(text.startswith(heading) for text in self.texts("h2")))
-        script = """const section = [...document.querySelectorAll("section")]
-            .find((s) => s.firstChild.textContent.startsWith(arguments[0]));
-            return [...section.querySelectorAll("tbody tr")]
-                .map((r) => [...r.cells].map((c) => c.textContent))"""
-        return self.driver.execute_script(script, heading)
-
-    def wait(self, condition):
-        return WebDriverWait(self.driver, 120, 0.05).until(lambda _: condition())
-
-    def shows(self, title):
-        return self.wait(lambda: self.texts("h1") == [title])
-
-    def click(self, text):
-        self.driver.find_element("xpath", f"//*[self::a or self::button][starts-with(., '{text}')]").click()
-
-    def type(self, *keys):
-        ActionChains(self.driver).send_keys(*keys).perform()
-
-
-@pytest.fixture
-def page(chromium):
-    """A script's error, or a load that the page's policy blocks, fails the test."""
-    chromium.get_log("browser")
-    yield Page(chromium)
-    assert [entry for entry in chromium.get_log("browser") if entry["source"] != "network"] == []
 
 
 @pytest.fixture(params=["served", "exported"])
@@ -67,13 +23,15 @@ def test_from_the_tree_to_a_concept_to_a_case(page, address, stories):
     assert page.texts(".row.natural .label") == [row.label for row in stories.tree() if row.natural]
     page.driver.find_element("css selector", f".row[title='{concept.label}']").click()
     page.shows(concept.label)
-    assert [row[0] for row in page.rows("Defining")] == [item.text for item in concept.defining]
+    own = [item.text for item in concept.defining if item.probability >= item.elsewhere + 0.1]
+    assert [row[0] for row in page.rows("Defining")] == own
+    assert page.driver.title.startswith(concept.label)
     assert {row[0] for row in page.rows("Members")} == {
         m.case for m in stories.members(concept=concept.label)
     }
     page.click("coffee-cools")
     page.shows("coffee-cools")
-    assert any("(flows heat coffee air)" in row[1] and row[2] == "100%" for row in page.rows("Aligned with"))
+    assert any("(flows heat coffee air)" in row[0] and row[-1] == "100%" for row in page.rows("Aligned with"))
     assert ["(steamy coffee)"] in page.rows("Only in this case")
     assert page.rows("Runner-up")[0][0] == story.runner_up.label
     page.driver.back()
@@ -195,3 +153,38 @@ def test_before_any_hierarchy(page, serving, tmp_path):
         page.shows("Query")
         page.click("Predicates")
         page.wait(lambda: "predicate:colour" in page.texts(".results")[0])
+
+
+def test_a_case_is_drawn_in_its_concepts_roles(page, address):
+    page.open(address, case="coffee-cools")
+    drawn = page.driver.execute_script(
+        "return [...document.querySelectorAll('svg text')].map((e) => e.textContent)"
+    )
+    assert {"cause", "flows", "coffee", "air"} <= set(drawn)
+    assert not re.search(r"\be\d+\b", " ".join([*drawn, *page.texts("main")]))
+
+
+def test_numbers_have_values_and_siblings_are_side_by_side(page, serving, tmp_path):
+    rows = [
+        f"r{n},{n % 2 * 100 + n // 2 + 0.5},{'ab'[n % 2]},{'cd'[n % 2]},20{n % 2}1-03-04" for n in range(18)
+    ]
+    (tmp_path / "t.csv").write_text("\n".join(["id,mass,p,q,made", *rows]))
+    with KnowledgeBase(tmp_path / "t.kb") as kb:
+        kb.ingest(tmp_path / "t.csv", id="id")
+        kb.cluster(k=2)
+        kb.rename(kb.explain("r1").category, "heavy")
+        exported = kb.export(tmp_path / "t.html").as_uri()
+    with serving(kb.store.path) as server:
+        for address in (exported, server.address):
+            page.open(address)
+            profile = {row[0]: sorted(row[1:]) for row in page.rows("Side by side")}
+            assert profile["median mass"] == ["104.5", "4.5"] and ["0%", "100%"] in profile.values()
+            blocks = [e.size["width"] for e in page.driver.find_elements("css selector", ".icicle a")]
+            heavy = page.driver.find_element("css selector", ".icicle a[title='heavy: 9']")
+            assert heavy.size["width"] == pytest.approx(blocks[0] / 2, abs=1)
+            heavy.click()
+            page.shows("heavy")
+            numbers = {row[0]: row[1:3] for row in page.rows("Numbers")}
+            assert numbers == {"mass": ["104.5", "102.5 to 106.5"], "made": ["2011-03-04"] * 2}
+            page.open(address, case="r3")
+            assert ["mass", "101.5", "102.5 to 106.5", ""] in page.rows("Numbers")

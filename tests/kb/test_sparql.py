@@ -161,3 +161,8 @@ def test_a_query_that_would_overflow_the_engine_is_refused(zoo, middle):
 def test_a_query_may_be_a_file(zoo, write):
     rows = zoo.query(write("q.rq", "\ufeffCONSTRUCT WHERE { ?s predicate:legs 2 }"))
     assert rows == [("urn:sortal:kb#case/hen", "urn:sortal:kb#predicate/legs", 2)]
+
+
+def test_a_query_file_finds_an_accent_as_the_graph_spells_it(kb, write):
+    kb.ingest(write("g.ttl", '<urn:x:a> a <urn:x:T> ; <urn:x:p> "cafe\u0301" .'), cases_of="T")
+    assert kb.query(write("q.rq", 'ASK { ?s <urn:x:p> "cafe\u0301" }')) is True

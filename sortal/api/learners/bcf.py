@@ -38,8 +38,8 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True)
 class TextState(State):
-    npmi: float
-    unplaced: list[str]
+    npmi: float = 0.0
+    unplaced: Sequence[str] = ()
     # `corpus.stamp` of what was read, and the key of the model. Format 1 had no key.
     input: str = ""
     model: str = ""
@@ -83,7 +83,7 @@ def predict(
 
 
 class Bcf(Learner):
-    name, member = "bcf", "term"
+    name, member, editable = "bcf", "term", True
 
     def update(self, store: Store, revision: Revision, n_jobs: int | None, scheduler: Any) -> Hierarchy:
         run = store.begin(self.name, revision.name, revision.collection)
@@ -110,9 +110,6 @@ class Bcf(Learner):
         return store.tree(revision, members=True).members.keys() - corpus.given_terms(
             store, revision.collection
         )
-
-    def check_editable(self, store: Store, revision: Revision, action: str) -> None:
-        """The model holds all that an edit needs, whatever has become of the text."""
 
     def refresh(self, store: Store, run: Run, edited: Hierarchy, before: Hierarchy) -> None:
         from sortal.reasoners.bcf.description import describe
@@ -152,7 +149,13 @@ class Bcf(Learner):
         def reasons(name: str, homes: tuple[Member, ...], category: Concept) -> Reasons:
             if (row := model.rows.get(name)) is None:
                 return Reasons()
-            shares = {type: share for type, share in ties(model, [row]).items() if type in tree.feature_types}
+            # As by Laplace's rule, a sentence or two cannot make a tie certain.
+            trust = float(model.evidence[row] / (model.evidence[row] + 2))
+            shares = {
+                t: round(share * trust, 4)
+                for t, share in ties(model, [row]).items()
+                if t in tree.feature_types
+            }
             return Reasons(others.get(name), feature_types=shares, examples=tuple(model.examples[row]))
 
         return reasons

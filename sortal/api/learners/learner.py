@@ -34,6 +34,8 @@ class Learner(ABC):
     name: str
     # What its hierarchies' members are called.
     member = "case"
+    # Whether concepts can be split, merged and moved, which takes `refresh` and `split`.
+    editable = False
 
     @abstractmethod
     def update(self, store: Store, revision: Revision, n_jobs: int | None, scheduler: Any) -> Hierarchy:
@@ -54,8 +56,13 @@ class Learner(ABC):
         return self.update(store, revision, None, None)
 
     def check_editable(self, store: Store, revision: Revision, action: str) -> None:
-        """Refuse a split, a merge or a move. A learner that allows them has `refresh` and `split` too."""
-        raise InputError(f"cannot {action}: the concepts of {self.name} can only be renamed")
+        """Refuse a split, a merge or a move that cannot be made now."""
+        if not self.editable:
+            raise InputError(f"cannot {action}: the concepts of {revision.name!r} can only be renamed")
+        if self.member == "case" and self.outdated(store, revision):
+            raise InputError(
+                f"cannot {action}: cases were changed or removed since; run `sortal update` first"
+            )
 
     def refresh(self, store: Store, run: Run, edited: Hierarchy, before: Hierarchy) -> None:
         """Work out the generalizations and evidence of what was edited again, in place."""

@@ -9,7 +9,6 @@ from sortal.api.learners import bcf
 from sortal.api.learners.learner import Learner
 from sortal.api.learners.publishing import publish
 from sortal.cases import Case
-from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision, Run, Store
 from sortal.progress import log
@@ -64,7 +63,7 @@ def cluster(
 
 
 class NearestMerge(Learner):
-    name = "nearest-merge"
+    name, editable = "nearest-merge", True
 
     def update(self, store: Store, revision: Revision, n_jobs: int | None, scheduler: Any) -> Hierarchy:
         with store.reading():
@@ -91,12 +90,6 @@ class NearestMerge(Learner):
         settings = dict(revision.parameters)
         k = settings.pop("n_clusters")
         return cluster(store, k, **settings, name=revision.name, collection=revision.collection)
-
-    def check_editable(self, store: Store, revision: Revision, action: str) -> None:
-        if self.outdated(store, revision):
-            raise InputError(
-                f"cannot {action}: cases were changed or removed since; run `sortal update` first"
-            )
 
     def refresh(self, store: Store, run: Run, edited: Hierarchy, before: Hierarchy) -> None:
         from sortal.reasoners.nearest_merge import refresh

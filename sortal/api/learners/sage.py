@@ -7,7 +7,6 @@ from typing import Any
 from sortal.api import lookup
 from sortal.api.learners.learner import Learner
 from sortal.api.learners.publishing import publish
-from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision, Store
 from sortal.progress import log
@@ -70,9 +69,6 @@ class Sage(Learner):
     def relearn(self, store: Store, revision: Revision) -> Hierarchy:
         where: dict[str, Any] = {"name": revision.name, "collection": revision.collection}
         return generalize(store, **revision.parameters, **where, restart=True)
-
-    def check_editable(self, store: Store, revision: Revision, action: str) -> None:
-        raise InputError(f"cannot {action}: SAGE's contexts follow their triggers, and can only be renamed")
 
 
 LEARNER = Sage()

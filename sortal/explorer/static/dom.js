@@ -18,6 +18,7 @@ function el(tag, attributes = {}, ...children) {
 
 const number = (value) => value.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const button = (text, onclick, attributes) => el("button", { type: "button", onclick, ...attributes }, text);
 const note = (...text) => el("p", { class: "note" }, text);
 const failure = (error) => el("p", { class: "error", role: "alert" }, error.message);
 const chips = (items) => items.length > 0 && el("div", { class: "chips" }, items);
@@ -39,10 +40,8 @@ function gauge(value, text = value.toFixed(2), quiet = false) {
 }
 
 // Only what is certain or impossible shows as such.
-function share(value, quiet) {
-  const percent = value > 0 && value < 1 ? Math.min(99, Math.max(1, value * 100)) : value * 100;
-  return gauge(value, `${Math.round(percent)}%`, quiet);
-}
+const percent = (value) => `${Math.round(value > 0 && value < 1 ? Math.min(99, Math.max(1, value * 100)) : value * 100)}%`;
+const share = (value, quiet) => gauge(value, percent(value), quiet);
 
 // Rows are made a page at a time.
 function table(headings, items, cells, first = PAGE) {

@@ -18,7 +18,6 @@ class Model {
     }
     this.byId = new Map(this.concepts.map((concept) => [concept.id, concept]));
     this.byIri = new Map(this.concepts.map((concept) => [concept.iri, concept]));
-    this.noun = this.learner === "bcf" ? "term" : "case";
     // A member has several places only among SAGE's contexts.
     this.places = [];
     this.byName = new Map();
@@ -30,6 +29,15 @@ class Model {
       const place = { name, label, similarity, parent: this.concepts[number] };
       this.places.push(place);
       if (!this.byName.has(name)) this.byName.set(name, place);
+    }
+  }
+
+  // The member that an IRI stands for, be it the member's own or one that sortal minted.
+  memberAt(iri) {
+    try {
+      return this.byName.get(iri.startsWith(this.memberBase) ? decodeURIComponent(iri.slice(this.memberBase.length)) : iri);
+    } catch {
+      return undefined;
     }
   }
 
@@ -47,15 +55,22 @@ class Model {
     return this.places.filter(({ name, parent }) => below.has(parent) && !seen.has(name) && seen.add(name));
   }
 
-  // The concepts and places that have every word of the text, whatever its case and accents.
-  search(text) {
-    const words = folded(text).split(/\s+/).filter(Boolean);
+  // The concepts and places that have every word of the text, whatever its case and accents, and the best of them.
+  search(typed) {
+    const text = typed.replace(/^<(.*)>$/, "$1");
+    const whole = folded(text);
+    const words = whole.split(/\s+/).filter(Boolean);
     const iris = /[:/#]/.test(text);
+    const named = this.byIri.get(text) ?? this.memberAt(text);
     const matches = (item) => {
-      item.key ??= folded(item.label);
-      const key = iris ? `${item.key} ${folded(item.iri ?? item.name)}` : item.key;
-      return words.every((word) => key.includes(word));
+      item.keys ??= [folded(item.label), folded(item.name?.replace(/.*[/#:]/, "") ?? "")];
+      const keys = iris ? [...item.keys, folded(item.iri ?? item.name)] : item.keys;
+      return item === named || words.every((word) => keys.some((key) => key.includes(word)));
     };
-    return { concepts: this.concepts.filter(matches), places: this.places.filter(matches) };
+    const [concepts, places] = [this.concepts.filter(matches), this.places.filter(matches)];
+    const hits = [...concepts, ...places];
+    const first = (test) => hits.find((item) => item.keys.some(test));
+    const best = named ?? first((key) => key === whole) ?? first((key) => key.startsWith(whole)) ?? hits[0];
+    return { concepts, places, best };
   }
 }

@@ -1,4 +1,4 @@
-// The query box. It is made once, so that a query and its results are still there after following a link.
+// The query box. It is made once for a revision, so that its results are still there after following a link.
 
 const EXAMPLES = [
   {
@@ -61,24 +61,14 @@ const MOST_CHARACTERS = 100_000;
 
 // An IRI links only to its page here, never to wherever it points.
 function termCell(model, term) {
-  if (/#(double|float)$/.test(term?.datatype) && /\.\d{7,}$/.test(term.value)) {
-    return el("span", { title: term.value }, Number(Number(term.value).toPrecision(6)));
-  }
+  if (term?.type === "bnode") return el("span", { class: "note", title: `_:${term.value}` }, `unnamed ${term.value.slice(-6)}`);
   if (term?.type !== "uri") return term?.type === "triple" ? JSON.stringify(term.value) : term?.value;
   const iri = term.value;
   const known = Object.entries(model.prefixes).filter(([, start]) => iri.startsWith(start));
   const [prefix, start] = known.sort((a, b) => b[1].length - a[1].length)[0] ?? [];
   const short = start ? `${prefix}:${iri.slice(start.length)}` : iri;
-  const item = model.byIri.get(iri) ?? model.byName.get(iri) ?? model.byName.get(mintedName(model, iri));
+  const item = model.byIri.get(iri) ?? model.memberAt(iri);
   return el(item ? "a" : "span", { class: "code", title: iri, href: item && addressOf(item) }, short);
-}
-
-function mintedName(model, iri) {
-  try {
-    return iri.startsWith(model.memberBase) ? decodeURIComponent(iri.slice(model.memberBase.length)) : null;
-  } catch {
-    return null;
-  }
 }
 
 async function queryResults(model, query, signal) {
@@ -106,13 +96,16 @@ function queryPage(model) {
   const output = el("div", { class: "results", "aria-live": "polite" });
   const stop = el("button", { type: "button", hidden: "", onclick: () => running.abort() }, "Stop");
   const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run();
-  const box = el("textarea", { "aria-label": "SPARQL query", spellcheck: "false", onkeydown }, examples[0].text);
+  const oninput = () => sessionStorage.setItem("query", box.value);
+  const text = sessionStorage.getItem("query") ?? examples[0].text;
+  const box = el("textarea", { "aria-label": "SPARQL query", spellcheck: "false", onkeydown, oninput }, text);
   let running;
 
   async function run(text = box.value) {
     running?.abort();
     const own = (running = new AbortController());
     box.value = text;
+    oninput();
     stop.hidden = false;
     output.replaceChildren(note("Running. The first query on a large knowledge base builds an index."));
     const failed = (error) => [own.signal.aborted ? note("Stopped.") : failure(error)];

@@ -7,16 +7,26 @@ const DEEPEST_INDENT = 14;
 const addressOf = (item) => item.address ?? address("case", item.name);
 
 class Tree {
-  constructor(model) {
-    this.model = model;
+  constructor() {
     this.element = byId("tree");
-    // It starts open down to the natural categories, or one level if there are none.
-    const natural = model.concepts.some((concept) => concept.natural);
-    this.open = new Set(model.concepts.filter((concept) => (natural ? !concept.inCategory : !concept.depth)));
+    this.rows = [];
     this.element.addEventListener("scroll", () => this.paint());
     this.element.addEventListener("keydown", (event) => this.press(event));
     new ResizeObserver(() => this.paint()).observe(this.element);
-    this.filter("");
+  }
+
+  // It starts open down to the natural categories, or one level if there are none. A new revision stays as it was.
+  show(model) {
+    const natural = model.concepts.some((concept) => concept.natural);
+    const isOpen = (concept) => {
+      const before = this.model?.byId.get(concept.id);
+      if (before && before.natural === concept.natural) return this.open.has(before);
+      return natural ? !concept.inCategory : !concept.depth;
+    };
+    this.open = new Set(model.concepts.filter(isOpen));
+    this.model = model;
+    this.selected = undefined;
+    this.filter(byId("search").value);
   }
 
   // Shows what matches, under the concepts that lead to it.
@@ -38,7 +48,7 @@ class Tree {
           below.get(item.parent).push(item);
         }
       }
-      this.active = hits.concepts[0] ?? hits.places[0];
+      this.active = hits.best;
       this.found = { below, open: new Set(below.keys()), any: Boolean(this.active) };
       status = `Found ${counted(hits.concepts.length, "concept")} and ${counted(hits.places.length, noun)}`;
     }
@@ -90,6 +100,8 @@ class Tree {
         "aria-expanded": branches ? this.expanded.has(item) : undefined,
         "aria-selected": item === this.selected,
         style: { top: `${index * ROW_HEIGHT}px`, paddingLeft: `${Math.min(depth, DEEPEST_INDENT) * INDENT}px` },
+        ...draggable(this.model, item),
+        ...dropTarget(this.model, item),
         onclick: (event) => (branches && event.target.matches(".twisty") ? this.toggle(item) : this.visit(item)),
       },
       el("span", { class: "twisty" }),
@@ -152,6 +164,8 @@ class Tree {
       ArrowLeft: () => (open ? this.toggle(item) : this.moveTo(item.parent ?? item)),
       Enter: () => this.visit(item),
       " ": () => this.visit(item),
+      F2: () => this.model.writable && item.children && renameDialog(item),
+      m: () => this.model.editable && item.parent && moveDialog(this.model, [item]),
     }[event.key];
     if (!action) return;
     event.preventDefault();

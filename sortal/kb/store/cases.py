@@ -228,6 +228,7 @@ class Collections(Records):
 
     def touch(self, collection: str) -> None:
         self.set_meta(f"cases/{collection}", os.urandom(12).hex())
+        self.set_meta(f"touched/{collection}", self.meta("clock") + 1)
 
     def _bodies(self, collection: str, names: Iterable[str] | None = None) -> list[tuple[str, bytes]]:
         if names is None:

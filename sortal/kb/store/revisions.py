@@ -155,6 +155,10 @@ class Revisions(Collections):
 
     def changes(self, revision: Revision) -> Changes:
         with self.reading():
+            # Every command that reads a hierarchy asks, so the usual answer must not read its members.
+            touched = self.meta(f"touched/{revision.collection}")
+            if touched is not None and touched <= revision.as_of:
+                return Changes([], [], [])
             members = self._places(revision)
             cases = "SELECT key, written FROM rows WHERE kind = 'case' AND scope = ? ORDER BY id"
             written = dict(self.select(cases, revision.collection))

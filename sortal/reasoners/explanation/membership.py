@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from sortal.cases import Case, Expression
-from sortal.hierarchy import Concept, Evidence
+from sortal.hierarchy import Concept, Evidence, Outlier
 from sortal.reasoners.explanation.evidence import CONTRAST, DEFINING, MOST_STATEMENTS, repeats
 from sortal.reasoners.explanation.observing import Observer
 from sortal.reasoners.sme.inferences import SKOLEM, Inference
@@ -32,6 +32,19 @@ def agreement(concept: Concept, case: Case) -> tuple[list[Evidence], list[Eviden
             marks.append(statement)
     lacking = [item for s, item in usual.items() if s not in said and item.probability >= DEFINING]
     return [usual[mark] for mark in marks[:MOST_STATEMENTS]], lacking
+
+
+def exceptions(concept: Concept, members: Iterable[Case]) -> list[Outlier]:
+    """All the members that lack a defining statement, the worst first."""
+    doubtful = [item for item in concept.defining if item.statement and item.probability < 1]
+    ranked, observer = [], None
+    for case in members if doubtful else ():
+        observer = observer or Observer(case.vocabulary)
+        said = observer.statements_of(case)
+        if lacks := [item for item in doubtful if item.statement not in said]:
+            outlier = Outlier(case.name, tuple(item.text for item in lacks))
+            ranked.append((-sum(item.probability for item in lacks), outlier))
+    return [outlier for _, outlier in sorted(ranked)]
 
 
 def suggestions(inferences: Iterable[Inference], case: Case) -> list[tuple[str, float]]:

@@ -1,69 +1,122 @@
-"""A case beside its concept's generalization, statement by statement, for a person to read."""
+"""For a person to read: a case beside its concept's generalization, and concepts beside each other."""
 
 from __future__ import annotations
 
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from sortal.cases import Case, Expression
 from sortal.reasoners.sme import match
-from sortal.scheme import Scheme
-from sortal.wording import Wording, tightest
+from sortal.scheme import Range, Scheme, naive
+from sortal.wording import SOMETHING, Wording, tightest
 
 MOST_ROWS = 100
+# A drawing with more statements and entities than this cannot be read.
+MOST_DRAWN = 36
 # A case lacks only what more than this share of the members hold.
 USUAL = 0.5
 
 
 @dataclass
 class Alignment:
-    """Each statement of the concept comes with the share of the members that hold it."""
+    """Each statement of the concept comes with the share of the members that hold it, in the case's names."""
 
-    shared: list[tuple[float, str, str]]
+    shared: list[tuple[float, str]]
     lacking: list[tuple[float, str]]
     own: list[str]
     # How many of each there are; the lists stop at MOST_ROWS.
     totals: tuple[int, int, int]
-    entities: list[tuple[str, str]]
+    # The relations as a graph. A node has its words, whether the case has it, and its arguments' places.
+    drawing: list[tuple[str, bool, list[int]]]
 
 
 def align(generalization: Case, raw: Case, scheme: Scheme) -> Alignment:
+    """The case's own numbers are left out, as `quantities` gives them better than their ranges do."""
     case = scheme.describe(raw)
     mapping, wording = match(generalization, case), Wording(case.vocabulary)
     partners, shares = mapping.statements, generalization.probabilities()
+    kinds = {fact[1]: fact[0] for fact in sorted(case.facts, key=str) if len(fact) == 2}
 
-    def words(fact: Expression, anchor: str | None) -> str:
-        if anchor is None:
+    def name(entity: str) -> str:
+        # A blank node's label means nothing to a reader.
+        return wording.words(kinds.get(entity, SOMETHING) if entity.startswith("_:") else entity)
+
+    def renamed(term: Any) -> Any:
+        if isinstance(term, Expression):
+            return Expression((term[0], *map(renamed, term[1:])))
+        is_role = type(term) is str and term != generalization.anchor
+        return mapping.entities.get(term, SOMETHING) if is_role else term
+
+    def words(fact: Expression) -> str:
+        if case.anchor is None:
             return mapping.spell(fact)
-        names: dict[Any, str] = {atom: wording.words(atom) for atom in fact.atoms() if type(atom) is str}
-        return wording.phrase(fact, anchor, names)
+        return wording.phrase(fact, case.anchor, {a: name(a) for a in fact.atoms() if type(a) is str})
 
-    def ranked(facts: list[Expression]) -> list[Expression]:
+    def listed(facts: Iterable[Expression]) -> list[Expression]:
         """The likeliest first; of those, what is said of the case itself, and then the deepest."""
 
         def rank(fact: Expression) -> tuple[float, bool, int, str]:
-            text = str(fact)
-            return -shares[fact], generalization.anchor not in fact[1:], -text.count("("), text
+            return -shares.get(fact, 0), case.anchor not in fact[1:], -str(fact).count("("), str(fact)
 
-        return sorted(tightest(facts), key=rank)
+        return sorted(
+            (f for f in tightest(facts) if type(f[-1]) is not Range or f[1] != case.anchor), key=rank
+        )
 
     # A statement that the case only mentions inside another is not one that it holds.
     facts = set(case.facts)
     held = {fact for fact in shares if partners.get(fact) in facts}
     # What just one member holds came from this very case.
     alone = {fact for fact, count in generalization.counted() if count == 1 < generalization.size}
-    shared = ranked([fact for fact in shares if fact in held and fact not in alone])
-    lacking = ranked([fact for fact, share in shares.items() if share > USUAL and fact not in held])
+    shared = listed(held - alone)
+    lacking = listed(fact for fact, share in shares.items() if share > USUAL and fact not in held)
     taken = {partners[fact] for fact in held - alone}
-    own = sorted((fact for fact in tightest(case.facts) if fact not in taken), key=str)
-    roles = [(role, entity) for role, entity in mapping.entities.items() if entity != case.anchor]
+    own = sorted(words(fact) for fact in listed(case.facts) if fact not in taken)
+
+    places: dict[Any, int] = {}
+    drawing: list[tuple[str, bool, list[int]]] = []
+
+    def draw(term: Any) -> int:
+        if (key := (type(term), term)) not in places:
+            if isinstance(term, Expression):
+                node = wording.words(term[0]), term in partners, list(map(draw, term[1:]))
+            elif type(term) is not str:
+                node = wording.words(str(term)), True, []
+            elif term == generalization.anchor:
+                node = wording.member(case.name), True, []
+            else:
+                node = name(renamed(term)), term in mapping.entities, []
+            places[key] = len(drawing)
+            drawing.append(node)
+        return places[key]
+
+    for fact in listed(fact for fact, share in shares.items() if share > USUAL):
+        entities = {atom for atom in fact.atoms() if type(atom) is str}
+        terms = {(type(term), term) for term in (*fact.statements(), *fact.atoms())}
+        if (len(entities) > 1 or Expression in map(type, fact)) and len(terms | places.keys()) <= MOST_DRAWN:
+            draw(fact)
     return Alignment(
-        [
-            (shares[fact], words(fact, generalization.anchor), words(partners[fact], case.anchor))
-            for fact in shared[:MOST_ROWS]
-        ],
-        [(shares[fact], words(fact, generalization.anchor)) for fact in lacking[:MOST_ROWS]],
-        [words(fact, case.anchor) for fact in own[:MOST_ROWS]],
+        [(shares[fact], words(partners[fact])) for fact in shared[:MOST_ROWS]],
+        [(shares[fact], words(renamed(fact))) for fact in lacking[:MOST_ROWS]],
+        own[:MOST_ROWS],
         (len(shared), len(lacking), len(own)),
-        [(mapping.spell(role), mapping.spell(entity)) for role, entity in roles[:MOST_ROWS]],
+        drawing,
     )
+
+
+def quantities(cases: Sequence[Case]) -> dict[str, list[float]]:
+    """The five-number summary of each of the raw cases' own quantities. A date is in seconds since 1970."""
+    values = defaultdict(list)
+    for case in cases:
+        for fact in case.facts:
+            if isinstance(value := fact[-1], float | datetime) and fact[1] == case.anchor:
+                values[fact[0]].append(_seconds(value) if isinstance(value, datetime) else value)
+    finite = {name: sorted(filter(math.isfinite, found)) for name, found in values.items()}
+    return {name: [v[round((len(v) - 1) * q / 4)] for q in range(5)] for name, v in finite.items() if v}
+
+
+def _seconds(moment: datetime) -> float:
+    return (naive(moment) - datetime(1970, 1, 1)).total_seconds()

@@ -117,7 +117,8 @@ def split(hierarchy: Hierarchy, id: str, parts: Sequence[set[str]]) -> tuple[Hie
     )
 
 
-def move_case(hierarchy: Hierarchy, name: str, id: str) -> tuple[Hierarchy, Decision]:
+def move_cases(hierarchy: Hierarchy, names: Sequence[str], id: str) -> tuple[Hierarchy, Decision]:
+    """Moving a case to where it is already pins it there."""
     if hierarchy.categories()[id] is None:
         below = [
             c.id
@@ -129,10 +130,18 @@ def move_case(hierarchy: Hierarchy, name: str, id: str) -> tuple[Hierarchy, Deci
             f"move the case into one of them, such as {_labels(hierarchy, below[:3], ' or ')}"
         )
     editor = Editor(hierarchy)
-    editor.place([name], id)
+    editor.place(names, id)
     editor.wanted.add(id)
-    origin = _labels(hierarchy, [hierarchy.members[name].concept])
-    decision = Decision("move", f"{name!r} from {origin} to {_labels(hierarchy, [id])}", [id], cases=[name])
+    origins = sorted({hierarchy.members[name].concept for name in names})
+    what = repr(names[0]) + (f" and {len(names) - 1:,} more" if names[1:] else "")
+    way = (
+        "stays in"
+        if origins == [id]
+        else f"from {_labels(hierarchy, origins)} to"
+        if not origins[1:]
+        else "to"
+    )
+    decision = Decision("move", f"{what} {way} {_labels(hierarchy, [id])}", [id], cases=list(names))
     return _decided(hierarchy, editor, decision)
 
 

@@ -45,7 +45,7 @@ def test_split_makes_the_parts_natural(animals):
     [
         (lambda h: review.merge(h, ["fish", "fish"]), "two different concepts"),
         (lambda h: review.merge(h, ["warm", "cats"]), "'cats' is already part of 'warm'"),
-        (lambda h: review.move_case(h, "l", "warm"), "such as 'mammals' or 'birds'"),
+        (lambda h: review.move_cases(h, ["l"], "warm"), "such as 'mammals' or 'birds'"),
         (lambda h: review.move_concept(h, "warm", "cats"), "cannot go under itself"),
         (lambda h: review.parts(h, "fish", {"a"}), "no member of 'fish' called 'a'"),
         (lambda h: review.parts(h, "eels", {"l"}), "all the members"),
@@ -93,7 +93,7 @@ def decide(data, hierarchy):
             part = data.draw(st.sets(st.sampled_from(hierarchy.extension(id)), min_size=1, max_size=3))
             after, decision = review.split(hierarchy, id, review.parts(hierarchy, id, part))
         elif action == "case":
-            after, decision = review.move_case(hierarchy, data.draw(names), id)
+            after, decision = review.move_cases(hierarchy, [data.draw(names)], id)
         else:
             after, decision = review.move_concept(hierarchy, id, data.draw(ids))
     except InputError:

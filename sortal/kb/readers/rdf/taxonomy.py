@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
-from pyoxigraph import Literal, NamedNode, Quad
+from pyoxigraph import NamedNode, Quad
 
 from sortal.cases import Vocabulary, local_name
 from sortal.hierarchy import Concept, Hierarchy, Member
@@ -15,15 +15,6 @@ from sortal.kb.readers.rdf.terms import INSTANCE_OF, OWL, RDFS, SKOS, SUBCLASS_O
 
 _UPWARD = (TYPE, RDFS + "subClassOf", SKOS + "broader", INSTANCE_OF, SUBCLASS_OF)
 _BUILT_IN = (OWL, RDFS, SKOS, "urn:sortal:vocabulary#")
-
-
-def labels_of(quads: Iterable[Quad]) -> dict[str, list[str]]:
-    """Every `rdfs:label` of each IRI."""
-    found = defaultdict(list)
-    for subject, predicate, label, _ in quads:
-        if predicate.value == RDFS + "label" and type(subject) is NamedNode and type(label) is Literal:
-            found[subject.value].append(label.value)
-    return found
 
 
 def taxonomy(

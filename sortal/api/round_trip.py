@@ -1,0 +1,154 @@
+"""What a person changed in an exported ontology, in Protégé for instance."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from hashlib import blake2b
+from pathlib import Path
+from typing import NamedTuple
+
+from sortal.errors import InputError
+from sortal.hierarchy import Hierarchy
+from sortal.kb.store import Revision, Store
+from sortal.kb.terms import OWL, RDF, RDFS, bare
+from sortal.progress import log
+from sortal.wording import counted
+
+_VERSION = "sortal tree "
+
+
+class Edits(NamedTuple):
+    """By concept's id: new labels, new parents from the top down, and the members that were put in each."""
+
+    labels: dict[str, str]
+    parents: dict[str, str]
+    homes: dict[str, list[str]]
+
+
+def version(tree: Hierarchy) -> str:
+    """An export's `owl:versionInfo`, by which its revision is found again. It depends on content alone."""
+    content = [
+        (c.id, c.parent, c.label, int(c.size), f"{c.cohesiveness:.3f}") for c in tree.concepts.values()
+    ]
+    return _VERSION + blake2b(ascii(content).encode(), digest_size=8).hexdigest()
+
+
+class Edited:
+    """A file is compared with the revision that it was exported from, so an old one undoes no later work."""
+
+    def __init__(self, store: Store, path: Path):
+        from sortal.kb.readers.rdf.documents import read_document
+
+        self._store, self._path = store, path
+        self._labels: dict[str, list[str]] = defaultdict(list)
+        self._classes: dict[str, set[str]] = defaultdict(set)
+        self._versions = set()
+        for subject, predicate, value, _ in read_document(path).quads:
+            about, text = getattr(subject, "value", ""), getattr(value, "value", "")
+            if str(predicate) == RDFS.label:
+                self._labels[about].append(text)
+            elif str(predicate) in (RDF.type, RDFS.subClassOf) and str(value).startswith("<"):
+                self._classes[about].add(text)
+            elif str(predicate) == OWL.versionInfo and text.startswith(_VERSION):
+                self._versions.add(text)
+
+    def hierarchy(self) -> str:
+        """The name of the hierarchy that the file has most concepts of."""
+        store = self._store
+        with store.reading():
+            latest = {revision.name: revision for revision in store.revisions()}
+            shared = [
+                (
+                    sum(store.concept_iri(r, id) in self._labels for id in store.tree(r).concepts),
+                    r.number,
+                    name,
+                )
+                for name, r in latest.items()
+            ]
+        if not shared or not max(shared)[0]:
+            raise InputError(f"{self._path} has none of the concepts of {store.path}")
+        return max(shared)[2]
+
+    def edits(self, revision: Revision, now: Hierarchy) -> Edits:
+        """Those that `now`, which is the latest `revision`, does not have yet."""
+        from sortal.kb.ontology.hierarchies import Axioms
+
+        store, sources = self._store, self._sources(revision)
+        axioms = Axioms(revision.learner, store.iris, store.case_terms(revision.collection))
+        ids = {bare(axioms.concepts[id]): id for tree in (now, *sources) for id in tree.concepts}
+        edits, unread = Edits({}, {}, defaultdict(list)), 0
+
+        def moved(iri: str, before: set[str | None], current: str | None) -> str | None:
+            nonlocal unread
+            given = self._classes.get(iri, set())
+            found = {ids[other] for other in given if other in ids}
+            # A reasoner may have added the classes above those that were exported.
+            above = {
+                c.id
+                for tree in sources
+                for id in found & before & tree.concepts.keys()
+                for c in tree.lineage(id)
+            }
+            new = found - before - above
+            unread += len(new - now.concepts.keys()) + (bool(given) and not found and None not in before)
+            new &= now.concepts.keys()
+            new -= {c.id for id in new for c in now.lineage(now.concepts[id].parent)}
+            if len(new) > 1:
+                names = " and ".join(sorted(repr(now.concepts[id].label) for id in new))
+                raise InputError(f"{self._path}: {iri} was put under both {names}; choose one")
+            return next(iter(new - {current}), None)
+
+        for iri, id in ids.items():
+            had = [tree.concepts[id] for tree in sources if id in tree.concepts]
+            known = {_as_exported(concept.label) for concept in had}
+            labels = [
+                label for label in self._labels.get(iri, ()) if had and _as_exported(label) not in known
+            ]
+            if id not in now.concepts:
+                unread += bool(labels)
+                continue
+            if labels and now.concepts[id].label not in map(_as_exported, labels):
+                edits.labels[id] = min(labels)
+            if had and (parent := moved(iri, {concept.parent for concept in had}, now.concepts[id].parent)):
+                edits.parents[id] = parent
+        for name, member in now.members.items():
+            homes: set[str | None] = {p.concept for t in sources if name in t.members for p in t.places(name)}
+            term = axioms.member(name)
+            iri = bare(term if term.startswith("<") else store.iris.mint("case", name))
+            if homes and (home := moved(iri, homes, member.concept)):
+                edits.homes[home].append(name)
+        if unread:
+            log.warning(
+                "%s: %s not taken, as the classes are new or no longer in the hierarchy.",
+                self._path,
+                counted(unread, "edit") + (" is" if unread == 1 else " are"),
+            )
+        return edits._replace(
+            parents=dict(sorted(edits.parents.items(), key=lambda m: _depth(m[0], edits, now)))
+        )
+
+    def _sources(self, revision: Revision) -> list[Hierarchy]:
+        """The revision that was exported or, if the file does not say, all that it might have been."""
+        store, revisions = self._store, self._store.revisions(revision.name)[::-1]
+        if not self._versions:
+            return [store.tree(one, members=True) for one in revisions]
+        for one in revisions:
+            if version(store.tree(one)) in self._versions:
+                return [store.tree(one, members=True)]
+        raise InputError(
+            f"{self._path} is from a revision that {store.path} does not have, so its edits cannot be told "
+            "from later changes; export again, and edit that file"
+        )
+
+
+def _depth(id: str | None, edits: Edits, now: Hierarchy) -> int:
+    """In the edited tree. Made from the top down, no move goes under a concept that is still below it."""
+    seen = set()
+    while id is not None and id not in seen:
+        seen.add(id)
+        id = edits.parents.get(id, now.concepts[id].parent)
+    return len(seen)
+
+
+def _as_exported(label: str) -> str:
+    return " ".join("".join(c if c.isprintable() else " " for c in label).split())

@@ -1,0 +1,59 @@
+import pytest
+from rdflib import RDF, RDFS, Graph, Literal, URIRef
+
+from sortal.errors import InputError
+from tests.api.test_review import ANIMALS, category, label, table
+
+
+@pytest.fixture
+def zoo(kb, tmp_path):
+    kb.ingest(table(tmp_path / "zoo.csv", ANIMALS), id="id")
+    kb.cluster(k=3)
+    return kb
+
+
+def edited(kb, path, *edits):
+    """An export in which each subject has another class, superclass or label, saved by another program."""
+    graph, concepts = Graph().parse(kb.export(path)), {URIRef(row.concept) for row in kb.tree()}
+    for subject, predicate, value in edits:
+        subject = URIRef(subject if ":" in subject else f"urn:sortal:kb#case/{subject}")
+        for old in list(graph[subject:predicate]):
+            if old in concepts or predicate == RDFS.label:
+                graph.remove((subject, predicate, old))
+        graph.add((subject, predicate, Literal(value) if predicate == RDFS.label else URIRef(value)))
+    graph.serialize(path, "xml")
+    return path
+
+
+def test_a_new_parent_and_a_new_class_come_back_as_moves(zoo, tmp_path):
+    birds, fish, mammals = (category(zoo, name) for name in ("hen", "cod", "cat"))
+    edits = (fish, RDFS.subClassOf, birds), ("duck", RDF.type, mammals), ("wren", RDF.type, mammals)
+    path = edited(zoo, tmp_path / "zoo.owl", *edits, (mammals, RDFS.label, "Mammal"))
+    zoo.move("goat", birds)
+    zoo.ingest(path)
+    assert zoo.tree(concept=fish)[0].parent == birds
+    assert (label(zoo, "duck"), label(zoo, "wren"), category(zoo, "goat")) == ("Mammal", "Mammal", birds)
+    assert [(row.action, row.active) for row in zoo.decisions()[1:]] == [
+        ("rename", True),
+        *[("move", True)] * 2,
+    ]
+    assert zoo.rename_from(path) == []
+    zoo.undo()
+    assert category(zoo, "duck") == birds == zoo.tree(concept=fish)[0].parent
+
+
+def test_an_edit_back_to_an_earlier_label_is_an_edit(zoo, tmp_path):
+    birds, learned = category(zoo, "hen"), label(zoo, "hen")
+    old = zoo.export(tmp_path / "old.owl")
+    zoo.rename(birds, "Bird")
+    assert zoo.rename_from(old) == []
+    zoo.rename_from(edited(zoo, tmp_path / "new.owl", (birds, RDFS.label, learned)))
+    assert label(zoo, "hen") == learned
+
+
+def test_what_cannot_be_taken_is_said(zoo, tmp_path, caplog):
+    assert zoo.rename_from(edited(zoo, tmp_path / "a.owl", ("duck", RDF.type, "urn:x:Waterfowl"))) == []
+    assert "1 edit is not taken" in caplog.text
+    with pytest.raises(InputError, match=r"b\.owl: .* is above the natural categories"):
+        zoo.rename_from(edited(zoo, tmp_path / "b.owl", ("duck", RDF.type, zoo.tree()[0].concept)))
+    assert zoo.decisions() == []
