@@ -218,7 +218,7 @@ class Explainer:
                 high - low or 1
             ), name
 
-        names = (spreads[0].keys() & everywhere.keys()) - self._scheme.ignored
+        measured = (spreads[0].keys() & everywhere.keys()) - self._scheme.ignored
         numbers = [
             {
                 "name": name,
@@ -228,7 +228,7 @@ class Explainer:
                 "everywhere": everywhere[name],
                 "spreads": [one.get(name) for one in spreads],
             }
-            for name in sorted(names, key=sameness)[:_MOST_NUMBERS]
+            for name in sorted(measured, key=sameness)[:_MOST_NUMBERS]
         ]
         return {
             "below": below,

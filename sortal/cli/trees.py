@@ -64,7 +64,7 @@ def _chosen(concepts: Sequence[ConceptRow], most: int) -> set[str]:
         return set(parents)
     shown, totals, drawn = {concepts[0].concept}, Counter(parents.values()), Counter[str | None]()
     for concept in sorted(concepts, key=lambda concept: (not concept.natural, -concept.size)):
-        path, at = [], concept.concept
+        path, at = list[str](), concept.concept
         while at not in shown and len(path) < most:
             path.append(at)
             at = parents[at] or ""
