@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections import defaultdict
 from datetime import datetime
-from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,32 +26,12 @@ class ConceptRow(NamedTuple):
 
 
 class Tree(list[ConceptRow]):
-    """Concepts, each after its parent. A notebook draws them, folded below the natural categories."""
+    """Concepts, each after its parent. A notebook draws them as a tree."""
 
     def _repr_html_(self) -> str:
-        html, above = [], list[str]()
-        parents = {row.parent for row in self}
-        children = defaultdict(list)
-        for row in self[1:]:
-            children[row.parent].append(row)
-        waiting = self[:1]
-        while waiting:
-            row = waiting.pop()
-            while above and above[-1] != row.parent:
-                html.append("</div></details>")
-                above.pop()
-            label = f"<b>● {escape(row.label)}</b>" if row.natural else escape(row.label)
-            line = (
-                f'{label} <span style="opacity: 0.6">{row.size:,}, cohesiveness {row.cohesiveness:.2f}</span>'
-            )
-            if row.concept in parents:
-                is_open = "" if row.natural and above else " open"
-                html.append(f'<details{is_open}><summary>{line}</summary><div style="margin-left: 1.5em">')
-                above.append(row.concept)
-                waiting += reversed(children[row.concept])
-            else:
-                html.append(f'<div style="margin-left: 1em">{line}</div>')
-        return "".join(html) + "</div></details>" * len(above)
+        from sortal.api.display import tree_html
+
+        return tree_html(self)
 
 
 class MemberRow(NamedTuple):
