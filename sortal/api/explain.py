@@ -59,6 +59,13 @@ class Defined(NamedTuple):
     recall: float
 
 
+def _as_html(explanation: ConceptExplanation | CaseExplanation) -> str:
+    """What a notebook shows."""
+    from sortal.api.display import explanation_html
+
+    return explanation_html(explanation)
+
+
 @dataclass
 class ConceptExplanation:
     """`path` has the labels from the top down to the concept's parent. `labels` are the members' own."""
@@ -79,6 +86,8 @@ class ConceptExplanation:
     decisions: list[str]
     definition: Defined | None
     labels: dict[str, str]
+
+    _repr_html_ = _as_html
 
 
 @dataclass
@@ -103,6 +112,8 @@ class CaseExplanation:
     feature_types: list[Tie]
     examples: tuple[str, ...]
     label: str
+
+    _repr_html_ = _as_html
 
 
 def explain(

@@ -15,6 +15,7 @@ from sortal.api import staleness
 from sortal.api.definitions import Terms, explained
 from sortal.api.explain import Explainer
 from sortal.api.round_trip import version
+from sortal.api.rows import export_rows
 from sortal.cases import Case, Expression
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
@@ -49,7 +50,8 @@ def export(
     `.owl`, `.rdf`, `.ttl` and `.nt` get a hierarchy's ontology, with "all", the "typical" or "none" of
     its cases as `individuals`, and on request with the `definitions` that fit well as axioms. `.shacl.ttl`
     gets a shape for each category. `.nq` and `.trig` get everything, for `ingest` to restore. `.skos.ttl` and
-    `.skos.rdf` get a thesaurus, `.html` the explorer, and `.svg` a picture.
+    `.skos.rdf` get a thesaurus, `.html` the explorer, and `.svg` a picture. `.csv` and `.xlsx` get the
+    ingested rows with their categories.
     """
     from sortal.kb import dump
     from sortal.kb.ontology import owl
@@ -60,6 +62,8 @@ def export(
         ".skos.rdf": _export_skos,
         ".skos.ttl": _export_skos,
         ".shacl.ttl": _export_shacl,
+        ".csv": export_rows,
+        ".xlsx": export_rows,
         ".html": _export_html,
         ".svg": _export_svg,
     }
@@ -71,7 +75,7 @@ def export(
         inputs.check_target(store, path)
         if ending is None or not path.suffix:
             raise InputError(f"{path}: an export's name must end in one of {' '.join(sorted(known))}")
-        if individuals != "all" and ending in (".html", *dump.FORMATS):
+        if individuals != "all" and ending in (".html", ".csv", ".xlsx", *dump.FORMATS):
             raise InputError(
                 f"{path}: a {ending} file has every case, so it cannot have --individuals {individuals}"
             )

@@ -39,14 +39,12 @@ def to_pandas(store: Store, hierarchy: str | int | None = None) -> pandas.DataFr
     return pandas.DataFrame(rows(store, hierarchy))
 
 
-def export_csv(store: Store, path: Path, revision: Revision) -> None:
-    columns, found = _table(store, revision, as_values=False)
-    sheets.write_csv(path, columns, (list(map(_flat, row)) for row in found))
-
-
-def export_workbook(store: Store, path: Path, revision: Revision) -> None:
-    columns, found = _table(store, revision, as_values=True)
-    sheets.write_workbook(path, columns, [list(map(_flat, row)) for row in found])
+def export_rows(store: Store, path: Path, revision: Revision, individuals: str = "all") -> None:
+    """Write a workbook or, with the cells as they were written, a CSV file."""
+    is_workbook = path.suffix.lower() == ".xlsx"
+    columns, found = _table(store, revision, as_values=is_workbook)
+    write = sheets.write_workbook if is_workbook else sheets.write_csv
+    write(path, columns, [list(map(_flat, row)) for row in found])
 
 
 def categories(store: Store, revision: Revision) -> dict[str, list[str]]:

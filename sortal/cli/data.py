@@ -138,7 +138,10 @@ def export(
     hierarchy: HierarchyOption = None,
     kb: KbOption = DEFAULT_KB,
 ) -> None:
-    """Write the ontology (.owl, .ttl), .skos.ttl, .shacl.ttl, everything (.nq, .trig), .html or .svg."""
+    """Write the ontology (.owl, .ttl), .skos.ttl, .shacl.ttl, everything (.nq, .trig), .html or .svg.
+
+    A .csv or .xlsx file gets the ingested rows, each with its category.
+    """
     with KnowledgeBase(kb) as knowledge:
         knowledge.export(file, hierarchy=hierarchy, individuals=individuals, definitions=definitions)
 
