@@ -1,6 +1,6 @@
 """BCF: the quality of categories, prediction, coherence, the sampler's speed and growth with the text.
 
-Give the names of parts to run only those: quality, prediction, dictionary, speed, growth.
+Give the names of parts to run only those: quality, found, prediction, dictionary, speed, growth.
 `dictionary` needs WordNet (Debian's wordnet-base, or its folder in WORDNET) and `speed` needs tomotopy.
 """
 
@@ -24,7 +24,7 @@ from benchmarks.common import DATA, seconds, table
 from sortal.datasets.bcf_experiments import held_out
 from sortal.kb.readers import read_labels
 from sortal.kb.readers.text import read_sentences
-from sortal.reasoners.bcf import chains, corpus, evaluation, grouping, learning, profiles
+from sortal.reasoners.bcf import chains, corpus, evaluation, grouping, learning, nouns, profiles
 from sortal.reasoners.bcf.settings import SWEEPS, Settings
 from sortal.reasoners.bcf.words import split
 from sortal.reasoners.metrics import agreement
@@ -73,6 +73,20 @@ def quality() -> None:
     ]
     rows = ((method, k or "chosen", *mean_of_seeds(*wikipedia(), method, k)) for method, k in runs)
     table(("method", "k", "F1", "V-measure", "categories", "NPMI"), rows)
+
+
+def found() -> None:
+    """The listed concepts among the terms that are found, categorized without the list and with it."""
+    sentences, gold = wikipedia()
+    terms = nouns.find_terms(sentences)
+    both = sorted(gold.keys() & terms)
+
+    def f1(given: list[str], seed: int) -> float:
+        model = learning.learn(sentences, given, Settings(seed=seed), found=given is terms)
+        return agreement([gold[t] for t in both], [int(model.categories[model.rows[t]]) for t in both])["f1"]
+
+    means = (np.mean([f1(given, seed) for seed in SEEDS]) for given in (terms, list(gold)))
+    table(("found", "listed among them", "F1 without the list", "with it"), [(len(terms), len(both), *means)])
 
 
 def prediction() -> None:
@@ -166,6 +180,6 @@ def growth() -> None:
 
 if __name__ == "__main__":
     logging.getLogger("sortal").setLevel(logging.ERROR)
-    parts = {part.__name__: part for part in (quality, prediction, dictionary, speed, growth)}
+    parts = {part.__name__: part for part in (quality, found, prediction, dictionary, speed, growth)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -41,7 +41,7 @@ class Fit(NamedTuple):
 
 
 def fit(corpus: Corpus, settings: Settings, workers: Workers, previous: Model | None, fewest: int = 1) -> Fit:
-    """Run the method of the settings. `k` is at most the number of terms; a chosen one is at least `fewest`."""
+    """Run the settings' method. `k` is at most the number of terms, and is chosen from `fewest` up."""
     if settings.method == "strudel":
         return _strudel(corpus, settings)
     if settings.method != "default":

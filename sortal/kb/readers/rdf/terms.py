@@ -30,11 +30,12 @@ WIKIDATA_PROPERTIES = "http://www.wikidata.org/prop/"
 # It labels a property's entity, which these tie to the IRIs that are used in triples.
 _WIKIBASE = "http://wikiba.se/ontology#"
 CLAIMS = tuple(_WIKIBASE + name for name in ("directClaim", "claim", "statementProperty", "qualifier"))
+_OF_THE_WIKI = ("rank", "sitelinks", "statements", "identifiers")
 
 _NOTES = ("altLabel", "hiddenLabel", "note", "definition", "example", "scopeNote", "editorialNote")
 # Words about a resource. They describe a case itself, but are no part of a case that only links to it.
 FREE_TEXT = (*LABELS, RDFS + "comment", SCHEMA + "description", *(SKOS + name for name in _NOTES))
-_BOOKKEEPING = (RDFS, OWL, *FREE_TEXT, *CLAIMS, _WIKIBASE + "rank")
+_BOOKKEEPING = (RDFS, OWL, *FREE_TEXT, *CLAIMS, *(_WIKIBASE + name for name in _OF_THE_WIKI))
 _NUMBER = re.compile(
     re.escape(XSD) + "(decimal|double|float|gYear|(non)?(positive|negative)?integer|"
     "(unsigned)?(long|int|short|byte))",
