@@ -4,9 +4,10 @@ from pathlib import Path
 
 from sortal.errors import InputError
 from sortal.kb.readers.files import PathLike
-from sortal.kb.readers.tables.columns import Column, categories, present
+from sortal.kb.readers.tables.column import Column, present
 from sortal.kb.readers.tables.layout import load_table
 from sortal.kb.readers.tables.table import Table
+from sortal.kb.readers.tables.word_columns import categories
 
 _NAMES = ("case", "id", "name", "concept", "term", "iri")
 _LABELS = ("label", "class", "category", "group", "type")

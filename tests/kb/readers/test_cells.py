@@ -150,6 +150,12 @@ def test_a_header_in_two_rows(write, header, names):
     assert [fact[0] for fact in cases["a"].facts] == names
 
 
+def test_a_row_of_data_under_repeated_names_is_no_header(write):
+    assert (
+        len(read_cases(write("a.csv", "q,q,r,r\nup,down,up,down\nup,up,down,up\nup,down,down,down\n"))) == 3
+    )
+
+
 def test_merged_cells_times_and_formatted_empty_cells(tmp_path, said):
     with Workbook(tmp_path / "a.xlsx") as book:
         sheet = book.add_worksheet()

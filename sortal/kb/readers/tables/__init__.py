@@ -1,4 +1,12 @@
-"""Records as cases. Every source of them becomes a `Table`, and every table takes the one path below."""
+"""Records as cases. Every source of them becomes a `Table`, and every table takes one path:
+
+    a delimited file or a workbook   grid, layout    ─┐
+    JSON, DataFrames, Parquet        objects         ─┼─► Table ─► names ─► parts ─► columns ─► cases
+    networkx graphs                  networks        ─┘
+
+`names` takes out the column that names the rows, `parts` unfolds lists and nested objects into columns of
+single values, and `columns` types those.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import count

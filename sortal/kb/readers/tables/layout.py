@@ -28,7 +28,7 @@ def load_table(path: Path, keys: Iterable[str], headless: Sequence[str] = ()) ->
     start = top = _header_row(grid) if keyed is None else keyed
     header, is_joined = [" ".join(cell.split()) for cell in grid.rows[start]], False
     for upper in (start, start - 1):
-        if 0 <= upper < len(grid.rows) - 2 and (joined := _joined(*grid.rows[upper : upper + 2])):
+        if 0 <= upper < len(grid.rows) - 2 and (joined := _joined(*grid.rows[upper : upper + SAMPLE])):
             header, top, start, is_joined = joined, upper, upper + 1, True
             break
     if top:
@@ -55,7 +55,7 @@ def load_table(path: Path, keys: Iterable[str], headless: Sequence[str] = ()) ->
     return Table(str(path), named, lines, grid.separator, path=path, units=units)
 
 
-def _joined(upper: list[str], lower: list[str]) -> list[str] | None:
+def _joined(upper: list[str], lower: list[str], *body: list[str]) -> list[str] | None:
     """The names of a header in two rows, where the upper one names groups of columns; else None.
 
     >>> _joined(["Site", "Heat", "", "Rain", ""], ["id", "min", "max", "min", "max"])
@@ -72,6 +72,9 @@ def _joined(upper: list[str], lower: list[str]) -> list[str] | None:
     single = [(group, names[0]) for group, names in groups if len(names) == 1 and group]
     inner = [name for names in wide for name in names]
     if not wide or any(len(set(names)) < len(names) for names in wide):
+        return None
+    # A row of data has values that recur below it.
+    if any(row != lower and any(a == b != "" for a, b in zip(row, lower, strict=False)) for row in body):
         return None
     # Either the groups have the same columns, or the other names stand for both rows.
     repeats = len(set(inner)) < len(inner)

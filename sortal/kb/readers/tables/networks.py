@@ -5,7 +5,7 @@ from typing import Any
 
 from sortal.cases import Expression, Predicate
 from sortal.kb.readers.reading import Reading
-from sortal.kb.readers.tables.columns import Column
+from sortal.kb.readers.tables.column import Column
 from sortal.kb.readers.tables.objects import plain, records_table
 from sortal.kb.readers.tables.parts import facts_of, leave_out
 from sortal.kb.readers.tables.table import Table, text_of

@@ -8,7 +8,8 @@ from typing import Any
 
 from sortal.cases import Expression
 from sortal.kb.readers.reading import Reading, folded
-from sortal.kb.readers.tables.columns import Column, type_columns
+from sortal.kb.readers.tables.column import Column
+from sortal.kb.readers.tables.columns import type_columns
 from sortal.kb.readers.tables.table import Table
 from sortal.progress import log
 from sortal.scheme import THIS
