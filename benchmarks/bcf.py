@@ -83,7 +83,7 @@ def found() -> None:
 
     def f1(given: list[str], seed: int) -> float:
         model = learning.learn(sentences, given, Settings(seed=seed), found=given is terms)
-        return agreement([gold[t] for t in both], [int(model.categories[model.rows[t]]) for t in both])["f1"]
+        return agreement([gold[t] for t in both], [int(model.categories[model.rows[t]]) for t in both]).f1
 
     means = (np.mean([f1(given, seed) for seed in SEEDS]) for given in (terms, list(gold)))
     table(("found", "listed among them", "F1 without the list", "with it"), [(len(terms), len(both), *means)])

@@ -18,6 +18,8 @@ from sortal.kb.store.sources import Edition, bears_on, revise_sources, source_qu
 from sortal.progress import log
 from sortal.wording import counted
 
+_MARKS_KEPT = 20
+
 
 def replace_editions(store: Store, collection: str, documents: list[Document]) -> None:
     """Let each file that comes again take over its blank nodes and local IRIs, before its cases are read."""
@@ -37,7 +39,7 @@ def replace_editions(store: Store, collection: str, documents: list[Document]) -
     replaced: dict[str, list[Quad]] = {}
     for document in local:
         keys = [*sources.places(store, document.path), document.digest]
-        edition = next((editions[key] for key in keys if key in editions), None)
+        edition = next((editions[key] for key in (*keys, *document.marks) if key in editions), None)
         edition = edition or _first_edition(store, document, unclaimed, unscoped)
         if edition.scope in replaced and document.digest not in editions:
             # Copies of one file have since been edited apart.
@@ -47,7 +49,7 @@ def replace_editions(store: Store, collection: str, documents: list[Document]) -
         if edition.scope in stored or edition.scope != document.scope:
             document.quads = local_names.as_edition(document.quads, stored[edition.scope], edition.scope)
         replaced[edition.scope] = document.quads
-        editions.update(dict.fromkeys(keys, edition))
+        editions.update(dict.fromkeys([*keys, *document.marks[:_MARKS_KEPT]], edition))
     sources.put_editions(store, collection, editions)
     if outdated := [
         q for scope in replaced.keys() & stored for q in set(stored[scope]) - set(replaced[scope])

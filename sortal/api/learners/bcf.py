@@ -246,7 +246,7 @@ def _learn(
 
     text, found = corpus.with_terms(text, settings.language)
     with open_workers(n_jobs, scheduler) as workers:
-        model = learning.learn(text.sentences, text.terms, settings, workers, previous)
+        model = learning.learn(text.sentences, text.terms, settings, workers, previous, found)
         hierarchy = taxonomy.hierarchy(model, workers)
     with store.writing():
         key = texts.put_model(store, run.name, model.to_bytes())

@@ -185,3 +185,25 @@ def test_an_edited_file_replaces_its_blank_nodes_and_keeps_their_names(tmp_path,
         assert len(names(kb)) == count(kb, "?s :kg ?kg") == 5
         kb.ingest(write("new/a.ttl", parts[0]))
         assert len(names(kb)) == count(kb, "?s :kg ?kg") == 2
+
+
+def test_an_rdflib_graph_that_has_grown_replaces_its_blank_nodes(kb, write):
+    graph = rdflib.Graph().parse(write("a.ttl", "[] a :T ; :kg 1 . [] a :T ; :kg 2 ."))
+    kb.ingest(graph, cases_of="T")
+    kb.ingest(graph.parse(write("b.ttl", "[] a :T ; :kg 3 .")))
+    assert len(names(kb)) == 3
+    graph.remove((None, None, None))
+    kb.ingest(graph.parse(write("c.ttl", "[] a :T ; :kg 1 .")))
+    assert len(names(kb)) == 4
+
+
+def test_a_file_whose_iris_had_no_scope_keeps_them_and_another_file_does_not_take_them(
+    kb, write, monkeypatch
+):
+    with monkeypatch.context() as released:
+        released.setattr("sortal.kb.readers.rdf.documents.scoped", lambda quads, scope: (quads, False))
+        kb.ingest(write("a.ttl", "<#me> a :T ; :kg 1 ."), cases_of="T")
+    kb.ingest(write("b.ttl", "<#me> a :T ."))
+    kb.ingest(write("a.ttl", "<#me> a :T ; :kg 2 ."))
+    assert len(names(kb)) == 2
+    assert [tuple(row) for row in kb.query("SELECT ?s ?kg { ?s :kg ?kg }")] == [("urn:sortal:file/#me", 2)]

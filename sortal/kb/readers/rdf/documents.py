@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -20,6 +20,7 @@ from sortal.kb.readers.rdf.mending import Mending, is_iri
 from sortal.progress import log
 
 _SCOPE = 12
+_RANDOM_NAME = re.compile(r"_:\w{32,}")
 _XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|[\w.-]+(:[\w.-]+)?\s)|(\xff\xfe|\xfe\xff\0)<\0\?")
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _OTHER_OWL = re.compile(rb"^(Prefix ?\(|Ontology ?\(|Prefix: |Ontology: |format-version: )", re.MULTILINE)
@@ -35,6 +36,8 @@ class Document:
     prefixes: dict[str, str]
     has_local_names: bool = False
     path: Path | None = None
+    # An rdflib Graph has no path. It is known again by its own name together with that of a blank node.
+    marks: Sequence[str] = ()
 
     @property
     def scope(self) -> str:
@@ -81,6 +84,7 @@ def from_rdflib(graph: Any) -> Document:
     syntax = RdfFormat.N_QUADS if graph.context_aware else RdfFormat.TURTLE
     document = _parse("the graph", "\n".join(lines).encode(), syntax)
     document.prefixes = _usable(graph.namespaces())
+    document.marks = [f"{graph.identifier} {name}" for name in dict.fromkeys(_RANDOM_NAME.findall(text))]
     return document
 
 
