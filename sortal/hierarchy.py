@@ -74,6 +74,9 @@ class Concept:
     definitions: tuple[Definition, ...] = ()
     # What the learned label says of the members.
     grounds: tuple[Evidence, ...] = ()
+    # The language model that gave it its label, if one did, and that model's definition in a sentence.
+    named_by: str = ""
+    comment: str = ""
 
 
 class Standing(NamedTuple):
@@ -103,6 +106,9 @@ class Decision:
     standings: dict[str, Standing] = field(default_factory=dict)
     homes: dict[str, tuple[str, str]] = field(default_factory=dict)
     made: list[str] = field(default_factory=list)
+    # For a name that is not a person's: the language model that gave it, and its definition in a sentence.
+    model: str = ""
+    comment: str = ""
 
     def __str__(self) -> str:
         return f"{self.number}. {self.action} {self.summary}"

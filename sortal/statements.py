@@ -56,6 +56,10 @@ class Statement(NamedTuple):
             return side == other_side and bound >= other_bound
         return _covers(other.end, self.end) if self.form == "pattern" else self.end == other.end
 
+    def passes(self) -> Iterator[tuple[Step, ...]]:
+        """The paths to the nodes that it says something of, other than the case."""
+        return (self.path[:length] for length in range(1, len(self.path) + (self.form == "class")))
+
     def is_provable(self) -> bool:
         """Whether an OWL reasoner could find it true. It cannot count, as two names may be one thing."""
         return self.least == 1 and self.form not in ("pattern", "word")

@@ -18,6 +18,7 @@ from sortal.api.explain import explain
 from sortal.api.export import export, to_owlready
 from sortal.api.ingest import ingest
 from sortal.api.learners import bcf, nearest_merge, sage
+from sortal.api.naming import name
 from sortal.api.profile import profile
 from sortal.api.query import query
 from sortal.api.remove import prune, remove
@@ -86,6 +87,7 @@ class KnowledgeBase:
     explain = _method(explain)
     definitions = _method(definitions)
     evaluate = _method(evaluate)
+    name = _method(name)
     rename = _method(review.rename)
     rename_from = _method(review.rename_from)
     split = _method(review.split)

@@ -82,6 +82,30 @@ def rename_from(
     return [_row(decision, draft.hierarchy) for decision in draft.decisions[earlier:]]
 
 
+def take_names(store: Store, hierarchy: str, answers: Mapping[str, tuple[str, str]], model: str) -> set[str]:
+    """Give concepts (by id) a language model's names and definitions. Returns those that took them."""
+    with _drafting(store, hierarchy) as draft:
+        tree, taken = draft.hierarchy, set()
+        personal = {d.label for d in draft.decisions if d.action == "rename" and not d.model}
+        for id, (label, comment) in answers.items():
+            others = {concept.label.casefold() for concept in tree.concepts.values() if concept.id != id}
+            if (
+                id in tree.concepts
+                and tree.concepts[id].label not in personal
+                and label.casefold() not in others
+            ):
+                [decision] = review.rename(tree, {id: label}, draft.decisions)
+                decision.summary += f", by the model {model}"
+                decision.model, decision.comment = model, comment
+                draft.decisions = [d for d in draft.decisions if not (d.model and id in d.concepts)] + [
+                    decision
+                ]
+                tree.concepts[id].label = label
+                taken.add(id)
+        review.apply_names(tree, draft.decisions)
+    return taken
+
+
 def split(
     store: Store, concept: str, k: int = 2, *, cases: Iterable[str] = (), hierarchy: str | int | None = None
 ) -> DecisionRow:

@@ -9,9 +9,10 @@ import typer
 
 from sortal.api.doubts import Doubt
 from sortal.api.knowledge_base import KnowledgeBase
+from sortal.api.naming import ANSWER_SECONDS, NameRow
 from sortal.api.review import DecisionRow
 from sortal.cli.common import DEFAULT_KB, FormatOption, HierarchyOption, KbOption
-from sortal.cli.output import Format, print_json, print_rows
+from sortal.cli.output import Format, print_json, print_rows, printable
 from sortal.progress import log
 from sortal.reasoners.revision.diff import Change
 from sortal.wording import counted
@@ -46,6 +47,45 @@ def rename(
             _print([knowledge.rename(concept, label, hierarchy=hierarchy)], format)
         else:
             raise typer.BadParameter("give a concept and its new label, or else --from FILE")
+
+
+@commands.command()
+def name(
+    url: Annotated[
+        str | None,
+        typer.Option(
+            "--url",
+            metavar="ADDRESS",
+            help="An OpenAI-compatible server, such as http://localhost:11434/v1. "
+            "Put its key, if it needs one, in SORTAL_API_KEY.",
+        ),
+    ] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The server's model.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Name the concepts below the categories too.")] = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Replace the names that a model gave before.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would be sent, and send nothing.")
+    ] = False,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="How long to wait for each answer.")
+    ] = ANSWER_SECONDS,
+    hierarchy: HierarchyOption = None,
+    kb: KbOption = DEFAULT_KB,
+    format: FormatOption = Format.table,
+) -> None:
+    """Ask a language model for better labels. Those that a person gave stay."""
+    with KnowledgeBase(kb) as knowledge:
+        rows = knowledge.name(
+            url, model=model, all=every, again=again, dry_run=dry_run, timeout=timeout, hierarchy=hierarchy
+        )
+    if format is not Format.table:
+        print_rows(NameRow._fields, rows, format)
+    elif dry_run:
+        print(*(printable(row.prompt, keep_lines=True) for row in rows), sep="\n\n---\n\n")
+    else:
+        print_rows(NameRow._fields[1:4], [row[1:4] for row in rows], format)
 
 
 @commands.command()

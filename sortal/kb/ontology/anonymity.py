@@ -12,6 +12,10 @@ from sortal.wording import Wording
 FEW = 2
 
 
+def nameless(id: str) -> str:
+    return f"Concept {id}"
+
+
 def anonymous(hierarchy: Hierarchy, wording: Wording) -> Hierarchy:
     """Without the evidence that names a member. A label that does gives way to the concept's id."""
 
@@ -31,9 +35,13 @@ def anonymous(hierarchy: Hierarchy, wording: Wording) -> Hierarchy:
         words = [
             spell(end)[:16].casefold() for end in ends for spell in (wording.member, wording.words) if end
         ]
+        # A language model was shown members, and may have repeated them.
+        shown = [wording.member(name).casefold() for name in concept.typical if concept.named_by]
+        words += shown
         return replace(
             concept,
-            label=f"Concept {concept.id}"
+            comment="" if any(word in concept.comment.casefold() for word in words) else concept.comment,
+            label=nameless(concept.id)
             if any(word in concept.label.casefold() for word in words)
             else concept.label,
             defining=kept(concept.defining),
@@ -48,7 +56,7 @@ def anonymous(hierarchy: Hierarchy, wording: Wording) -> Hierarchy:
         )
 
     # Nothing is left to tell what a retired concept's label was made of.
-    retired = {id: (f"Concept {id}", successor) for id, (_, successor) in hierarchy.retired.items()}
+    retired = {id: (nameless(id), successor) for id, (_, successor) in hierarchy.retired.items()}
     return replace(
         hierarchy, concepts={id: veiled(c) for id, c in hierarchy.concepts.items()}, retired=retired
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -16,10 +17,14 @@ _DECIMALS = (
     "decimal integer long int short byte nonNegativeInteger nonPositiveInteger positiveInteger "
     "negativeInteger unsignedLong unsignedInt unsignedShort unsignedByte"
 )
-_OTHERS = "string double float boolean dateTime dateTimeStamp anyURI token"
+_OTHERS = (
+    "string normalizedString token language Name NCName NMTOKEN double float boolean dateTime dateTimeStamp "
+    "anyURI hexBinary base64Binary"
+)
 DECIMALS = {getattr(XSD, name) for name in _DECIMALS.split()}
 # Those of OWL 2's datatype map that data is written in. A reasoner refuses any other in an axiom.
 KNOWN_DATATYPES = {*DECIMALS, RDF.langString, *(getattr(XSD, name) for name in _OTHERS.split())}
+_NUMBER = re.compile(r'"[+-]?(INF|NaN|(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)"')
 _XSD = f"<{PREFIXES['xsd']}"
 
 
@@ -35,7 +40,7 @@ class Declarations:
             for predicate, values in said.items():
                 found = uses[predicate]
                 for value in values:
-                    found.add(OWL.DatatypeProperty if value[0] == '"' else OWL.ObjectProperty)
+                    found.add(_use(value))
                 if is_note:
                     found.add(OWL.AnnotationProperty)
         self.properties = {
@@ -57,13 +62,13 @@ class Declarations:
         return self.properties.get(predicate, OWL.AnnotationProperty) != OWL.AnnotationProperty
 
     def of_source(self) -> Iterator[Triple]:
-        """For every property, class and datatype in the user's RDF, so that the two together are OWL 2 DL."""
-        classes, datatypes, properties = set(), set(), set()
+        """For every property and class in the user's RDF, so that the two together are OWL 2 DL."""
+        classes, datatypes, properties = set[str](), set[str](), set[str]()
         for subject, predicate, value in self._data.source_triples():
             properties.add(predicate)
             if value[0] == '"':
-                datatypes.add(datatype_of(value))
-            elif predicate == RDF.type:
+                continue
+            if predicate == RDF.type:
                 classes.add(subject if value in (OWL.Class, RDFS.Class) else value)
             elif predicate in _BETWEEN_CLASSES:
                 classes.update((subject, value))
@@ -76,8 +81,6 @@ class Declarations:
         datatypes |= {term for term in classes if RDFS.Datatype in self._data.said(term, RDF.type)}
         yield from ((term, RDF.type, self.properties[term]) for term in properties if term in self.properties)
         yield from ((term, RDF.type, OWL.Class) for term in classes - datatypes if is_users(term))
-        unknown = (term for term in datatypes - KNOWN_DATATYPES if is_users(term) or term.startswith(_XSD))
-        yield from ((term, RDF.type, RDFS.Datatype) for term in unknown)
 
     def types_by_mixed_properties(self) -> Iterator[Triple]:
         """What follows from the domains and ranges that a reasoner would skip."""
@@ -107,3 +110,13 @@ class Declarations:
             ranges = self._data.said(term, RDFS.range)
             is_data = any(kind == RDFS.Literal or kind.startswith(_XSD) for kind in ranges)
             properties.setdefault(term, OWL.DatatypeProperty if is_data else OWL.ObjectProperty)
+
+
+def _use(value: str) -> str:
+    """The kind of property that can have this value. OWL 2 has no `xsd:date`, for one, but in annotations."""
+    if value[0] != '"':
+        return OWL.ObjectProperty
+    datatype = datatype_of(value)
+    is_number = datatype in DECIMALS or datatype in (XSD.double, XSD.float)
+    is_known = datatype in KNOWN_DATATYPES and (not is_number or _NUMBER.match(value))
+    return OWL.DatatypeProperty if is_known else OWL.AnnotationProperty

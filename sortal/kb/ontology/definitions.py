@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import count
+from itertools import count, groupby
 
 import pyoxigraph
 
@@ -119,25 +119,29 @@ class Queries:
         ]
         if stem is not None:
             bases.append(f"?case a {SORTAL.Case} . FILTER(STRSTARTS(STR(?case), {literal(stem)}))")
+        restrictions = (
+            said for said in self._data.out.values() if OWL.hasValue in said or OWL.someValuesFrom in said
+        )
+        self._promised = {link for said in restrictions for link in said.get(OWL.onProperty, ())}
         self._base = _union(bases or ["GRAPH ?case {}"])
 
     def query(self, definition: Definition) -> str:
         self._numbers = count(1)
         lines: list[str] = []
-        for operator, statement in definition.conditions:
-            pattern = self._statement(statement)
+        # Joining two properties of many values each would multiply their rows.
+        is_join = sum(operator == "and" for operator, _ in definition.conditions) > 1
+        for operator, conditions in groupby(definition.conditions, lambda condition: condition.operator):
+            patterns = [self._statement(statement, is_join) for _, statement in conditions]
             if operator == "or":
-                lines = [_union([" ".join(lines), pattern])]
+                lines = [_union([" ".join(lines), *patterns], "\n  ")]
+            elif operator == "and":
+                lines += patterns
             else:
-                lines += (
-                    [pattern]
-                    if operator == "and"
-                    else [*[self._base] * (not lines), f"MINUS {{ {pattern} }}"]
-                )
+                lines = [*(lines or [self._base]), *(f"MINUS {{ {pattern} }}" for pattern in patterns)]
         lines = lines if lines[:1] == [self._base] else [*lines, self._base]
         return self._with_prefixes("SELECT DISTINCT ?case WHERE {\n  " + "\n  ".join(lines) + "\n}")
 
-    def _statement(self, statement: Statement) -> str:
+    def _statement(self, statement: Statement, once: bool) -> str:
         path, form, end, least = statement
         if form == "pattern":
             body, counted = self._pattern(end)
@@ -154,17 +158,12 @@ class Queries:
         if least > 1:
             matches = f"SELECT DISTINCT ?case {' '.join(counted)} WHERE {{ {body} }}"
             return f"{{ SELECT ?case WHERE {{ {matches} }} GROUP BY ?case HAVING (COUNT(*) >= {least}) }}"
-        # Joining two properties of many values each would multiply their rows.
-        return (
-            body
-            if form in ("class", "resource", "value") and len(path) < 2
-            else f"{{ SELECT DISTINCT ?case WHERE {{ {body} }} }}"
-        )
+        return f"{{ SELECT DISTINCT ?case WHERE {{ {body} }} }}" if once and "?x" in body else body
 
     def _step(self, node: str, predicate: str, forward: bool, other: str) -> str:
         link = self._iris.predicate(predicate)
         direct = f"{node} {link} {other} ." if forward else f"{other} {link} {node} ."
-        if forward and self._data.mentions(f"\t{OWL.onProperty}\t{link}\n"):
+        if forward and link in self._promised:
             # The reader gives an instance the values that its classes promise.
             promised = f"[ {OWL.onProperty} {link} ; {OWL.hasValue}|{OWL.someValuesFrom} {other} ]"
             return _union([direct, f"{node} {self._is_a} {promised} ."])
@@ -267,5 +266,7 @@ def _any_of(links: Sequence[str]) -> str:
     return links[0] if len(links) == 1 else f"({'|'.join(links)})"
 
 
-def _union(patterns: Sequence[str]) -> str:
-    return patterns[0] if len(patterns) == 1 else " UNION ".join(f"{{ {pattern} }}" for pattern in patterns)
+def _union(patterns: Sequence[str], gap: str = " ") -> str:
+    return (
+        patterns[0] if len(patterns) == 1 else f"{gap}UNION ".join(f"{{ {pattern} }}" for pattern in patterns)
+    )

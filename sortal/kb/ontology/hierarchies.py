@@ -70,6 +70,9 @@ class Axioms:
             for parent in above if concept.parent is None else [self.concepts[concept.parent]]:
                 yield term, RDFS.subClassOf, parent
             yield term, SORTAL.size, literal(int(concept.size))
+            if concept.named_by:
+                yield term, SORTAL.namedBy, literal(concept.named_by)
+                yield term, RDFS.comment, literal(concept.comment)
             yield term, SORTAL.natural, literal(bool(concept.natural))
         for id, (label, successor) in hierarchy.retired.items():
             term = self.concepts[id]
@@ -198,6 +201,8 @@ class HierarchyReader:
                 _number(said, SORTAL.cohesiveness),
                 said[SORTAL.natural] == [_TRUE],
                 _text(said, RDFS.label),
+                named_by="".join(map(spelling, said[SORTAL.namedBy])),
+                comment="".join(map(spelling, said[RDFS.comment])),
             )
         for term, said in about.items():
             if said[OWL.deprecated]:

@@ -38,11 +38,12 @@ class Subsumer:
         inverse = self._restrictions(groups, self._data.into, depth, True)
         return [*self._described(groups, depth), *inverse] if nodes else []
 
-    def _described(self, groups: Sequence[Collection[str]], depth: int) -> list[Class]:
-        """What holds of at least one node in each group."""
+    def _described(self, groups: Sequence[Collection[str]], depth: int, back: str = "") -> list[Class]:
+        """What holds of at least one node in each group. The link `back` would only return to the members."""
         data = self._data
         classes = _shared(groups, lambda group: frozenset().union(*map(data.classes, group)))
-        return [*data.lowest(classes), *(self._restrictions(groups, data.out, depth, False) if depth else ())]
+        restrictions = self._restrictions(groups, data.out, depth, False) if depth else ()
+        return [*data.lowest(classes), *(found for found in restrictions if found.property != back)]
 
     def _restrictions(
         self, groups: Sequence[Collection[str]], edges: Edges, depth: int, inverse: bool
@@ -67,7 +68,7 @@ class Subsumer:
                 if not all(ends)
                 else self._bounds(link, ends)
                 if is_data
-                else self._described(ends, depth - 1)
+                else self._described(ends, depth - 1, link * inverse)
             )
             for filler in fillers or ([] if values else [RDFS.Literal if is_data else OWL.Thing]):
                 yield Restriction(link, inverse, "some", filler)

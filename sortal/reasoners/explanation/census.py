@@ -53,6 +53,12 @@ class Census:
         # What one case alone holds can describe only a concept of one or two.
         few = self.mask(*(id for id, size in self.sizes.items() if size <= 2))
         kept = np.flatnonzero(column_sums(matrix) + column_sums(matrix[few]) > 1).tolist()
+        # A case holds no facts of other cases, so paths through those would be miscounted.
+        members = hierarchy.members
+        to_cases = {s.path for s in observer.statements if s.form == "resource" and s.end in members}
+        kept = [
+            c for c in kept if c in observer.summaries or to_cases.isdisjoint(observer.statements[c].passes())
+        ]
         kept.sort(key=lambda column: repr(tuple(observer.statements[column])))
         self.statements = [observer.statements[column] for column in kept]
         self.matrix = matrix[:, kept]

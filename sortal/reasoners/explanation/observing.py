@@ -33,6 +33,8 @@ class Observer:
     def __init__(self, vocabulary: Vocabulary):
         self.vocabulary = vocabulary
         self.statements: list[Statement] = []
+        # The statements that cases make of the other cases that they link to, by their numbers.
+        self.summaries: set[int] = set()
         self._numbers: dict[Statement, int] = {}
         # The statements of each fact about the anchor and a value, as such facts recur in many cases.
         self._values: dict[Expression, tuple[int, ...]] = {}
@@ -58,6 +60,8 @@ class Observer:
             elif fact[1] == anchor and (len(fact) == 2 or not _is_node(fact[2])):
                 self._values[fact] = self._ends(fact[0], True, *fact[2:])
                 found.update(self._values[fact])
+            elif fact[1] == fact[-1] == anchor and case.iri:
+                links += [(Step(fact[0], forward), Resource(case.iri)) for forward in (True, False)]
             elif fact[1] == anchor:
                 links.append((Step(fact[0]), fact[2]))
             elif fact[-1] == anchor and type(fact[-1]) is str:

@@ -48,7 +48,10 @@ def unname(hierarchy: Hierarchy, decision: Decision, others: Iterable[Decision])
 
 def apply_names(hierarchy: Hierarchy, decisions: Iterable[Decision], learned: bool = False) -> None:
     """Put a person's names on their concepts. If labels are newly `learned`, undoing will restore those."""
-    renames = [decision for decision in decisions if decision.action == "rename"]
+    # A language model's come first, so that a person's take their place.
+    renames = sorted((d for d in decisions if d.action == "rename"), key=lambda decision: not decision.model)
+    for concept in hierarchy.concepts.values():
+        concept.named_by = concept.comment = ""
     bearers, names = {_bearer(hierarchy, d) for d in renames}, {decision.label for decision in renames}
     standings = {id: _standing(concept) for id, concept in hierarchy.concepts.items()}
     named = set()
@@ -62,7 +65,8 @@ def apply_names(hierarchy: Hierarchy, decisions: Iterable[Decision], learned: bo
             decision.standings[id] = standings[id]
         elif learned and standings[id].label not in names:
             decision.standings[id] = standings[id]
-        hierarchy.concepts[id].label = decision.label
+        concept = hierarchy.concepts[id]
+        concept.label, concept.named_by, concept.comment = decision.label, decision.model, decision.comment
         named.add(id)
     make_unique(sorted(hierarchy.concepts.values(), key=lambda concept: concept.id not in named))
 
