@@ -8,10 +8,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urljoin
 
 import rdflib
 from rdflib.plugins.stores.sparqlstore import SPARQLStore
@@ -39,6 +40,7 @@ def serving(path: Path) -> Iterator[str]:
     command = [sys.executable, "-m", "sortal", "serve", "--port", "0", "--kb", path]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
+            process.stderr.readline()
             yield re.search(r"http://\S+", process.stderr.readline())[0]
         finally:
             process.terminate()
@@ -64,6 +66,28 @@ def waits(browser: webdriver.Chrome, address: str, kb: KnowledgeBase) -> list[fl
     ]
 
 
+def corrections(browser: webdriver.Chrome, address: str, kb: KnowledgeBase) -> Iterator[tuple[str, float]]:
+    """From the key that confirms a correction until the new revision is on screen."""
+
+    def holds(selector: str) -> None:
+        WebDriverWait(browser, 300, 0.005).until(lambda _: browser.find_elements("css selector", selector))
+
+    first, second, third = [kb.explain(row.concept) for row in kb.tree() if row.natural][:3]
+    steps = [
+        ("Rename", {"concept": first.concept.rpartition("-")[2]}, "a label"),
+        *(("Move", {"case": name}, second.label) for name in first.typical[:2]),
+        ("Merge", {"concept": third.concept.rpartition("-")[2]}, second.label),
+    ]
+    for action, fragment, text in steps:
+        browser.get("about:blank")
+        browser.get(f"{address}#{urlencode(fragment)}")
+        holds("main[aria-busy=false] .actions")
+        time.sleep(2)  # A person reads the page first.
+        browser.find_element("xpath", f"//button[.='{action}']").click()
+        (box := browser.switch_to.active_element).send_keys(text)
+        yield action, seconds(lambda box=box: (box.send_keys("\n"), holds("body[aria-busy=false]")), 1)
+
+
 def explore(path: Path, folder: Path) -> None:
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
@@ -76,6 +100,10 @@ def explore(path: Path, folder: Path) -> None:
         steps = "tree", "all members", "a concept", "first case", "next case", "first letter", "next search"
         pages = {"served": address, "exported": page.as_uri()}
         table(("seconds", *steps), ([name, *waits(browser, url, kb)] for name, url in pages.items()))
+    copy = shutil.copy(path, folder / "reviewed.kb")
+    service = webdriver.ChromeService(shutil.which("chromedriver"))
+    with KnowledgeBase(copy) as kb, serving(copy) as address, webdriver.Chrome(options, service) as browser:
+        table(("correction", "seconds"), corrections(browser, address, kb))
 
 
 def query(path: Path) -> None:
@@ -87,7 +115,7 @@ def query(path: Path) -> None:
         graphs = {
             "rdflib's own engine, in memory": memory,
             "the Sortal store": stored,
-            "the endpoint, through SPARQLStore": rdflib.Graph(SPARQLStore(f"{address}sparql")),
+            "the endpoint, through SPARQLStore": rdflib.Graph(SPARQLStore(urljoin(address, "sparql"))),
         }
         assert len({frozenset(graph.query(CATEGORIES)) for graph in graphs.values()}) == 1
         times = {name: seconds(lambda g=graph: list(g.query(CATEGORIES))) for name, graph in graphs.items()}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
+from sortal.kb.ontology.labels import LEARNED
 from sortal.kb.store import Revision, Store
 from sortal.kb.terms import OWL, RDF, RDFS, bare
 from sortal.progress import log
@@ -151,4 +152,4 @@ def _depth(id: str | None, edits: Edits, now: Hierarchy) -> int:
 
 
 def _as_exported(label: str) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in label).split())
+    return " ".join("".join(c if c.isprintable() else " " for c in label).split()).removesuffix(LEARNED)

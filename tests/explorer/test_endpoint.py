@@ -216,7 +216,7 @@ for batch in range(1, 9):
 
 def test_twenty_clients_while_another_process_ingests(serving, tmp_path):
     for batch in range(9):
-        rows = (f"r{n},{n}\n" for n in range(batch * 50, batch * 50 + 50))
+        rows = (f"r{n},{n % 7}\n" for n in range(batch * 50, batch * 50 + 50))
         (tmp_path / f"{batch}.csv").write_text("id,n\n" + "".join(rows))
     with KnowledgeBase(tmp_path / "busy.kb") as kb:
         kb.ingest(tmp_path / "0.csv", id="id")
@@ -227,7 +227,7 @@ def test_twenty_clients_while_another_process_ingests(serving, tmp_path):
             query = f"SELECT (CONCAT(STR(COUNT(*)), ' ', STR(SUM(?n) + {own})) AS ?x) {{ ?c predicate:n ?n }}"
             count, total = map(int, values(ask(server, query))[0].split())
             # Whole batches, this client's own answer, and never an earlier state.
-            assert (count % 50, total) == (0, sum(range(count)) + own) and count >= counts[-1]
+            assert (count % 50, total) == (0, sum(n % 7 for n in range(count)) + own) and count >= counts[-1]
             counts.append(count)
             seen.add(count)
         return counts

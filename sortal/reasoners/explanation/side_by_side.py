@@ -82,7 +82,7 @@ def align(generalization: Case, raw: Case, scheme: Scheme) -> Alignment:
     def draw(term: Any) -> int:
         if (key := (type(term), term)) not in places:
             if isinstance(term, Expression):
-                node = wording.words(term[0]), term in partners, list(map(draw, term[1:]))
+                node = wording.words(partners.get(term, term)[0]), term in partners, list(map(draw, term[1:]))
             elif type(term) is not str:
                 node = wording.words(str(term)), True, []
             elif term == generalization.anchor:
