@@ -239,6 +239,13 @@ class Generalization(DescribedCase):
         return zip(self.facts, self.counts, strict=True)
 
 
+def is_flat(case: Case) -> bool:
+    """Whether its facts only give its anchor values, as a row's do, so that it has nothing to align."""
+    return all(
+        len(fact) == 3 and fact[1] == case.anchor and isinstance(fact[2], Constant) for fact in case.facts
+    )
+
+
 class LazyCases(Mapping[str, Case]):
     """Cases by name, each made when it is asked for."""
 

@@ -92,8 +92,8 @@ def _new_cases(store: Store, collection: str, sources: Iterable[Any], **options:
         else:
             rest.append(one)
     if rest:
-        habits, earlier = inputs.habits(store, collection), source_quads(store, collection)
-        cases += read(*rest, vocabulary=known, earlier=earlier, habits=habits, **options).cases
+        remembered, earlier = inputs.read_options(store, collection), source_quads(store, collection)
+        cases += read(*rest, vocabulary=known, earlier=earlier, remembered=remembered, **options).cases
     if not cases:
         raise InputError("there are no cases to classify")
     return _without_unknown(cases, known)

@@ -259,7 +259,8 @@ class Explainer:
         id = next((concept.id for concept in self._tree.lineage(home) if concept.size > 1), home)
         case, general = self._raw(name), self._generalization(id) or Case.of(id, [])
         numbers = [(predicate, *spread[::4]) for predicate, spread in quantities([case]).items()]
-        return {"alignedWith": id, "alignment": align(general, case, self._scheme), "numbers": numbers}
+        found = align(general, described := self._described(name))
+        return {"alignedWith": id, "alignment": found, "numbers": numbers, "facts": len(described.facts)}
 
     def _members(self, id: str) -> list[str]:
         return [name for name in self._with_members.extension(id) if name not in self._outdated]

@@ -139,7 +139,7 @@ def write_ontology(
             facts = scheme().describe(Case("case", (fact,), store.vocabulary(), "case")).facts
             return [fact[-1] for fact in tightest(facts) if type(fact[-1]) is Range]
 
-        depth = inputs.habits(store, revision.collection).depth if terms.data.sources else _RECORD_DEPTH
+        depth = inputs.read_options(store, revision.collection).depth if terms.data.sources else _RECORD_DEPTH
         triples = list(ontology.triples(revision.name, individuals, ranges, depth))
         head = next(subject for subject, _, kind in triples if kind == OWL.Ontology)
         write_triples([*triples, (head, OWL.versionInfo, literal(version(store.tree(revision))))], path)

@@ -107,9 +107,9 @@ def _restore(store: Store, path: Path) -> Ingested:
 def _ingest_cases(store: Store, sources: list[Any], collection: str, options: dict[str, Any]) -> Ingested:
     from sortal.kb.readers import read
 
-    habits, earlier = inputs.habits(store, collection), source_quads(store, collection)
+    remembered, earlier = inputs.read_options(store, collection), source_quads(store, collection)
     vocabulary = store.vocabulary()
-    reading = read(*sources, vocabulary=vocabulary, earlier=earlier, habits=habits, **options)
+    reading = read(*sources, vocabulary=vocabulary, earlier=earlier, remembered=remembered, **options)
     if reading.documents:
         from sortal.api import ingest_rdf
 
@@ -136,7 +136,7 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
     store.put_vocabulary(reading.vocabulary)
     if changed := reading.retyped_since(vocabulary):
         _retype_stored(store, changed, reading, collection, names)
-    inputs.put_habits(store, collection, reading.learned())
+    inputs.put_read_options(store, collection, reading.learned())
     inputs.protect(store, reading.files)
     if reading.documents:
         ingest_rdf.keep_rdf(store, collection, reading, from_rdf, before)

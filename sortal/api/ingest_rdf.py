@@ -93,7 +93,7 @@ def _first_edition(
 def keep_rdf(store: Store, collection: str, reading: Reading, names: Set[str], before: Set[str]) -> None:
     """Store the triples behind the cases of these `names`, and let the cases from `before` gain from them."""
     quads = [quad for document in reading.documents for quad in document.quads]
-    again = bool(before and reading.habits.cases_of) and (
+    again = bool(before and reading.remembered.cases_of) and (
         not names or bears_on(store, collection, quads, names, before - names)
     )
     if reading.cases_of:
@@ -119,8 +119,11 @@ def erase_rdf(store: Store, collection: str, names: Set[str]) -> tuple[set[str],
     texts = zip(subjects, store.case_texts(collection, subjects), strict=True) if lines else ()
     if changed := {name for name, text in texts if not gone.isdisjoint(traces.terms(text))}:
         known = store.vocabulary()
-        vocabulary, habits = Vocabulary(known.values(), known.labels), inputs.habits(store, collection)
-        again = read_again(source_quads(store, collection), inputs.prefixes(store), vocabulary, habits)
+        vocabulary, remembered = (
+            Vocabulary(known.values(), known.labels),
+            inputs.read_options(store, collection),
+        )
+        again = read_again(source_quads(store, collection), inputs.prefixes(store), vocabulary, remembered)
         list(
             store.put_cases((case for case in again.cases if case.name in changed), collection, from_rdf=True)
         )

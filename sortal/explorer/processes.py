@@ -29,7 +29,7 @@ class StoppedError(SortalError):
     """A query was ended before it had an answer."""
 
 
-class Pool:
+class QueryProcesses:
     """Runs `job(subject, untimed, *arguments)` within limits. Each process makes its `subject` once.
 
     The clock stands still inside `with untimed():`, which is for work that later queries profit from.

@@ -30,7 +30,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sortal.errors import InputError, SortalError, SupersededError, UnknownNameError
 from sortal.explorer import page, protocol
-from sortal.explorer.processes import Pool, StoppedError
+from sortal.explorer.processes import QueryProcesses, StoppedError
 from sortal.explorer.views import Explainer, Views
 from sortal.kb.sparql import prefixes
 from sortal.kb.store import Revision, Store
@@ -73,7 +73,7 @@ class Backend(NamedTuple):
 
 def application(store: Store, backend: Backend, seconds: float, token: str) -> Starlette:
     """Only a request that has the `token` can write."""
-    pool, functions = Pool(partial(Store, store.path.resolve()), seconds), backend.sparql_functions
+    pool, functions = QueryProcesses(partial(Store, store.path.resolve()), seconds), backend.sparql_functions
     html = page.render()
     # A lock for each kind, so that a concept does not wait for 100,000 members to be read.
     locks = {kind: Lock() for kind in ("members", "concept", "exceptions", "profile", "case")}

@@ -11,6 +11,8 @@ from sortal.progress import task
 
 # A page that stands alone names every member, and explains this many.
 MOST_EXPLAINED = 1000
+# It stops sooner at this many described facts, or a wide table would take minutes.
+MOST_FACTS_EXPLAINED = 120_000
 # It has the numbers and the subordinates' profile of this many concepts, the largest.
 MOST_PROFILED = 40
 
@@ -105,7 +107,8 @@ class Views:
         largest = sorted((found for _, found in concepts), key=lambda found: (not found.natural, -found.size))
         named = [name for c in largest for name in (*c.typical, *(case for case, _ in c.exceptions))]
         names = list(dict.fromkeys([*named, *(row[0] for row in self._members)]))[:MOST_EXPLAINED]
-        cases = []
+        cases: list[tuple[str, dict[str, Any]]] = []
+        facts = 0
         with task("Explaining members", len(names)) as advance:
             for name in names:
                 try:
@@ -113,6 +116,8 @@ class Views:
                 except UnknownNameError as error:
                     cases.append((name, {"error": str(error)}))
                 advance(1)
+                if (facts := facts + cases[-1][1].get("facts", 0)) > MOST_FACTS_EXPLAINED:
+                    break
         exceptions = [(id, self.exceptions(id)) for id, _ in concepts if len(self._members) <= MOST_EXPLAINED]
         ids = sorted(self._tree.concepts, key=lambda id: -self._tree.concepts[id].size)[:MOST_PROFILED]
         of_cases = self._explainer.about()["noun"] == "case"

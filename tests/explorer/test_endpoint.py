@@ -23,7 +23,7 @@ from sortal import KnowledgeBase, SortalError
 from sortal.api.query import sparql_functions
 from sortal.errors import LimitError
 from sortal.explorer import protocol
-from sortal.explorer.processes import Pool, StoppedError
+from sortal.explorer.processes import QueryProcesses, StoppedError
 from sortal.kb.store import Store
 
 COUNT = "SELECT (COUNT(*) AS ?n) { ?case a sortal:Case }"
@@ -187,7 +187,7 @@ def test_memory_is_limited(stories):
     async def never():
         return False
 
-    pool = Pool(partial(Store, stories.store.path), seconds=600, memory=50 * 2**20)
+    pool = QueryProcesses(partial(Store, stories.store.path), seconds=600, memory=50 * 2**20)
     sorting = protocol.Question("SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i } ORDER BY ?i")
     with pytest.raises(StoppedError, match="50 MB"):
         asyncio.run(pool.run(protocol.answer, sorting, sparql_functions, abandoned=never))

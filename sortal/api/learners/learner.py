@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sortal.cases import Case, LazyCases
+from sortal.cases import Case, LazyCases, is_flat
 from sortal.errors import InputError, UnknownNameError
 from sortal.hierarchy import Concept, Evidence, Hierarchy, Member
 from sortal.kb.store import Revision, Run, Store
@@ -123,6 +123,7 @@ class Learner(ABC):
 
         placer, as_learned = self.placer(store, revision), self.as_learned(store, revision.parameters)
         tree, scheme = placer.hierarchy, placer.hierarchy.scheme()
+        predicates = store.vocabulary().keys() - scheme.ignored
 
         def reasons(name: str, homes: tuple[Member, ...], category: Concept) -> Reasons:
             try:
@@ -132,11 +133,13 @@ class Learner(ABC):
             own = {concept.id for home in homes for concept in tree.lineage(home.concept)}
             [best] = placer.place([case], descend=False)
             rivals = list(filter(None, (Member(best.category, best.similarity), best.runner_up)))
+            # Nothing can be missing from a row that has every column, and matching a wide one is slow.
+            is_full = is_flat(case) and predicates <= {fact[0] for fact in case.facts}
             return Reasons(
                 next((rival for rival in rivals if rival.concept not in own), None),
                 dict(rivals).get(category.id),
                 *membership.agreement(category, case),
-                membership.suggestions(placer.inferences(homes[0].concept, case), case),
+                [] if is_full else membership.suggestions(placer.inferences(homes[0].concept, case), case),
             )
 
         return reasons

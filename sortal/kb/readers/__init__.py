@@ -15,7 +15,7 @@ from sortal.kb.readers.facts import are_cases, read_given
 from sortal.kb.readers.files import check_file, decoding, suffix
 from sortal.kb.readers.jsonl import is_linked_data, is_vocabulary, read_jsonl
 from sortal.kb.readers.labels import read_labels
-from sortal.kb.readers.reading import DATATYPES, Habits, Reading, folded, several
+from sortal.kb.readers.reading import DATATYPES, Reading, ReadOptions, folded, several
 from sortal.kb.readers.sme_files import read_dgr, read_meld, read_vcb
 from sortal.kb.readers.tables import read_object, read_parquet, read_table, read_tables
 from sortal.kb.readers.tables.grid import WORKBOOKS
@@ -28,7 +28,7 @@ from sortal.scheme import Scheme
 if TYPE_CHECKING:
     from pyoxigraph import Quad
 
-__all__ = ["RDF_SUFFIXES", "READERS", "Habits", "Reading", "listed", "read", "read_cases", "read_labels"]
+__all__ = ["RDF_SUFFIXES", "READERS", "ReadOptions", "Reading", "listed", "read", "read_cases", "read_labels"]
 
 READERS: dict[str, Callable[[Path, Reading], Iterator[Case]]] = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json", ".geojson"), read_jsonl),
@@ -96,25 +96,25 @@ def read(
     contexts: Mapping[str, PathLike] | None = None,
     vocabulary: Vocabulary | None = None,
     earlier: Iterable[Quad] = (),
-    habits: Habits | None = None,
+    remembered: ReadOptions | None = None,
 ) -> Reading:
     """Like `read_cases`, but the cases come one at a time, and the RDF is kept as it was spelled.
 
     `vocabulary` is left unchanged. `earlier` quads lend their class axioms and their descriptions of other
-    resources to the new cases; they are looked at only if there is RDF to read. `habits` stand in for
+    resources to the new cases; they are looked at only if there is RDF to read. `remembered` gives
     the options that are not given, and `include` ends an exclusion among them.
     """
-    habits = habits or Habits()
-    depth = habits.depth if depth is None else depth
+    remembered = remembered or ReadOptions()
+    depth = remembered.depth if depth is None else depth
     if depth < 1:
         raise InputError(f"the depth must be at least 1, not {depth}")
     known = Vocabulary() if vocabulary is None else Vocabulary(vocabulary.values(), vocabulary.labels)
     for datatype in (types or {}).values():
         if datatype not in DATATYPES:
             raise unknown("type", str(datatype), DATATYPES)
-    habits = _including(habits, several(include), several(exclude))
-    names = tuple(dict.fromkeys((*habits.exclude, *several(exclude))))
-    reading = Reading(known, id, several(cases_of), depth, names, habits, encoding=encoding)
+    remembered = _including(remembered, several(include), several(exclude))
+    names = tuple(dict.fromkeys((*remembered.exclude, *several(exclude))))
+    reading = Reading(known, id, several(cases_of), depth, names, remembered, encoding=encoding)
     reading.types = {str(name): datatype for name, datatype in (types or {}).items()}
     if contexts:
         from sortal.kb.readers.rdf.contexts import read_context
@@ -132,14 +132,14 @@ def read(
     return reading
 
 
-def _including(habits: Habits, include: tuple[str, ...], exclude: tuple[str, ...]) -> Habits:
+def _including(remembered: ReadOptions, include: tuple[str, ...], exclude: tuple[str, ...]) -> ReadOptions:
     for name in include:
         if folded(name) in map(folded, exclude):
             raise InputError(f"{name!r} cannot be both included and excluded")
-        if folded(name) not in map(folded, habits.exclude):
-            raise unknown("excluded column or predicate named", name, habits.exclude)
-    return habits._replace(
-        exclude=[name for name in habits.exclude if folded(name) not in map(folded, include)]
+        if folded(name) not in map(folded, remembered.exclude):
+            raise unknown("excluded column or predicate named", name, remembered.exclude)
+    return remembered._replace(
+        exclude=[name for name in remembered.exclude if folded(name) not in map(folded, include)]
     )
 
 
@@ -215,7 +215,7 @@ def _checked(parts: list[Iterable[Case]], reading: Reading) -> Iterator[Case]:
             raise unknown("column or property to type named", name, reading.typable)
     offered = set(map(folded, reading.offered))
     for name in reading.exclude:
-        if name in reading.habits.exclude:
+        if name in reading.remembered.exclude:
             if folded(name) in offered:
                 log.info("%r is left out, as before; --include brings it back.", name)
         elif folded(name) not in offered:

@@ -94,7 +94,12 @@ def _read_records(values: list[tuple[int, Any]], path: Path, reading: Reading) -
         lines += [line] * len(listed)
     if len(values) == 1 and isinstance(values[0][1], dict) and suffix(path) == ".json":
         # Of several files, each with a name of its own is a record, whatever list it holds.
-        fields = {*reading.vocabulary, reading.id, reading.habits.id, *["name"] * (len(reading.named) > 1)}
+        fields = {
+            *reading.vocabulary,
+            reading.id,
+            reading.remembered.id,
+            *["name"] * (len(reading.named) > 1),
+        }
         table = dict_table(records[0], str(path), fields)
         if table is None:
             reading.lone_records[path] = records[0]

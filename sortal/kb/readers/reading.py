@@ -20,7 +20,7 @@ YES, NO = Constant("yes"), Constant("no")
 DATATYPES = ("number", "category", "date", "list", "text", "id", "yes/no")
 
 
-class Habits(NamedTuple):
+class ReadOptions(NamedTuple):
     """How a collection's earlier files were read. Later ones are read alike, wherever that applies."""
 
     id: str | None = None
@@ -46,7 +46,7 @@ class Reading:
     cases_of: tuple[str, ...] = ()
     depth: int = 2
     exclude: tuple[str, ...] = ()
-    habits: Habits = field(default_factory=Habits)
+    remembered: ReadOptions = field(default_factory=ReadOptions)
     cases: Iterator[Case] = field(default_factory=lambda: iter(()))
     # The files that the user named, and those together with the vocabularies found beside them.
     named: list[Path] = field(default_factory=list)
@@ -78,14 +78,14 @@ class Reading:
 
     def __post_init__(self) -> None:
         # How each column has been seen to write its dates, decimals or lists.
-        self.conventions = dict(self.habits.conventions)
+        self.conventions = dict(self.remembered.conventions)
         # JSON-LD's remote contexts, by address.
-        self.contexts = dict(self.habits.contexts)
+        self.contexts = dict(self.remembered.contexts)
         # The rest of the vocabulary is guessed from use.
         self.declared = set(self.vocabulary)
         self._earlier = set(self.vocabulary)
         # The user's types by predicate, and the spellings that they could have been given under.
-        self.typed = dict(self.habits.types)
+        self.typed = dict(self.remembered.types)
         self.typable: set[str] = set()
 
     def excludes(self, *spellings: str) -> bool:
@@ -118,10 +118,12 @@ class Reading:
             if (then.datatype or name in self.typed) and then.datatype != self.vocabulary[name].datatype
         }
 
-    def learned(self) -> Habits:
-        """The habits after this reading."""
-        rdf, id = self if self.cases_of else self.habits, self.id or self.habits.id
-        return Habits(id, rdf.cases_of, rdf.depth, self.exclude, self.conventions, self.contexts, self.typed)
+    def learned(self) -> ReadOptions:
+        """The options to remember after this reading."""
+        rdf, id = self if self.cases_of else self.remembered, self.id or self.remembered.id
+        return ReadOptions(
+            id, rdf.cases_of, rdf.depth, self.exclude, self.conventions, self.contexts, self.typed
+        )
 
     def declare(self, predicate: Predicate) -> None:
         """Add a declaration, unless it contradicts an earlier one."""

@@ -12,17 +12,17 @@ from sortal.errors import InputError
 from sortal.kb.store.records import Records
 
 if TYPE_CHECKING:
-    from sortal.kb.readers import Habits
+    from sortal.kb.readers import ReadOptions
 
 
-def habits(store: Records, collection: str) -> Habits:
-    from sortal.kb.readers import Habits
+def read_options(store: Records, collection: str) -> ReadOptions:
+    from sortal.kb.readers import ReadOptions
 
-    return Habits(**store.json(f"collection/{collection}/reading", {}))
+    return ReadOptions(**store.json(f"collection/{collection}/reading", {}))
 
 
-def put_habits(store: Records, collection: str, habits: Habits) -> None:
-    store.put_record(f"collection/{collection}/reading", habits._asdict())
+def put_read_options(store: Records, collection: str, remembered: ReadOptions) -> None:
+    store.put_record(f"collection/{collection}/reading", remembered._asdict())
 
 
 def prefixes(store: Records) -> dict[str, str]:

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sortal.cases import Case, Expression
+from sortal.cases import Case, Expression, is_flat
 from sortal.reasoners.sme import match
-from sortal.scheme import Range, Scheme, naive
+from sortal.scheme import Range, naive
 from sortal.wording import SOMETHING, Wording, tightest
 
 MOST_ROWS = 100
@@ -34,11 +34,13 @@ class Alignment:
     drawing: list[tuple[str, bool, list[int]]]
 
 
-def align(generalization: Case, raw: Case, scheme: Scheme) -> Alignment:
-    """The case's own numbers are left out, as `quantities` gives them better than their ranges do."""
-    case = scheme.describe(raw)
-    mapping, wording = match(generalization, case), Wording(case.vocabulary)
-    partners, shares = mapping.statements, generalization.probabilities()
+def align(generalization: Case, case: Case) -> Alignment:
+    """A described case's own numbers are left out, as `quantities` gives them better than ranges do."""
+    wording, shares = Wording(case.vocabulary), generalization.probabilities()
+    # A wide row has thousands of statements, which match only themselves.
+    mapping = None if case.anchor and is_flat(case) else match(generalization, case)
+    partners = mapping.statements if mapping else {fact: fact for fact in case.facts}
+    entities = mapping.entities if mapping else {}
     kinds = {fact[1]: fact[0] for fact in sorted(case.facts, key=str) if len(fact) == 2}
 
     def name(entity: str) -> str:
@@ -49,10 +51,10 @@ def align(generalization: Case, raw: Case, scheme: Scheme) -> Alignment:
         if isinstance(term, Expression):
             return Expression((term[0], *map(renamed, term[1:])))
         is_role = type(term) is str and term != generalization.anchor
-        return mapping.entities.get(term, SOMETHING) if is_role else term
+        return entities.get(term, SOMETHING) if is_role else term
 
     def words(fact: Expression) -> str:
-        if case.anchor is None:
+        if mapping and case.anchor is None:
             return mapping.spell(fact)
         return wording.phrase(fact, case.anchor, {a: name(a) for a in fact.atoms() if type(a) is str})
 
@@ -62,9 +64,7 @@ def align(generalization: Case, raw: Case, scheme: Scheme) -> Alignment:
         def rank(fact: Expression) -> tuple[float, bool, int, str]:
             return -shares.get(fact, 0), case.anchor not in fact[1:], -str(fact).count("("), str(fact)
 
-        return sorted(
-            (f for f in tightest(facts) if type(f[-1]) is not Range or f[1] != case.anchor), key=rank
-        )
+        return sorted(tightest(f for f in facts if type(f[-1]) is not Range or f[1] != case.anchor), key=rank)
 
     # A statement that the case only mentions inside another is not one that it holds.
     facts = set(case.facts)
@@ -88,15 +88,15 @@ def align(generalization: Case, raw: Case, scheme: Scheme) -> Alignment:
             elif term == generalization.anchor:
                 node = wording.member(case.name), True, []
             else:
-                node = name(renamed(term)), term in mapping.entities, []
+                node = name(renamed(term)), term in entities, []
             places[key] = len(drawing)
             drawing.append(node)
         return places[key]
 
     for fact in listed(fact for fact, share in shares.items() if share > USUAL):
-        entities = {atom for atom in fact.atoms() if type(atom) is str}
+        roles = {atom for atom in fact.atoms() if type(atom) is str}
         terms = {(type(term), term) for term in (*fact.statements(), *fact.atoms())}
-        if (len(entities) > 1 or Expression in map(type, fact)) and len(terms | places.keys()) <= MOST_DRAWN:
+        if (len(roles) > 1 or Expression in map(type, fact)) and len(terms | places.keys()) <= MOST_DRAWN:
             draw(fact)
     return Alignment(
         [(shares[fact], words(partners[fact])) for fact in shared[:MOST_ROWS]],

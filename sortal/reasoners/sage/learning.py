@@ -6,10 +6,12 @@ members. Several contexts have a concept above them; the single one for all case
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from sortal.cases import Case
 from sortal.errors import InputError
-from sortal.hierarchy import Concept, Hierarchy, Member
+from sortal.hierarchy import Concept, Hierarchy, Member, State
 from sortal.progress import log, task
 from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.compiled.encoder import Encoder
@@ -20,6 +22,13 @@ from sortal.reasoners.sage import triggers
 from sortal.reasoners.sage.contexts import THRESHOLD, Context, Item
 from sortal.reasoners.workers import Workers
 from sortal.scheme import Scheme
+
+
+@dataclass(frozen=True)
+class SageState(State):
+    scheme: dict[str, Any]
+    # The value of the trigger that each context stands for.
+    contexts: list[str]
 
 
 def learn(
@@ -62,7 +71,7 @@ def learn(
     hierarchy = Hierarchy(
         "sage", {}, {}, {"threshold": threshold, "cutoff": cutoff} | ({"by": by} if by else {})
     )
-    hierarchy.state = {"scheme": scheme.to_json(), "contexts": list(contexts)}
+    hierarchy.state = SageState(scheme.to_json(), list(contexts)).to_json()
     with task("Describing the contexts"):
         _fill(hierarchy, contexts, list(described.values()), arrays, encoder, workers)
         annotate(hierarchy, described)
@@ -72,7 +81,7 @@ def learn(
 
 
 def context_ids(hierarchy: Hierarchy) -> list[str]:
-    """The concepts that are contexts, in the order of `state["contexts"]`."""
+    """The concepts that are contexts, in the order of `SageState.contexts`."""
     return hierarchy.children()[hierarchy.root.id] if "by" in hierarchy.parameters else [hierarchy.root.id]
 
 
@@ -85,7 +94,7 @@ def _restore(
     workers: Workers | None,
 ) -> None:
     """Counting the members again brings back what was pruned, and forgets the cases that have left."""
-    values = dict(zip(context_ids(previous), previous.state["contexts"], strict=True))
+    values = dict(zip(context_ids(previous), SageState.of(previous).contexts, strict=True))
     kept, groups = [], defaultdict(list)
     for name, row in sorted(rows.items()):
         for id, _ in previous.places(name):
@@ -152,7 +161,7 @@ def _fill(
 def _name_contexts(hierarchy: Hierarchy, by: str, case: Case) -> None:
     """A context is called by its value, and other concepts give way."""
     label = case.vocabulary.label
-    names = dict(zip(context_ids(hierarchy), map(label, hierarchy.state["contexts"]), strict=True))
+    names = dict(zip(context_ids(hierarchy), map(label, SageState.of(hierarchy).contexts), strict=True))
     names[hierarchy.root.id] = f"any {label(by)}"
     for id, concept in hierarchy.concepts.items():
         concept.label = names.get(id) or concept.label

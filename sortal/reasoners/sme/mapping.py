@@ -22,7 +22,8 @@ from sortal.scheme import described
 
 # As in SME v4: so many mappings at most, and none below this share of the best score.
 MOST_MAPPINGS = 3
-CUTOFF = 0.8
+# A further mapping is given only if its score is at least this share of the best one's.
+LEAST_SHARE_OF_BEST = 0.8
 
 
 _NO_RULES = np.empty((0, 2), np.int32)
@@ -105,7 +106,7 @@ class Mapping:
         """Up to two other mappings that score at least 0.8 of this one, best first."""
         seen, found = [self._paired()[2]], []
         for mapping in explored(self.base, self.target, self._places, self._effort, self._rules):
-            if mapping.score < CUTOFF * self.score or len(seen) == MOST_MAPPINGS:
+            if mapping.score < LEAST_SHARE_OF_BEST * self.score or len(seen) == MOST_MAPPINGS:
                 break
             if mapping.score <= self.score * (1 + 1e-9) and (pairs := mapping._paired()[2]) not in seen:
                 seen.append(pairs)

@@ -16,7 +16,7 @@ from sortal.kb.readers.rdf.instances import instances, largest_classes, resolve
 from sortal.kb.readers.rdf.neighbourhoods import MAX_VALUES, Neighbourhoods
 from sortal.kb.readers.rdf.statements import Statements
 from sortal.kb.readers.rdf.terms import OWL, PREFIXES, SAME_AS, TYPE, is_builtin
-from sortal.kb.readers.reading import Habits, Reading
+from sortal.kb.readers.reading import Reading, ReadOptions
 from sortal.kb.readers.tables.retyping import as_user_typed
 from sortal.progress import log, tracked
 from sortal.wording import counted
@@ -24,7 +24,7 @@ from sortal.wording import counted
 
 def read_rdf(reading: Reading, earlier: Iterable[Quad]) -> Iterator[Case]:
     """The cases of `reading.documents`, taken as one graph. `earlier` quads add context but no cases."""
-    documents, habits = reading.documents, reading.habits
+    documents, remembered = reading.documents, reading.remembered
     place = ", ".join(document.name for document in documents)
     prefixes = PREFIXES | {k: v for document in documents for k, v in document.prefixes.items()}
     graph = Graph((quad for document in documents for quad in document.quads), Terms())
@@ -50,10 +50,10 @@ def read_rdf(reading: Reading, earlier: Iterable[Quad]) -> Iterator[Case]:
         )
     except InputError as error:
         raise placed(error, place) from None
-    every = instances(graph, classes, kinds or habits.classes)
+    every = instances(graph, classes, kinds or remembered.classes)
     new = [node for node in every if node in types and node not in added_to]
     if not kinds and new and not _has_named_graphs(documents):
-        kinds = habits.classes
+        kinds = remembered.classes
         log.info("%s: the cases are the instances of %s, as before", place, ", ".join(kinds))
     if kinds:
         reading.cases_of = kinds
@@ -66,20 +66,22 @@ def read_rdf(reading: Reading, earlier: Iterable[Quad]) -> Iterator[Case]:
         yield from _by_instance(reading, graph, statements, every, new, place)
     elif named := list(_by_graph(reading, graph.terms, statements)):
         yield from named
-    elif habits.cases_of:
-        before = ", ".join(habits.classes)
+    elif remembered.cases_of:
+        before = ", ".join(remembered.classes)
         log.info("%s: no instance of %s here; for other cases, give --cases-of", place, before)
     elif types:
         _ask_for_class(list(types.values()), classes, has_axioms, place)
 
 
 def read_again(
-    quads: Iterable[Quad], prefixes: dict[str, str], vocabulary: Vocabulary, habits: Habits
+    quads: Iterable[Quad], prefixes: dict[str, str], vocabulary: Vocabulary, remembered: ReadOptions
 ) -> Reading:
     """All the RDF that a collection has taken in, read as if it had come at once."""
-    reading = Reading(vocabulary, depth=habits.depth, exclude=tuple(habits.exclude), habits=habits)
+    reading = Reading(
+        vocabulary, depth=remembered.depth, exclude=tuple(remembered.exclude), remembered=remembered
+    )
     reading.documents.append(Document("the knowledge base", "", list(quads), prefixes))
-    reading.cases_of = habits.classes
+    reading.cases_of = remembered.classes
     reading.cases = as_user_typed(read_rdf(reading, ()), reading, "the knowledge base")
     return reading
 

@@ -29,7 +29,7 @@ from sortal.scheme import THIS
 
 def read_table(path: Path, reading: Reading) -> Iterator[Case]:
     """Add a file to the reading's tables, whose cases come from `read_tables`."""
-    reading.tables.append(load_table(path, [reading.id or reading.habits.id or "id"]))
+    reading.tables.append(load_table(path, [reading.id or reading.remembered.id or "id"]))
     yield from ()
 
 

@@ -82,13 +82,13 @@ def _keys(table: Table, reading: Reading) -> str | None:
         return None
     log.info("%s: the column %r names the cases", table.place, column)
     # A later file may be too short to tell.
-    reading.habits = reading.habits._replace(id=column)
+    reading.remembered = reading.remembered._replace(id=column)
     return column
 
 
 def _usual_id(table: Table, reading: Reading) -> str | None:
     """The column that named the earlier rows, or one called id; or else a usual one that tells rows apart."""
-    certain = [reading.habits.id] if reading.habits.id else []
+    certain = [reading.remembered.id] if reading.remembered.id else []
     first = [column for column in list(table.columns)[:1] if IDENTIFIER.search(column)]
     for usual in (*certain, "id", *first, "name", _UNNAMED):
         column = table.find(usual)
