@@ -71,8 +71,10 @@ def prune(store: Store) -> Pruned:
                 _prune_hierarchy(store, revision)
         _keep_last(store, last)
         kept = [revision for revision in _latest(store) if not store.is_withheld(revision)]
-        for name in {revision.name for revision in _latest(store)} - {revision.name for revision in kept}:
-            drop_decisions(store, name)
+        for hidden in filter(store.is_withheld, _latest(store)):
+            if hidden.collection in store.collections() and read_decisions(store, hidden.name):
+                raise InputError(f"learn {hidden.name!r} again first, or its decisions would be pruned too")
+            drop_decisions(store, hidden.name)
         store.drop_revisions(dropped := [revision for revision in store.revisions() if revision not in kept])
         texts.keep_models(store, {key for revision in kept for key in _models(store, revision)})
         for record in filter(traces.is_trace, store.record_names()):
@@ -143,14 +145,14 @@ def _prune_hierarchy(store: Store, revision: Revision) -> None:
     decided = (names for d in read_decisions(store, revision.name) for names in _named(d))
     gone = set(tree.members).union(*decided) - cases.keys()
     scheme = tree.scheme()
-    lost = traces.unmentioned(store, {*scheme.constants, *getattr(scheme, "words", ())})
-    if lost or not gone.isdisjoint(tree.members):
-        _forget(store, revision, gone, lambda texts: lost.intersection(texts), anew=True)
+    lost = traces.unmentioned(store, {*scheme.constants, *getattr(scheme, "words", ()), *gone})
+    if lost - gone or not lost.isdisjoint(_learned(tree)) or not gone.isdisjoint(tree.members):
+        _forget(store, revision, gone, lost.intersection)
     elif gone:
-        _revise_decisions(store, revision.name, gone, lambda texts: set())
+        _revise_decisions(store, revision.name, gone, lost.intersection)
 
 
-def _forget(store: Store, revision: Revision, names: set[str], find: Finder, anew: bool = False) -> None:
+def _forget(store: Store, revision: Revision, names: set[str], find: Finder) -> None:
     """Give a hierarchy a revision that holds nothing of some removed cases."""
     learner = LEARNERS[revision.learner]
     store.withhold(revision)
@@ -159,23 +161,37 @@ def _forget(store: Store, revision: Revision, names: set[str], find: Finder, ane
     _revise_decisions(store, revision.name, names, find)
     try:
         with store.attempt() as take_back:
-            if not anew:
-                hierarchy = learner.update(store, revision, None, None)
-            # An update keeps the way that the cases were described, which may name what is gone.
-            if anew or store.latest(revision.name) == revision or find(_learned(hierarchy)):
+            hierarchy = learner.update(store, revision, None, None)
+            if find(_learned(cleaned := _cleaned(hierarchy, find))):
                 take_back()
-                hierarchy = learner.relearn(store, revision)
-            if found := find(label for label, _ in hierarchy.retired.values()):
-                run, decisions = store.revision(revision.name).run, read_decisions(store, revision.name)
+                log.info("Learning %r anew, since it was built on what was removed.", revision.name)
+                cleaned = _cleaned(hierarchy := learner.relearn(store, revision), find)
+            latest = store.latest(revision.name) or revision
+            if cleaned != hierarchy or latest == revision:
+                decisions = read_decisions(store, revision.name)
                 take_back()
-                retired = {
-                    id: (_without(found, label), heir) for id, (label, heir) in hierarchy.retired.items()
-                }
-                store.add_hierarchy(replace(hierarchy, retired=retired), run)
+                store.add_hierarchy(cleaned, latest.run)
                 if decisions:
                     put_decisions(store, revision.name, decisions)
     except InputError as error:
         log.warning("The hierarchy %r is hidden until you learn it again: %s.", revision.name, error)
+
+
+def _cleaned(hierarchy: Hierarchy, find: Finder) -> Hierarchy:
+    """Without the values that an update keeps although no case has them: in the scheme, and in old labels."""
+    scheme = hierarchy.state.get("scheme", {})
+    found = find([*_strings(scheme), *(label for label, _ in hierarchy.retired.values())])
+
+    def cleaned(value: Any) -> Any:
+        # The scheme's lists of texts are sets, and a key with a colon is an IRI rather than a field.
+        if isinstance(value, dict):
+            return {key: cleaned(item) for key, item in value.items() if ":" not in key or key not in found}
+        if isinstance(value, list):
+            return [cleaned(item) for item in value if not (isinstance(item, str) and item in found)]
+        return value
+
+    retired = {id: (_without(found, label), heir) for id, (label, heir) in hierarchy.retired.items()}
+    return replace(hierarchy, retired=retired, state=hierarchy.state | {"scheme": cleaned(scheme)})
 
 
 def _learned(hierarchy: Hierarchy) -> Iterator[str]:
@@ -190,7 +206,7 @@ def _strings(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield str(value)
     elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
+        for item in value.items() if isinstance(value, dict) else value:
             yield from _strings(item)
 
 

@@ -106,7 +106,7 @@ def remove(
     ] = None,
     kb: KbOption = DEFAULT_KB,
 ) -> None:
-    """Remove cases or a collection. Hierarchies follow at the next update."""
+    """Remove cases or a collection, and update the hierarchies that held them."""
     with KnowledgeBase(kb) as knowledge:
         knowledge.remove(*names or (), collection=collection)
 

@@ -3,7 +3,7 @@ import zlib
 import pytest
 
 from sortal import KnowledgeBase
-from sortal.errors import UnknownNameError
+from sortal.errors import InputError, UnknownNameError
 from sortal.kb import index
 
 # All that is said of the case to be removed has this in it.
@@ -64,6 +64,7 @@ def test_after_remove_nothing_new_shows_the_case(learned, tmp_path):
         (r.label, r.concept) for r in kb.tree()
     }
     assert len(kb.members()) == len(kb.cases()) == 12
+    assert not any(kb.store.changes(kb.store.revision()))
 
 
 def test_prune_leaves_no_trace_in_the_file_or_beside_it(learned):
@@ -105,6 +106,8 @@ def test_a_removed_collection_hides_its_hierarchies_until_they_are_learned_again
     restored.ingest(kb.export(tmp_path / "backup.nq"))
     assert stored(restored) == []
     kb.ingest(tmp_path / "people.csv")
+    with pytest.raises(InputError, match="learn 'nearest-merge' again first"):
+        kb.prune()
     kb.cluster(3)
     assert kb.tree() == before
     kb.remove(collection="default")

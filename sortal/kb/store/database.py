@@ -174,6 +174,10 @@ class Database:
         with self.reading():
             return self.execute(statement, *parameters).fetchall()
 
+    def clock(self) -> int:
+        """The number of the last write, or of this one."""
+        return self._session.clock if self._session.mode == "write" else self.meta("clock")
+
     def meta(self, key: str) -> Any:
         found = self.select("SELECT value FROM meta WHERE key = ?", key)
         return found[0][0] if found else None

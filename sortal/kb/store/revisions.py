@@ -49,7 +49,7 @@ class Revisions(Collections):
             last = self.latest(name)
             if last.learner != learner if last else name in Iris.CONCEPTS.keys() - {learner}:
                 raise InputError(f"the name {name!r} belongs to another learner's hierarchy")
-            return Run(learner, name, scope, self.meta("clock"), datetime.now().astimezone())
+            return Run(learner, name, scope, self.clock(), datetime.now().astimezone())
 
     def revisions(self, name: str | None = None) -> list[Revision]:
         """Those of one name, or all; the oldest first."""
