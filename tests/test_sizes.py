@@ -130,7 +130,8 @@ def test_a_stored_library_has_new_cases_whether_or_not_its_index_is_kept(
     kb.retrieve("p0")
     kb.ingest(parts(tmp_path / "new.ttl", range(90, 90 + arrivals)))
     everything = kb.retrieve("p0", top=200)
-    assert {found.name for found in everything} == {row.case for row in kb.cases()[1:]}
+    alike = {row.case for row in kb.cases()[1:] if kb.match("p0", row.case).nsim > 0}
+    assert {found.name for found in everything} == alike > {"http://example.org/p90"}
     assert kb.retrieve("p0", top=1) == everything[:1]
 
 
