@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import math
+import re
 from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
-from sortal.cases import Case, Cases, Constant, DescribedCase, Expression, LazyCases, Resource, case_list
+from sortal.cases import Case, Cases, Constant, DescribedCase, Expression, Generalization, LazyCases, Resource, Vocabulary, case_list
+from sortal.context import Context
+from sortal.described import SOMETHING, THIS, Range, Word
 
-# Every described case calls its anchor this, so that a million rows share a few hundred statements.
-THIS = "this"
-# Two books by different authors are alike in having one: each also has (author this something).
-SOMETHING = Resource("urn:sortal:vocabulary#something")
-# That tells cases apart only for a link that at most this share of them have.
+# Having a link tells cases apart only if at most this share of them have it.
 OPTIONAL = 0.9
 
 CUTS = 7
@@ -28,16 +28,18 @@ CUTS_FOR_PARTS = 2
 FEWEST_IDENTIFIERS = 20
 
 _EPOCH = datetime(1970, 1, 1)
-_SETS = "constants", "dates", "ignored", "optional"
-
-
-class Range(Constant):
-    """One side of a cut through a quantity, such as "≥ 20" or "< 2021-06-01".
-
-    A value is described by its side of every cut, so that near values share most of their statements.
-    """
-
-    __slots__ = ()
+_SETS = "constants", "dates", "ignored", "optional", "texts", "words"
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_TAG = re.compile(r'"@[\w-]+$')
+_FUNCTION_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        "about also an and any are as at be been being but by can could did do does each for from had has have "
+        "he her him his how if in into is it its may more most no not of on or other our she so some such "
+        "than that the their them then there these they this those to was we were what when where which "
+        "while who will with would you your",
+    )
+)
 
 
 @dataclass
@@ -56,6 +58,13 @@ class Scheme:
     ignored: frozenset[str] = frozenset()
     values: dict[str, int] = field(default_factory=dict)
     optional: frozenset[str] = frozenset()
+    # The properties that hold free text, and the words that more than one of those texts has.
+    texts: frozenset[str] = frozenset()
+    words: frozenset[str] = frozenset()
+    # Each cut's share of its quantity's scale. A cut in a wide gap has a large one.
+    steps: dict[str, list[float]] = field(default_factory=dict)
+    # Cases that are sorted into concepts are also described by their surroundings.
+    context: Context | None = None
 
     def __post_init__(self) -> None:
         self._statements: dict[tuple[Any, ...], tuple[Expression, ...]] = {}
@@ -63,18 +72,21 @@ class Scheme:
     @classmethod
     def fit(cls, cases: Iterable[Case]) -> Scheme:
         """One pass over the cases, which need not be held in memory."""
+        from sortal.cuts import cuts  # numpy would slow the commands that need no scheme
+
         mentions: Counter[str] = Counter()
         quantities: dict[str, array[float]] = defaultdict(lambda: array("d"))
         values: dict[str, Counter[str]] = defaultdict(Counter)
         dates, of_parts, of_neighbours, to_resources = set(), set(), set(), set()
         linked: Counter[str] = Counter()
-        total = 0
+        total, declared = 0, Vocabulary()
         for case in cases:
             total += 1
             if is_plain(case):
                 continue
-            anchor = case.anchor
+            anchor, declared = case.anchor, case.vocabulary
             resources: set[Any] = {case.iri} if case.iri else set()
+            seen = set()
             for fact in case.facts:
                 kind = type(value := fact[-1])
                 if len(fact) != 3 or fact[1] != anchor or kind is Resource or kind is Expression:
@@ -86,7 +98,9 @@ class Scheme:
                     if type(fact[1]) is Resource:
                         # A neighbour's value counts once, however many cases reach it.
                         of_neighbours.add(fact)
-                    of_parts.add(fact[0])
+                    if type(fact[1]) is Resource or fact[0] in seen:
+                        of_parts.add(fact[0])
+                    seen.add(fact[0])
                 if kind is Constant:
                     values[fact[0]][value] += 1
                 elif isinstance(value, float):
@@ -98,21 +112,31 @@ class Scheme:
                 mentions.update(resources)
                 linked.update({link[0] for link in _links(case)})
 
-        ordered = {name: sorted(filter(math.isfinite, found)) for name, found in quantities.items()}
-        serial = {name for name, found in ordered.items() if name not in dates and _is_serial(found)}
+        types = defaultdict(str, {name: predicate.datatype or "" for name, predicate in declared.items()})
+        ordered = {name: list(filter(math.isfinite, found)) for name, found in quantities.items()}
+        serial = {name for name in ordered.keys() - dates if not types[name] and _is_serial(ordered[name])}
         unique = {name for name, found in values.items() if name not in ordered and _is_unique(found)}
-        cuts = {
-            name: _cuts(found, CUTS_FOR_PARTS if name in of_parts else CUTS, name in dates)
+        texts = {name for name in values if types[name] == "text" or (not types[name] and _is_text(values[name]))}
+        ignored = (serial | unique | {name for name in (*values, *ordered) if types[name] == "id"}) - texts
+        words: Counter[str] = Counter()
+        for name in texts:
+            for text, count in values[name].items():
+                words.update(list(set(words_of(text))) * min(count, 2))
+        quantified = {
+            name: cuts(found, CUTS_FOR_PARTS if name in of_parts else CUTS, name in dates)
             for name, found in sorted(ordered.items())
-            if name not in serial
+            if name not in ignored
         }
         return cls(
             frozenset(str(name) for name, count in mentions.items() if count > 1),
-            cuts,
+            {name: list(found) for name, found in quantified.items()},
             frozenset(dates),
-            frozenset(serial | unique),
+            frozenset(ignored),
             {name: len(values[name]) for name in sorted(values)},
             frozenset(name for name in to_resources if 0 < linked[name] <= OPTIONAL * total),
+            frozenset(texts),
+            frozenset(word for word, count in words.items() if count > 1),
+            {name: list(found.values()) for name, found in quantified.items()},
         )
 
     @classmethod
@@ -146,7 +170,9 @@ class Scheme:
                 kind, value = float, _magnitude(value)
             if functor in ignored and (kind is Constant or kind is float):
                 continue
-            if (kind is Constant or kind is float) and len(fact) == 3 and fact[1] == anchor:
+            if kind is Constant and functor in self.texts:
+                facts += self._mentions(self._term(fact, anchor))
+            elif (kind is Constant or kind is float) and len(fact) == 3 and fact[1] == anchor:
                 # The anchor's values recur, so their statements are made once.
                 key = functor, bisect_right(cuts.get(functor, ()), value) if kind is float else value
                 if (statements := known.get(key)) is None:
@@ -154,20 +180,30 @@ class Scheme:
                 facts += statements
             else:
                 facts += self._ranges(self._term(fact, anchor))
-        if self.optional:
+        plain = len(facts)
+        if self.context:
+            facts += self.context.around(case)
+        elif self.optional:
             facts += (Expression(link) for link in _links(case) if link[0] in self.optional)
-        # Two values of one predicate can share ranges.
-        repeats = len(set(map(itemgetter(0), case.facts))) < len(case.facts)
+        # Two values of one predicate can share ranges, words and paths.
+        repeats = len(facts) > plain or self.texts or len(set(map(itemgetter(0), case.facts))) < len(case.facts)
         distinct = tuple(dict.fromkeys(facts) if repeats else facts)
         return DescribedCase(case.name, distinct, case.vocabulary, anchor and THIS, case.iri)
+
+    def in_context(self, cases: Iterable[Case]) -> Scheme:
+        """The same, also describing each case by its surroundings among these."""
+        return replace(self, context=Context.fit(cases))
+
+    def summarize(self, case: Case) -> Case:
+        """A case as a hierarchy's generalizations have it: described, with its surroundings summed up."""
+        case = self.describe(case)
+        if not self.context or case.anchor is None or isinstance(case, Generalization):
+            return case
+        return replace(case, facts=self.context.summarized(case.facts))
 
     def describe_lazily(self, cases: Mapping[str, Case]) -> Mapping[str, Case]:
         """For work that reads only some of the cases."""
         return LazyCases(cases, lambda name: self.describe(cases[name]))
-
-    def is_coarse(self) -> bool:
-        """Whether some quantity has so many values that unequal ones share a range."""
-        return any(len(cuts) >= CUTS - 1 for cuts in self.cuts.values())
 
     def summary(self) -> dict[str, str]:
         """What was made of each column or property that has values."""
@@ -175,16 +211,28 @@ class Scheme:
         for name, cuts in self.cuts.items():
             kind = "date" if name in self.dates else "number"
             made[name] = f"{kind}, {len(cuts) + 1} ordered ranges" if cuts else f"{kind}, one value"
-        return made | dict.fromkeys(sorted(self.ignored), "identifier or free text, not learned from")
+        made |= dict.fromkeys(sorted(self.texts), "free text, learned from by its words")
+        return made | dict.fromkeys(sorted(self.ignored), "identifier, not learned from")
 
     def to_json(self) -> dict[str, Any]:
         sets = {name: sorted(getattr(self, name)) for name in _SETS}
-        return sets | {"cuts": self.cuts, "values": self.values}
+        context = self.context and self.context.to_json()
+        return sets | {"cuts": self.cuts, "steps": self.steps, "values": self.values, "context": context}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Scheme:
-        sets = {name: frozenset(saved[name]) for name in _SETS}
-        return cls(cuts=saved["cuts"], values=saved["values"], **sets)
+        sets = {name: frozenset(saved.get(name, ())) for name in _SETS}
+        context = Context.from_json(saved["context"]) if saved.get("context") else None
+        return cls(cuts=saved["cuts"], steps=saved.get("steps", {}), values=saved["values"], context=context, **sets)
+
+    def bounds(self) -> dict[tuple[str, str], tuple[int, bool, float]]:
+        """For each quantity and range: the cut's number, whether the range is above it, and its step."""
+        return {
+            (name, f"{side} {_spell(cut, name in self.dates)}"): (number, side == "≥", step)
+            for name, cuts in self.cuts.items()
+            for number, (cut, step) in enumerate(zip(cuts, self.steps.get(name) or repeat(1 / (len(cuts) or 1)), strict=False))
+            for side in "<≥"
+        }
 
     def _term(self, term: Any, anchor: str | None) -> Any:
         if type(term) is Expression:
@@ -192,6 +240,16 @@ class Scheme:
         if type(term) is Resource and term not in self.constants:
             return str(term)
         return THIS if type(term) is str and term == anchor else term
+
+    def _mentions(self, fact: Expression) -> list[Expression]:
+        """A statement for each known word of a text. Those about the anchor recur, so they are made once."""
+        head, known = fact[:-1], self._statements if fact[1] == THIS else {}
+        found = []
+        for word in dict.fromkeys(filter(self.words.__contains__, words_of(fact[-1]))):
+            if (statements := known.get(key := (head, word))) is None:
+                statements = known[key] = (Expression((*head, Word(word))),)
+            found += statements
+        return found
 
     def _ranges(self, fact: Expression) -> tuple[Expression, ...]:
         if not isinstance(fact[-1], float | datetime):
@@ -249,13 +307,13 @@ def _spell(cut: float, is_date: bool) -> str:
     return f"{cut:.15g}"
 
 
-def _is_serial(ordered: list[float]) -> bool:
+def _is_serial(values: list[float]) -> bool:
     """Whole numbers that count the cases off."""
     return (
-        len(ordered) >= FEWEST_IDENTIFIERS
-        and ordered[-1] - ordered[0] < 1.25 * len(ordered)
-        and all(value.is_integer() for value in ordered)
-        and len(set(ordered)) == len(ordered)
+        len(values) >= FEWEST_IDENTIFIERS
+        and max(values) - min(values) < 1.25 * len(values)
+        and all(value.is_integer() for value in values)
+        and len(set(values)) == len(values)
     )
 
 
@@ -265,25 +323,16 @@ def _is_unique(values: Counter[str]) -> bool:
     return total >= FEWEST_IDENTIFIERS and len(values) > 0.9 * total
 
 
-def _cuts(ordered: list[float], most: int, is_date: bool) -> list[float]:
-    """Round numbers that part the sorted values."""
-    distinct = list(dict.fromkeys(ordered))
-    if len(distinct) <= most + 1:
-        above: Iterable[int] = range(1, len(distinct))
-    else:
-        # Halfway between equal shares, which hide gaps, and equal widths, which a long tail would waste.
-        n, shares = len(ordered), [step / (most + 1) for step in range(1, most + 1)]
-        low, high = ordered[n // 50], ordered[-1 - n // 50]
-        marks = (ordered[int(n * share)] / 2 + (low * (1 - share) + high * share) / 2 for share in shares)
-        above = sorted({min(max(bisect_right(distinct, mark), 1), len(distinct) - 1) for mark in marks})
-    return [_roundest(distinct[i - 1], distinct[i], is_date) for i in above]
+def words_of(text: str) -> list[str]:
+    """The words of a text that say something, in lower case.
+
+    >>> words_of('"The Dynamics of 3 neural nets"@en')
+    ['dynamics', 'neural', 'nets']
+    """
+    return [word for word in _WORD.findall(_TAG.sub("", text).casefold()) if word not in _FUNCTION_WORDS]
 
 
-def _roundest(low: float, high: float, is_date: bool) -> float:
-    """The number with the fewest digits that is above `low` and at most `high`, near the middle."""
-    middle = low / 2 + high / 2
-    for digits in range(0 if is_date else -math.floor(math.log10(min(high - low, 1e307))) - 1, 330):
-        for cut in (round(middle, digits), round(high, digits)):
-            if low < cut <= high:
-                return cut + 0.0
-    return high
+def _is_text(values: Counter[str]) -> bool:
+    """Phrases of many kinds, which are alike by their words rather than as wholes."""
+    spaces = sum(count * value.count(" ") for value, count in values.items())
+    return len(values) >= FEWEST_IDENTIFIERS and spaces >= values.total() * (0.5 if _is_unique(values) else 2)

@@ -10,8 +10,8 @@ from typing import Any
 from sortal import grammar
 from sortal.cases import Constant, Expression, Resource, Vocabulary, local_name
 from sortal.grammar import ADJECTIVE, PREPOSITION
-from sortal.scheme import Range
-from sortal.statements import ANYTHING, Definition, Pattern, Phrase, Statement, tightness
+from sortal.described import NEAR, THAT, Range, Word, followed, is_description
+from sortal.statements import ANYTHING, Definition, Pattern, Phrase, Statement, Step, tightness
 
 TRUTH = dict.fromkeys(("true", "yes", "y", "t", "present"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "absent", "none"), False

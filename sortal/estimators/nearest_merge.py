@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sortal.estimators.inputs import CaseEstimator
 from sortal.reasoners.nearest_merge.learning import Settings, learn_tree
-from sortal.reasoners.placement import Placer
+from sortal.reasoners.nearest_merge.placing import placer
 from sortal.reasoners.workers import open_workers
 
 
@@ -68,11 +68,11 @@ class NearestMerge(ClusterMixin, CaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[np.int64]:
-        """The natural category whose generalization each case is most like."""
+        """The natural category under whose generalization each case is most probable."""
         check_is_fitted(self, "labels_")
         cases = self._cases(X, self._vocabulary, self.cases_of)
         with open_workers(self.n_jobs, self.scheduler) as workers:
-            return self._labels([p.category for p in Placer(self.hierarchy_, workers=workers).place(cases)])
+            return self._labels([p.category for p in placer(self.hierarchy_, workers=workers).place(cases)])
 
     def _labels(self, concepts: list[str]) -> NDArray[np.int64]:
         numbers = {category.id: number for number, category in enumerate(self.categories_)}

@@ -30,7 +30,7 @@ from sortal.kb.terms import (
     spelling,
     split,
 )
-from sortal.scheme import Range
+from sortal.described import Range, Word
 
 # Numbers and identifiers hardly recur, so the memos are emptied before they grow with the data.
 _MOST_REMEMBERED = 200_000
@@ -52,6 +52,7 @@ class GraphWriter:
             Constant: Memo(literal),
             Resource: Memo(resource),
             Range: Memo(lambda text: f"{literal(text)}^^{SORTAL.Range}"),
+            Word: Memo(lambda text: f"{literal(text)}^^{SORTAL.Word}"),
             float: Memo(literal),
         }
 
@@ -219,4 +220,6 @@ def _atom(term: str) -> Any:
         return Constant(text)
     if term.endswith(SORTAL.Range):
         return Range(text)
+    if term.endswith(SORTAL.Word):
+        return Word(text)
     return datetime.fromisoformat(text) if term.endswith(XSD.dateTime) else float(text)

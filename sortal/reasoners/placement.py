@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal.cases import Case
+from sortal.described import NEAR, is_description
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import task
@@ -69,11 +70,11 @@ class Placer:
         self.hierarchy, self.workers, self.effort = hierarchy, workers, effort
         self._load, self._cases = load, cases or {}
         self._loaded = {id: c.generalization for id, c in hierarchy.concepts.items() if c.generalization}
-        self._children = hierarchy.children()
+        self.children = hierarchy.children()
         self._contexts = set(context_ids(hierarchy)) if hierarchy.learner == "sage" else set()
         # Only Nearest-Merge's own method weighs statements; the others leave them as SME does.
         weighted = not self._contexts and hierarchy.parameters.get("method", "default") == "default"
-        self._encoder = Encoder(hierarchy.scheme(), weighted)
+        self.encoder = Encoder(hierarchy.scheme(), weighted)
 
     @cached_property
     def exemplars(self) -> Exemplars:
@@ -90,7 +91,7 @@ class Placer:
         # What is in several contexts speaks for the narrowest, as ties go to the first.
         alone.sort(key=lambda example: concepts[example[0]].size)
         narrowest = sorted(contexts, key=lambda id: (concepts[id].size, id))
-        ids = [id for context in narrowest for id in self._children[context]]
+        ids = [id for context in narrowest for id in self.children[context]]
         # A context whose examples are gone is still known by what they had in common.
         ids += sorted(contexts - {concepts[id].parent for id in ids} - {id for id, _ in alone})
         return self._exemplars(ids, alone)
@@ -99,7 +100,7 @@ class Placer:
         """Without `descend`, a case stays in its natural category, which saves reading the subordinates."""
         found = []
         with task("Placing cases", len(cases)) as advance:
-            for probes in self._encoder.chunks(map(self._bare, cases)):
+            for probes in self.encoder.chunks(map(self._bare, cases)):
                 found += self._place(probes, descend)
                 advance(len(probes.cases))
         return found
@@ -108,11 +109,18 @@ class Placer:
         """What follows for a case from a concept, or from the nearest above it that has several members."""
         lineage = self.hierarchy.lineage(concept)
         (generalization,) = self._generalizations([next((c.id for c in lineage if c.size > 1), concept)])
-        return likely_inferences(generalization, self._encoder.scheme.describe(self._bare(case)))
+        return likely_inferences(generalization, self.encoder.scheme.summarize(self._bare(case)))
+
+    def rank(self, probes: CaseArrays, exemplars: Exemplars) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """For each probe, some of the exemplars, the best first, and its NSIM to each."""
+        return nearest(probes, exemplars.arrays, exemplars.postings, self.workers, self.effort)
+
+    def goes_down(self, concept: str, above: float, below: float) -> bool:
+        """Whether a case goes on from a concept to its best subordinate, given its NSIM to the two."""
+        return below > above
 
     def _place(self, probes: CaseArrays, descend: bool) -> list[Placement]:
-        owners, arrays, index = self.exemplars
-        rows, nsims = nearest(probes, arrays, index, self.workers, self.effort)
+        owners, (rows, nsims) = self.exemplars.concepts, self.rank(probes, self.exemplars)
         found = []
         for ids, similarities in zip(owners[rows].tolist(), nsims.tolist(), strict=True):
             rivals = map(Member, map(self._category, ids), similarities)
@@ -145,18 +153,18 @@ class Placer:
         while moving:
             at, similarities, moving = defaultdict(list), moving, {}
             for probe in similarities:
-                if self._children[found[probe].concept]:
+                if self.children[found[probe].concept]:
                     at[found[probe].concept].append(probe)
             for concept, here in at.items():
-                ids, arrays, index = self._exemplars(self._children[concept])
-                rows, nsims = nearest(probes.take(here), arrays, index, self.workers, self.effort)
+                below = self._exemplars(self.children[concept])
+                ids, (rows, nsims) = below.concepts, self.rank(probes.take(here), below)
                 for probe, id, nsim in zip(here, ids[rows[:, 0]].tolist(), nsims[:, 0].tolist(), strict=True):
-                    if nsim > similarities[probe]:
+                    if self.goes_down(concept, similarities[probe], nsim):
                         found[probe], moving[probe] = found[probe]._replace(concept=id), nsim
 
     def _exemplars(self, ids: list[str], examples: Sequence[tuple[str, Case]] = ()) -> Exemplars:
         cases = chain(self._generalizations(ids), (self._bare(case) for _, case in examples))
-        arrays = self._encoder.encode(cases)
+        arrays = self.encoder.encode(cases)
         return Exemplars(np.array(ids + [id for id, _ in examples]), arrays, Index.of([arrays]))
 
     def _generalizations(self, ids: list[str]) -> Iterable[Case]:
@@ -175,5 +183,7 @@ def likely_inferences(generalization: Case, case: Case) -> list[Inference]:
     found = match(generalization, case).inferences
     # That the others are linked to this very case is no reason to link it to itself.
     likely = [fact for fact in found if fact.probability > LIKELY and case.iri not in set(fact.atoms())]
+    # Paths and landmarks only sum up other facts.
+    likely = [fact for fact in likely if fact[0] != NEAR and not any(map(is_description, fact))]
     kept = set(tightest(likely))
     return sorted((fact for fact in likely if fact in kept), key=lambda fact: -fact.probability)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from sortal.api.learners import bcf
 from sortal.api.learners.learner import Learner
@@ -13,6 +14,9 @@ from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision, Run, Store
 from sortal.progress import log
 from sortal.reasoners.revision import review
+
+if TYPE_CHECKING:
+    from sortal.reasoners.placement import Placer
 
 
 def cluster(
@@ -59,7 +63,23 @@ def cluster(
         )
     if text_model:
         hierarchy.parameters["with_text"] = text_model
+    if method == "default":
+        _tell_support(hierarchy, k)
     return publish(store, LEARNER, run, hierarchy)
+
+
+def _tell_support(hierarchy: Hierarchy, k: int | None) -> None:
+    """Say which numbers of categories the evidence speaks for."""
+    from sortal.reasoners.nearest_merge.state import Learning
+
+    state, count = Learning.of(hierarchy), sum(concept.natural for concept in hierarchy.concepts.values())
+    if k and count > state.supported:
+        support = f"at most {state.supported:,}" if state.supported > 1 else "no groups at all"
+        log.warning("The data does not support %s categories: it shows %s.", f"{count:,}", support)
+    elif state.supported == 1 and not k:
+        log.warning("The data shows no groups, so the top concept is the only category. --k forces some.")
+    if state.other_counts:
+        log.info("The data also supports --k %s.", " or ".join(map(str, state.other_counts)))
 
 
 class NearestMerge(Learner):
@@ -96,6 +116,12 @@ class NearestMerge(Learner):
 
         cases = self.cases(store, run.collection, edited.parameters)
         refresh(edited, cases, only=review.disturbed(edited, before))
+
+    def placer(self, store: Store, revision: Revision, n_jobs: int | None = None) -> Placer:
+        from sortal.reasoners.nearest_merge.placing import placer
+        from sortal.reasoners.workers import Threads
+
+        return placer(store.tree(revision, state=True), partial(store.generalizations, revision), Threads(n_jobs))
 
     def split(self, store: Store, run: Run, tree: Hierarchy, names: list[str], k: int) -> list[set[str]]:
         from sortal.reasoners.nearest_merge import learn

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal.cases import Case, Constant, Expression, Generalization, Predicate, Term
+from sortal.described import is_description
 from sortal.errors import InputError, LimitError
 from sortal.reasoners.compiled.canonical import canonicalize
 from sortal.reasoners.compiled.layout import (
@@ -162,7 +163,7 @@ class Compiler:
                         forms.append(0)
                         counts.append(count)
                         self._names.append(crc32(term.encode(errors="replace")))
-                elif isinstance(term, Constant):
+                elif isinstance(term, Constant) or is_description(term):
                     continue
                 elif type(term) is not Expression:
                     raise InputError(f"case {case.name!r}: {expression} holds a {type(term).__name__}")

@@ -22,7 +22,7 @@ class Encoder:
 
     def chunks(self, cases: Iterable[Case]) -> Iterator[CaseArrays]:
         """Raw cases or generalizations, some thousands at a time."""
-        described = map(self.scheme.describe, cases)
+        described = map(self.scheme.summarize, cases)
         while chunk := list(islice(described, _CHUNK)):
             declared = declarations(chunk)
             self.predicates |= {name: declared[name] for name in declared if name not in self.predicates}

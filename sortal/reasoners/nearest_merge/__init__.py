@@ -1,7 +1,7 @@
 """Nearest-Merge (Liang and Forbus, 2014): a hierarchy of generalizations, built from the bottom up.
 
-`paper` follows the publication. The default method departs from it in the cost of a merge (`rounds`), in
-moving misplaced cases (`settling`) and in how it finds the natural categories (`splits`).
+`paper` follows the publication. The default method (`growing`) merges in several `views` of the cases, and
+one measure of `evidence` says which tree to believe, where to cut it, and where each case belongs.
 """
 
 from sortal.reasoners.nearest_merge.learning import learn

@@ -11,8 +11,8 @@ from sortal.hierarchy import Concept
 from sortal.progress import task
 from sortal.reasoners.compiled import CaseArrays, concatenate, to_case
 from sortal.reasoners.generalization import recount
-from sortal.reasoners.nearest_merge.tree import Floats, Ints, Tree, lowest_marked, parents, totals
-from sortal.reasoners.nearest_merge.units import CUTOFF, EFFORT, Units, grouped
+from sortal.reasoners.nearest_merge.tree import Floats, Ints, Tree, grouped, lowest_marked, parents, totals
+from sortal.reasoners.nearest_merge.units import CUTOFF, EFFORT, Units
 from sortal.reasoners.revision.identity import fresh_id
 from sortal.reasoners.sme import self_scores
 

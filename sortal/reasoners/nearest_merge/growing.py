@@ -1,141 +1,121 @@
-"""The default method: merge, cut, move misplaced cases, and choose the concepts that are worth browsing."""
+"""The default method: divide the cases into natural categories, and each of those while evidence is left."""
 
-import math
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
-from sortal.reasoners.compiled import CaseArrays
-from sortal.reasoners.nearest_merge.rounds import agglomerate
-from sortal.reasoners.nearest_merge.settling import mean_sketches, neighbourhoods, settle
-from sortal.reasoners.nearest_merge.sketches import Sketches
-from sortal.reasoners.nearest_merge.splits import Splits
-from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints, Tree, cut, lowest_marked, parents
-from sortal.reasoners.nearest_merge.units import Units, numbered
+from sortal.progress import task
+from sortal.reasoners.nearest_merge.cutting import Merged
+from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH
+from sortal.reasoners.nearest_merge.tree import Floats, Ints, Tree, expanded, grouped, numbered, parents, parts
+from sortal.reasoners.nearest_merge.units import Units
+from sortal.reasoners.nearest_merge.views import Sample, View, settle
 
-# A merge above the natural categories is no level of its own if it cost nearly as much as the next.
-SAME_LEVEL = 0.7
-FEWEST_TO_SPLIT = 8
-SMALLEST_SUBORDINATE = 3
-MOST_SUBORDINATES = 6
-# What a split must gain, on each level below the categories. Splitting mere noise loses far more.
-LEAST_GAINS = -0.15, 0.0
+# Subordinates are looked for in many places, so some weak split would be found by chance.
+LEAST_BELOW = 1.5
+FEWEST_TO_DIVIDE = 6
+# Groups have a superordinate if what parts them is at most this strong beside what parts them from the rest.
+SAME_LEVEL = 0.8
 
 
-class Grown(NamedTuple):
-    tree: Tree
-    # A cost between those of the merges that were kept and those that were undone.
-    threshold: float
+class Rule(NamedTuple):
+    """How the natural categories were told apart, so that later cases can be held to the same."""
+
+    view: str
+    price: float
 
 
-def grow(units: Units, k: int | None, min_size: int, full: bool, threshold: float | None = None) -> Grown:
-    """A tree with `k` natural categories; or else as many as `threshold` gives, or as the data suggests."""
-    merges, costs, pairs = agglomerate(units)
-    says = neighbourhoods(units, pairs)
-    splits = Splits(merges, costs, units.sizes, says)
-    heights = np.append(np.sort(splits.heights)[::-1], 0)
-    count = k or (splits.natural_count() if threshold is None else 1 + (heights > threshold).sum())
-    count = min(count, len(units))
-    undone, kept = heights[max(count - 2, 0)], heights[count - 1]
-    threshold = max(min(math.sqrt(undone * kept), 2 * kept), undone / 20)
-
-    categories = lowest_marked(parents(merges), cut(merges, costs, count))
-    before = numbered(categories[: len(units)])
-    loners = units.loners & (k is None)
-    labels, generalizations = settle(units, before, says, loners, min_size)
-
-    inside = categories[len(units) :] >= 0
-    merges, costs, tops = _regraft(merges, costs, inside, before, labels, says)
-    apart = np.bincount(labels, ~loners) == 0
-    upper, upper_costs = _crown(units, generalizations, mean_sketches(units, labels), apart)
-    first = len(units) + len(merges)
-    nodes = np.append(tops, first + np.arange(len(upper)))
-    merges = np.vstack([merges, nodes[upper]])
-    natural = np.zeros(2 * len(units) - 1, np.bool_)
-    natural[tops] = True
-
-    splits = Splits(merges, np.append(costs, upper_costs), units.sizes, says)
-    kept = splits.sizes > 1 if full else _browsable(splits, tops, first)
-    # So that SciPy, cutting the tree by height, finds the same categories.
-    costs = np.append(costs, np.maximum(upper_costs, np.nextafter(costs.max(initial=0), np.inf)))
-    return Grown(Tree(merges, costs, natural, ~kept & ~natural), threshold)
+class Division(NamedTuple):
+    arranged: Merged  # its leaves are the groups
+    rule: Rule
+    supported: int  # the most groups that the evidence supports
+    other_counts: list[int]
 
 
-def _crown(
-    units: Units, generalizations: CaseArrays, sketches: Sketches, apart: Flags
-) -> tuple[Ints, Floats]:
-    """The merges of the categories. Those that stand `apart` join last, straight under the top."""
-    count, order = len(apart), np.argsort(apart, kind="stable")
-    together = order[: max(count - apart.sum(), 1)]
-    merges, costs, _ = agglomerate(units, generalizations.take(together), sketches[together])
-    nodes = np.append(together, count + np.arange(count - 1))
-    last = np.column_stack([nodes[len(together) + len(merges) - 1 : -1], order[len(together) :]])
-    return np.vstack([nodes[merges], last]), np.append(costs, np.full(len(last), costs.max(initial=0)))
+def one_blas_thread() -> AbstractContextManager[object]:
+    """The number of threads changes how matrix products round, and so could change a tree."""
+    return threadpool_limits(1, "blas")
 
 
-def _regraft(
-    merges: Ints, costs: Floats, inside: Flags, before: Ints, labels: Ints, says: csr_array
-) -> tuple[Ints, Floats, Ints]:
-    """The merges within the categories once each moved unit sits by a neighbour, and each category's top."""
-    n = len(labels)
-    made: list[tuple[int, int, float]] = []
+def divide(views: list[View], k: int | None = None, min_size: int = 1, rule: Rule | None = None, least: float = LEAST_STRENGTH) -> Division:
+    """Cut the tree of the view that yields most, and let the units settle."""
+    if rule:
+        views = [view for view in views if view.name == rule.view] or views
+    if k:
+        views = [view for view in views if view.alike.max() + 1 >= k] or views[-1:]
+    trees = {view: view.explore(k or 1) for view in views}
 
-    def join(one: int, other: int, cost: float) -> int:
-        if min(one, other) < 0:
-            return max(one, other)
-        made.append((one, other, cost))
-        return n + len(made) - 1
-
-    # Most of a category's first members stay, so it is known by where they are now.
-    shared = csr_array((np.ones(n), (before, labels)))
-    stayed = labels == shared.argmax(axis=1)[before]
-    standing = [*np.where(stayed, np.arange(n), -1).tolist(), *[-1] * (n - 1)]
-    first_costs = np.append(costs, 0)[np.maximum(parents(merges)[:n] - n, -1)]
-    unhosted = []
-    for unit in np.flatnonzero(~stayed).tolist():
-        row = slice(*says.indptr[unit : unit + 2])
-        near = says.indices[row]
-        weights = says.data[row] * (stayed[near] & (labels[near] == labels[unit]))
-        if weights.any():
-            host = near[weights.argmax()]
-            standing[host] = join(standing[host], unit, min(first_costs[unit], first_costs[host]))
-        else:
-            unhosted.append(unit)
-
-    owners = [*labels.tolist(), *[-1] * (n - 1)]
-    for merge in np.flatnonzero(inside).tolist():
-        one, other = merges[merge].tolist()
-        standing[n + merge] = join(standing[one], standing[other], costs[merge])
-        owners[n + merge] = owners[one if standing[one] >= 0 else other]
-        standing[one] = standing[other] = -1
-
-    tops = [-1] * (labels.max() + 1)
-    for node, top in enumerate(standing):
-        if top >= 0:
-            tops[owners[node]] = join(tops[owners[node]], top, costs[inside].max(initial=0))
-    for unit in unhosted:
-        tops[labels[unit]] = join(tops[labels[unit]], unit, first_costs[unit])
-    rows = np.array(made).reshape(-1, 3)
-    return rows[:, :2].astype(np.int64), rows[:, 2], np.array(tops)
+    tree = trees[view := max(views, key=lambda view: (view.merit(trees[view]), view.name == "values"))]
+    price = rule.price if rule else max(1 + tree.best_yield(view.overhead), least)
+    natural = tree.count(price)
+    # A faint split may show only once its sides have settled.
+    faint = price == LEAST_STRENGTH and view.name == "values" and len(tree.merges) > 0
+    count = min(k or max(natural, 1 + faint), len(view.rows))
+    arranged = view.arrange(settle(view, tree.cut(count, natural)))
+    if not k and (kept := 1 + len(arranged.supported)) < count:
+        arranged = view.arrange(settle(view, arranged.cut(kept, kept)))
+    sizes = np.bincount(labels := arranged.leaves, view.sizes)
+    if sizes.min() < min_size:
+        large = np.flatnonzero(sizes >= min_size)
+        moved = np.where(sizes[labels] < min_size, view.likeliest(labels, large), labels) if len(large) else 0 * labels
+        arranged = view.arrange(numbered(moved))
+    supported = 1 + max(len(tree.supported), len(arranged.supported))
+    return Division(arranged, Rule(view.name, round(price, 4)), supported, tree.other_counts(count))
 
 
-def _browsable(splits: Splits, categories: Ints, first_upper: int) -> Flags:
-    """The distinct levels above the categories, and up to two below them."""
-    kept = np.zeros(len(splits.sizes), np.bool_)
-    above = parents(splits.merges)[first_upper:]
-    kept[first_upper:] = splits.heights[first_upper:] < SAME_LEVEL * splits.heights[above]
-    level = categories.tolist()
-    for least_gain in LEAST_GAINS:
-        found = [
-            splits.best(node, MOST_SUBORDINATES) for node in level if splits.sizes[node] >= FEWEST_TO_SPLIT
-        ]
-        level = [
-            part
-            for parts, gain in found
-            if gain > least_gain
-            for part in parts
-            if splits.sizes[part] >= SMALLEST_SUBORDINATE
-        ]
-        kept[level] = True
-    return kept
+def grow(units: Units, k: int | None, min_size: int, full: bool, rule: Rule | None = None) -> tuple[Tree, Division]:
+    """A tree with `k` natural categories, or else as many as the data has."""
+    sample, builder, everything = Sample(units), _Builder(len(units)), np.arange(len(units))
+
+    def branch(rows: Ints, views: list[View], division: Division | None) -> list[int]:
+        """Add the merges of some units. Gives the top node of each of their groups, and then of all."""
+        if division is None or not len(division.arranged.merges):
+            view = next(view for view in views[::-1] if view.name in ("values", "structure"))
+            advance(len(rows))
+            return [builder.join(rows, *expanded(view.alike, *view.tree))] * 2
+        arranged, tops = division.arranged, []
+        for group in grouped(arranged.leaves):
+            views = list(sample.views(rows[group])) if len(group) > 1 else []
+            divisible = len(group) > 1 and units.sizes[rows[group]].sum() >= max(FEWEST_TO_DIVIDE, 2 * min_size)
+            below = divide(views, None, max(min_size, 2), least=LEAST_BELOW) if divisible else None
+            tops.append(branch(rows[group], views, below)[-1] if views else int(rows[group[0]]))
+        first = builder.count
+        top = builder.join(np.array(tops), arranged.merges, arranged.heights)
+        above = parents(arranged.merges)[len(tops) : -1] - len(tops)
+        levels = np.flatnonzero(arranged.strengths[:-1] < SAME_LEVEL * arranged.strengths[above])
+        builder.kept += [*tops, *(first + levels).tolist()]
+        return [*tops, top]
+
+    with task("Sorting cases", len(units)) as advance, one_blas_thread():
+        views = list(sample.views(everything))
+        division = divide(views, k, min_size, rule)
+        categories = branch(everything, views, division)[:-1]
+    return builder.tree(categories, full), division
+
+
+class _Builder:
+    """Gathers small trees into one."""
+
+    def __init__(self, leaves: int):
+        self.count = leaves
+        self.kept: list[int] = []
+        self._merges, self._costs, self._heights = [np.empty((0, 2), np.int64)], [np.empty(0)], dict[int, float]()
+
+    def join(self, nodes: Ints, merges: Ints, costs: Floats) -> int:
+        """Add a tree over some nodes, higher than all of them. Gives its top."""
+        names = np.append(nodes, self.count + np.arange(len(merges)))
+        floor = max(self._heights.get(node, 0.0) for node in nodes.tolist())
+        self._merges.append(names[merges])
+        self._costs.append(floor + costs + 1e-9)
+        self._heights[int(names[-1])] = self._costs[-1].max(initial=floor)
+        self.count += len(merges)
+        return int(names[-1])
+
+    def tree(self, categories: list[int], full: bool) -> Tree:
+        natural, dissolved = np.zeros(self.count, np.bool_), np.full(self.count, not full)
+        natural[categories], dissolved[self.kept] = True, False
+        return Tree(np.vstack(self._merges), np.concatenate(self._costs), natural, dissolved & ~natural)

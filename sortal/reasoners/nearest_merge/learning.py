@@ -1,7 +1,7 @@
 """Learning a hierarchy from cases, by the default method or the paper's."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 from sortal.cases import Case, Cases, case_list
@@ -11,7 +11,8 @@ from sortal.progress import log
 from sortal.reasoners.explanation.evidence import annotate
 from sortal.reasoners.nearest_merge import paper
 from sortal.reasoners.nearest_merge.concepts import concepts_of
-from sortal.reasoners.nearest_merge.growing import Grown, grow
+from sortal.reasoners.nearest_merge.growing import Rule, grow
+from sortal.reasoners.nearest_merge.state import Learning
 from sortal.reasoners.nearest_merge.tree import Ints, Tree
 from sortal.reasoners.nearest_merge.units import Units
 from sortal.reasoners.workers import Threads, Workers
@@ -61,7 +62,7 @@ def learn(
     """A named and explained hierarchy of the cases. The settings are those of `Settings`.
 
     >>> chain, fork = [["on", "a", "b"], ["on", "b", "c"]], [["on", "a", "b"], ["on", "c", "b"]]
-    >>> hierarchy = learn(Case.of(str(n), facts) for n, facts in enumerate([chain, fork, chain, fork]))
+    >>> hierarchy = learn((Case.of(str(n), facts) for n, facts in enumerate([chain, fork] * 2)), n_clusters=2)
     >>> sorted(hierarchy.extension(id) for id, concept in hierarchy.concepts.items() if concept.natural)
     [['0', '2'], ['1', '3']]
     """
@@ -76,7 +77,8 @@ def learn_tree(
     cases: Mapping[str, Case], settings: Settings, scheme: Scheme | None, workers: Workers | None
 ) -> Learned:
     found = list(cases.values())
-    scheme = scheme or Scheme.fit(found)
+    if scheme is None:
+        scheme = Scheme.fit(found).in_context(found) if settings.method == "default" else Scheme.fit(found)
     learned = sort(list(cases), found, settings, scheme, workers or Threads())
     annotate(learned.hierarchy, scheme.describe_lazily(dict(zip(cases, found, strict=True))))
     count = sum(concept.natural for concept in learned.hierarchy.concepts.values())
@@ -92,7 +94,7 @@ def sort(
     settings: Settings,
     scheme: Scheme,
     workers: Workers,
-    threshold: float | None = None,
+    rule: Rule | None = None,
 ) -> Learned:
     """The concepts and their members, still without labels or evidence."""
     if not cases:
@@ -101,20 +103,21 @@ def sort(
     if not default:
         paper.check_size(len(cases))
     units = Units(cases, scheme, workers, collapsed=default, weighted=default)
+    state = Learning(scheme.to_json(), learned=len(cases))
     if default:
-        tree, threshold = grow(units, settings.n_clusters, settings.min_size, settings.full, threshold)
+        tree, found = grow(units, settings.n_clusters, settings.min_size, settings.full, rule)
+        state = replace(state, **found.rule._asdict(), supported=found.supported, other_counts=found.other_counts)
     else:
-        tree, threshold = _as_published(units, settings)
+        tree = _as_published(units, settings)
     concepts, homes, similarities = concepts_of(tree, units, settings.max_depth, settings.min_size)
     places = [Member(*place) for place in zip(homes, similarities.round(4).tolist(), strict=True)]
     members = {name: places[unit] for name, unit in zip(names, units.of_case.tolist(), strict=True)}
-    state = {"scheme": scheme.to_json(), "threshold": round(threshold / len(cases), 9), "learned": len(cases)}
     return Learned(
-        Hierarchy("nearest-merge", concepts, members, settings.to_json(), state=state), tree, units.of_case
+        Hierarchy("nearest-merge", concepts, members, settings.to_json(), state=state.to_json()), tree, units.of_case
     )
 
 
-def _as_published(units: Units, settings: Settings) -> Grown:
+def _as_published(units: Units, settings: Settings) -> Tree:
     k = settings.n_clusters and min(settings.n_clusters, len(units))
     if settings.method == "paper":
         tree = paper.nearest_merge(units.arrays, k, settings.lower_bound, settings.upper_bound, units.workers)
@@ -122,4 +125,4 @@ def _as_published(units: Units, settings: Settings) -> Grown:
         tree = paper.average_linkage(
             units.arrays, k, "cv" if settings.method == "average-cv" else "sme", units.workers
         )
-    return Grown(tree if settings.full else tree._replace(dissolved=tree.dissolved | tree.deep(2)), 0.0)
+    return tree if settings.full else tree._replace(dissolved=tree.dissolved | tree.deep(2))

@@ -1,185 +1,105 @@
-"""Nearest-Merge in rounds: concepts that are each other's nearest merge at the same time.
+"""Nearest-Merge on sketches: the two nearest concepts merge, until one is left.
 
-The nearest pair is the one with the least (1 - NSIM) n₁n₂ / (n₁ + n₂), as in Ward's method: by NSIM alone,
-large generalizations are near everything and swallow cases one at a time. Candidates come from MAC/FAC,
-and a new concept inherits those of its two parts.
+Nearest is either the greatest mean similarity between their members, which is the product of the two
+generalizations' probabilities and lets a small kind stand beside a huge one, or else Ward's least loss.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from sortal.progress import task
-from sortal.reasoners.compiled import CaseArrays, concatenate
-from sortal.reasoners.generalization import merge_pairs
 from sortal.reasoners.jit import kernel
-from sortal.reasoners.nearest_merge.sketches import estimates, nearest
-from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints
-from sortal.reasoners.nearest_merge.units import CUTOFF, EFFORT, Units
-from sortal.reasoners.sme import nsim_pairs
-from sortal.reasoners.sme.batches import over_pairs
+from sortal.reasoners.nearest_merge.sketches import Sketches, means
+from sortal.reasoners.nearest_merge.tree import Floats, Ints, lowest_marked, numbered, parents, rising
 
-# MAC keeps this many candidates for each concept, and FAC matches the best few, or more within the budget.
-CANDIDATES = 12
-FEWEST_MATCHED = 3
-MOST_MATCHED = 64
-# Among more concepts than this, a round merges a share of them even if few are each other's nearest.
-MOST_PATIENT = 256
-LEAST_SHARE = 1 / 8
+# Up to this many concepts, every pair is compared. More are first merged within blocks of near ones.
+MOST_COMPARED = 1500
 
 
-class Pairs(NamedTuple):
-    """Candidates for a merge, each once, `ones` below `others`. `nsims` is NaN until a pair is matched."""
+def agglomerate(sketches: Sketches, sizes: Ints, ward: bool = False) -> tuple[Ints, Floats]:
+    """The merges and their costs.
 
-    ones: Ints
-    others: Ints
-    guesses: Floats
-    nsims: Floats
-
-    def where(self, chosen: Any) -> "Pairs":
-        return Pairs(*(column[chosen] for column in self))
-
-
-def agglomerate(
-    units: Units, generalizations: CaseArrays | None = None, sketches: Any = None
-) -> tuple[Ints, Floats, Pairs]:
-    """The merges of the units (or of generalizations of them), their costs, and the first candidates."""
-    pool = _Pool(units, generalizations, sketches)
-    n = len(pool.sizes)
+    >>> agglomerate(np.array([[1, 0], [0, 1], [0.8, 0.6]], np.float32), np.ones(3, np.int64))[0].tolist()
+    [[0, 2], [3, 1]]
+    """
+    nodes, made, draw = np.arange(len(sizes)), len(sizes), np.random.default_rng(0)
     merges, costs = [np.empty((0, 2), np.int64)], [np.empty(0)]
-    first = pairs = pool.pairs(np.empty(0, np.int64), np.empty(0, np.int64))
-    retrieved = 2 * n
-    with task("Merging", n - 1) as advance:
-        while (count := len(pool.sizes)) > 1:
-            matched = min(max(FEWEST_MATCHED, 2 * units.affordable // count), MOST_MATCHED)
-            kept = max(CANDIDATES, matched)
-            if count <= kept + 1:
-                pairs = pool.joined(pairs, *np.triu_indices(count, 1))
-            elif 2 * count <= retrieved or len(pairs.ones) < count:
-                pairs, retrieved = (
-                    pool.joined(pairs, *nearest(pool.sketches, kept, units.workers.count)),
-                    count,
-                )
-
-            order = np.argsort(pool.costs(pairs, pairs.guesses), kind="stable")
-            ranks = _ranks(pairs.ones, pairs.others, order, count)
-            pool.match(pairs, (ranks < matched) & np.isnan(pairs.nsims))
-            pairs = pairs.where(ranks < kept)
-            first = pairs if count == n else first
-
-            known = pairs.where(~np.isnan(pairs.nsims))
-            cost = pool.costs(known, known.nsims)
-            # Were ties broken by position, everything would wait for the first pair.
-            order = np.lexsort(((known.ones * 2654435761 ^ known.others * 2246822519) % 1000003, cost))
-            least = int(LEAST_SHARE * (count - MOST_PATIENT))
-            chosen = order[_disjoint(known.ones, known.others, order, count, least)]
-            merged, renamed = pool.merge(known.ones[chosen], known.others[chosen])
-            merges.append(merged)
-            costs.append(cost[chosen])
-            advance(len(chosen))
-
-            ones, others = renamed[pairs.ones], renamed[pairs.others]
-            stale = np.maximum(ones, others) >= len(pool.sizes) - len(chosen)
-            fresh = Pairs(ones, others, pairs.guesses, pairs.nsims).where(~stale)
-            pairs = pool.joined(fresh, ones[stale], others[stale])
-    return np.concatenate(merges), np.concatenate(costs), first
+    while len(nodes) > 1:
+        blocks = _blocks(sketches, draw)
+        trees = [_chain(pair_costs(sketches[b], sizes[b], ward), sizes[b].astype(np.float64), ward) for b in blocks]
+        heights = np.concatenate([rising(*tree) for tree in trees])
+        # A costly merge within a block may have a nearer partner in another, so it waits.
+        taken = np.zeros(len(heights), np.bool_)
+        taken[np.argsort(heights, kind="stable")[: (len(heights) + 1) // 2 if len(blocks) > 1 else None]] = True
+        homes, at = nodes.copy(), 0
+        for block, (joined, paid) in zip(blocks, trees, strict=True):
+            chosen, at = taken[at : at + len(paid)], at + len(paid)
+            names = np.append(nodes[block], made + np.cumsum(chosen) - 1)
+            merges.append(names[joined[chosen]])
+            costs.append(paid[chosen])
+            made += chosen.sum()
+            tops = np.append(np.ones(len(block), np.bool_), chosen)
+            tops[joined[chosen]] = False
+            homes[block] = names[lowest_marked(parents(joined), tops)[: len(block)]]
+        nodes, labels = np.unique(homes), numbered(homes)
+        sketches, sizes = means(sketches, labels, sizes), np.bincount(labels, sizes).astype(np.int64)
+    return np.concatenate(merges), np.concatenate(costs)
 
 
-class _Pool:
-    """The concepts that are not merged yet: first the units, whose arrays stay put, then generalizations."""
+def pair_costs(sketches: Sketches, sizes: Ints, ward: bool) -> Sketches:
+    products = sketches @ sketches.T
+    if not ward:
+        return np.maximum(1 - products, 0, out=products)
+    squares, inverses = np.diag(products), 1 / sizes.astype(np.float32)
+    return np.maximum(squares[:, None] + squares - 2 * products, 0) / (inverses[:, None] + inverses)
 
-    def __init__(self, units: Units, generalizations: CaseArrays | None, sketches: Any):
-        self.units = units
-        self.single = np.arange(len(units) if generalizations is None else 0)
-        self.merged = units.arrays.take([]) if generalizations is None else generalizations
-        self.sketches = units.sketches if generalizations is None else sketches
-        self.sizes = np.append(units.sizes[self.single], self.merged.cases["members"])
-        self.nodes = np.arange(len(self.sizes))
-        self.shared = units.workers.share(self.merged)
 
-    def costs(self, pairs: Pairs, nsims: Floats) -> Floats:
-        ours, theirs = self.sizes[pairs.ones], self.sizes[pairs.others]
-        return (1 - nsims) * (ours * theirs / (ours + theirs))
-
-    def pairs(self, ones: Ints, others: Ints) -> Pairs:
-        return Pairs(ones, others, estimates(self.sketches, ones, others), np.full(len(ones), np.nan))
-
-    def joined(self, pairs: Pairs, ones: Ints, others: Ints) -> Pairs:
-        """The pairs, and those of the new ones that are not among them."""
-        count = len(self.sizes)
-        codes = (np.minimum(ones, others) * count + np.maximum(ones, others))[ones != others]
-        codes, at = np.unique(np.append(pairs.ones * count + pairs.others, codes), return_index=True)
-        new = self.pairs(*np.divmod(codes[at >= len(pairs.ones)], count))
-        return Pairs._make(map(np.concatenate, zip(pairs, new, strict=True)))
-
-    def match(self, pairs: Pairs, wanted: Flags) -> None:
-        at = np.flatnonzero(wanted)
-        for part, batches in self._over(nsim_pairs, pairs.ones[at], pairs.others[at], EFFORT):
-            pairs.nsims[at[part]] = np.concatenate(list(batches))
-
-    def merge(self, ones: Ints, others: Ints) -> tuple[Ints, Ints]:
-        """Merge disjoint pairs. Gives their nodes in the tree, and each concept's new place in the pool."""
-        count, singles = len(self.sizes), len(self.single)
-        parts = list(self._over(merge_pairs, ones, others, CUTOFF, EFFORT))
-        order = np.concatenate([part for part, _ in parts])
-        left = np.ones(count, np.bool_)
-        left[ones] = left[others] = False
-        made = concatenate(batch for _, batches in parts for batch in batches).take(np.argsort(order))
-        self.merged = concatenate([self.merged.take(np.flatnonzero(left[singles:])), made])
-        self.single = self.single[left[:singles]]
-        self.shared = self.units.workers.share(self.merged)
-
-        sizes = self.sizes[ones] + self.sizes[others]
-        share = (self.sizes[ones] / sizes).astype(np.float32)[:, None]
-        means = share * self.sketches[ones] + (1 - share) * self.sketches[others]
-        merges = np.column_stack([self.nodes[ones], self.nodes[others]])
-        self.sketches = np.vstack([self.sketches[left], means])
-        self.sizes = np.append(self.sizes[left], sizes)
-        self.nodes = np.append(self.nodes[left], self.nodes[-1] + 1 + np.arange(len(ones)))
-        renamed = np.cumsum(left) - 1
-        renamed[ones] = renamed[others] = count - 2 * len(ones) + np.arange(len(ones))
-        return merges, renamed
-
-    def _over(
-        self, function: Callable[..., Any], ones: Ints, others: Ints, *options: Any
-    ) -> Iterator[tuple[Ints, Iterator[Any]]]:
-        """The places of the pairs of each kind (of two units, of one, of none) and the function's results."""
-        units, singles = self.units, len(self.single)
-        places = np.append(self.single, np.arange(len(self.merged.cases)))
-        sides = (units.arrays, units.shared), (self.merged, self.shared)
-        kinds = (ones >= singles).astype(np.int64) + (others >= singles)
-        for kind in range(3):
-            if len(part := np.flatnonzero(kinds == kind)):
-                (a, ours), (b, theirs) = sides[kind > 1], sides[kind > 0]
-                i, j = places[ones[part]], places[others[part]]
-                where = {"workers": units.workers, "shared": ours, "shared_b": theirs}
-                yield part, over_pairs(function, a, i, b, j, *options, **where)
+def _blocks(sketches: Sketches, draw: np.random.Generator) -> list[Ints]:
+    """Halve the concepts along a direction in which they vary, until every block is small enough."""
+    found, waiting = [], [np.arange(len(sketches))]
+    most = MOST_COMPARED if len(sketches) <= MOST_COMPARED else MOST_COMPARED // 2 + 2
+    for block in waiting:
+        if len(block) <= most:
+            found.append(block)
+            continue
+        sample = sketches[draw.choice(block, 64)]
+        sample -= sample.mean(axis=0)
+        direction = sample.T @ (sample @ sample[0])
+        waiting += np.array_split(block[np.argsort(sketches[block] @ direction, kind="stable")], 2)
+    return found
 
 
 @kernel
-def _ranks(ones: Ints, others: Ints, order: Ints, count: int) -> Ints:
-    """Each pair's place in the list of whichever of its two concepts ranks it higher."""
-    listed, ranks = np.zeros(count, np.int64), np.zeros(len(order), np.int64)
-    for pair in order:
-        ranks[pair] = min(listed[ones[pair]], listed[others[pair]])
-        listed[ones[pair]] += 1
-        listed[others[pair]] += 1
-    return ranks
-
-
-@kernel
-def _disjoint(ones: Ints, others: Ints, order: Ints, count: int, least: int) -> Ints:
-    """Places in `order` of the mutually nearest pairs, and of the next best until there are `least`."""
-    places, found = np.zeros(count, np.int64), 0
-    # 1: has a nearer pair than the one at hand. 2: is to be merged.
-    states = np.zeros(count, np.int64)
-    for patience in range(2):
-        for place in range(len(order)):
-            one, other = ones[order[place]], others[order[place]]
-            if max(states[one], states[other]) <= patience and (not patience or found < least):
-                places[found] = place
-                found += 1
-                states[one] = states[other] = 2
-            states[one], states[other] = max(states[one], 1), max(states[other], 1)
-    return places[:found]
+def _chain(costs: Any, sizes: Any, ward: bool) -> tuple[Ints, Floats]:
+    """Follow nearest neighbours until two are each other's, and merge those. The costs are overwritten."""
+    n = len(sizes)
+    merges, paid = np.zeros((n - 1, 2), np.int64), np.zeros(n - 1)
+    nodes, left, chain, length = np.arange(n), np.arange(n), np.zeros(n, np.int64), 0
+    for merge in range(n - 1):
+        if not length:
+            chain[0], length = left[0], 1
+        while True:
+            one, before = chain[length - 1], chain[length - 2] if length > 1 else -1
+            other, least = before, costs[one, before] if before >= 0 else np.inf
+            for rival in left[: n - merge]:
+                if costs[one, rival] < least and rival != one:
+                    other, least = rival, costs[one, rival]
+            if other == before:
+                break
+            chain[length] = other
+            length += 1
+        length -= 2
+        one, other = min(one, other), max(one, other)
+        merges[merge, 0], merges[merge, 1], paid[merge] = nodes[one], nodes[other], least
+        ours, theirs, kept = sizes[one], sizes[other], 0
+        for rival in left[: n - merge]:
+            if rival != other:
+                third = sizes[rival] if ward else 0.0
+                total = (ours + third) * costs[one, rival] + (theirs + third) * costs[other, rival] - third * least
+                # Rounding must not make the merged concept nearer than both of its parts were.
+                nearest = min(costs[one, rival], costs[other, rival])
+                costs[one, rival] = costs[rival, one] = max(total / (ours + theirs + third), nearest)
+                left[kept] = rival
+                kept += 1
+        sizes[one], nodes[one] = ours + theirs, n + merge
+    return merges, paid

@@ -1,91 +1,122 @@
-"""MAC for clustering: content vectors folded into short dense sketches, and the nearest of each."""
+"""Cases as short vectors, in which statements that go together stand for each other.
 
-import math
-from collections.abc import Callable
+A generalization's sketch is the mean of its members', so sketches can be merged without aligning anything.
+"""
+
+from __future__ import annotations
+
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array, eye_array
 
-from sortal.reasoners.compiled import CaseArrays
-from sortal.reasoners.jit import kernel
-from sortal.reasoners.macfac.content import COLUMNS, content_vectors
-from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints
-from sortal.reasoners.workers import Threads
+from sortal.reasoners.nearest_merge.profiles import Columns, Kind, indicator, narrowed
+from sortal.reasoners.nearest_merge.tree import Ints, numbered
 
 Sketches: TypeAlias = NDArray[np.float32]
 
-WIDTH = 256
-SEED = 0
-# Up to this many sketches, the index is one list and the search exact.
-MOST_EXACT = 2500
-PROBED_LISTS = 6
-_CHUNK = 10_000
-_QUERIES = 1000
+WIDTH = 64
+# A matrix with a side up to this long is factored exactly, and a larger one from random directions.
+MOST_EXACT = 200
+# How often a case's sketch is averaged with those of the cases that it links to.
+HOPS = 20
 
 
-def sketch(arrays: CaseArrays) -> tuple[Sketches, Flags]:
-    """A count sketch of each content vector, and whether it has no feature that another has."""
-    chunks = np.array_split(np.arange(len(arrays.cases)), len(arrays.cases) // _CHUNK + 1)
-    vectors = [content_vectors(arrays._replace(cases=arrays.cases[chunk])) for chunk in chunks]
-    holders = np.zeros(COLUMNS, np.int32)
-    for part in vectors:
-        np.add.at(holders, part.indices, np.int32(1))
-    used = np.flatnonzero(holders > 0)
-    places = np.zeros(COLUMNS, np.int32)
-    places[used] = np.arange(len(used))
-    vectors = [csr_array((v.data, places[v.indices], v.indptr), (v.shape[0], len(used))) for v in vectors]
-    energy = sum(np.bincount(part.indices, part.data**2, len(used)) for part in vectors)
-    # Dealing features out by weight keeps the heavy ones apart, and loses nothing where there are few.
-    ranked = np.argsort(-np.asarray(energy), kind="stable")
-    width = min(WIDTH, max(len(used), 1))
-    signs = np.random.default_rng(SEED).choice(np.array([-1, 1], np.float32), len(used))
-    fold = csr_array((signs, (ranked, np.arange(len(used)) % width)), (len(used), width))
-    loners = np.concatenate([part @ (holders[used] > 1) == 0 for part in vectors])
-    return np.vstack([(part @ fold).toarray() for part in vectors]), loners
+def of_roles(counts: csr_array, columns: Columns, sizes: Ints) -> Sketches:
+    """Real instances have a random few of their class's properties, so each is replaced by its cosines
+    with all the others. Two albums that share no property are then still alike."""
+    counts, _ = narrowed(counts[:, np.flatnonzero(columns.kinds == Kind.ROLE)], 2)
+    held, scales = _held(counts), diags_array(counts.sum(axis=0) ** -0.5)
+    cosines = scales @ (held.T @ counts) @ scales
+    return directions(held @ (cosines @ _axes(cosines, np.ones(cosines.shape[0]))))
 
 
-def nearest(sketches: Sketches, count: int, threads: int) -> tuple[Ints, Ints]:
-    """Pairs that join each sketch to about `count` near ones."""
-    import faiss
+def of_values(counts: csr_array, columns: Columns, sizes: Ints) -> Sketches:
+    """Each property has its own share, however many statements it makes. A missing value is the mean one."""
+    held, totals, kinds = _held(counts), counts.sum(axis=0), columns.kinds
+    is_role, is_path = kinds == Kind.ROLE, kinds == Kind.PATH
+    blocks = indicator(numbered(np.select([is_path, kinds == Kind.WORD], [-1, -2], columns.groups * 2 + is_role)))
+    holders = (sizes @ _held(held @ blocks))[blocks.indices]
+    many = (totals @ blocks)[blocks.indices] / holders
+    # Among the many values of one property, the rare ones say the most.
+    is_set = (many > 1.05) & (kinds != Kind.RANGE)
+    rarity = np.where(is_set, np.log1p(holders / totals), np.sqrt(columns.steps)) * (totals < sizes.sum())
+    held.data *= rarity[held.indices]
+    rows = np.repeat(np.arange(len(sizes)), np.diff(held.indptr))
+    lengths = np.sqrt(((held * held) @ blocks)[rows, blocks.indices[held.indices]]) if held.nnz else 1
+    shares = np.where(is_set, many**0.25, 1) * np.where(is_path, 0.5, 1)
+    held.data *= shares[held.indices] / np.maximum(lengths, 1e-9)
 
-    n, width = sketches.shape
-    units = sketches / np.maximum(np.linalg.norm(sketches, axis=1, keepdims=True), 1e-20)
-    index: faiss.Index = faiss.IndexFlatL2(width)
-    if n > MOST_EXACT:
-        index = faiss.IndexIVFFlat(index, width, 2 * math.isqrt(n))
-        index.cp.seed, index.cp.niter, index.nprobe = SEED, 4, PROBED_LISTS
-        index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, 32
-
-    def alone(method: Callable[..., Any], *arguments: Any) -> Any:
-        # faiss's own threads change its rounding, and so the neighbours.
-        usual = faiss.omp_get_max_threads()
-        faiss.omp_set_num_threads(1)
-        try:
-            return method(*arguments)
-        finally:
-            faiss.omp_set_num_threads(usual)
-
-    alone(index.train, units)
-    alone(index.add, units)
-    batches = [(index.search, units[at : at + _QUERIES], min(count + 1, n)) for at in range(0, n, _QUERIES)]
-    others = np.concatenate([found.ravel() for _, found in Threads(threads).map(alone, batches)])
-    own = np.arange(len(others)) // min(count + 1, n)
-    found = (others >= 0) & (others != own)
-    return own[found], others[found]
+    fields = indicator(numbered(np.select([is_role, is_path], [-2, -1], columns.fields)))
+    known = _held(counts @ fields)
+    if is_role.any():
+        known = known.maximum(indicator(np.zeros(len(sizes), np.int64), fields.shape[1]))
+    means = fields.T @ diags_array(sizes @ held / (sizes @ known)[fields.indices])
+    return _projected(held, sizes, known, means)
 
 
-@kernel
-def estimates(sketches: Sketches, ones: Ints, others: Ints) -> Floats:
-    """MAC's guess at the NSIM of each pair."""
-    guesses = np.ones(len(ones))
-    for pair in range(len(ones)):
-        a, b = sketches[ones[pair]], sketches[others[pair]]
-        shared = total = np.float32(0)
-        for column in range(len(a)):
-            shared += a[column] * b[column]
-            total += a[column] * a[column] + b[column] * b[column]
-        if total > 0:
-            guesses[pair] = 2 * shared / total
-    return guesses
+def of_vectors(vectors: csr_array, sizes: Ints) -> Sketches:
+    """For MAC's content vectors."""
+    means = csr_array((sizes @ vectors / sizes.sum())[None])
+    return _projected(vectors, sizes, indicator(np.zeros(len(sizes), np.int64)), means)
+
+
+def spread(sketches: Sketches, links: csr_array, sizes: Ints) -> Sketches:
+    """Cases that are linked come to look alike, as do the papers of one field."""
+    around = _held(links + links.T + eye_array(len(sizes)))
+    walk, sketches = diags_array(1 / around.sum(axis=1)) @ around, directions(sketches)
+    for _ in range(HOPS):
+        sketches = walk @ sketches
+    return directions(sketches - sizes @ sketches / sizes.sum())
+
+
+def directions(sketches: Any) -> Sketches:
+    lengths = np.linalg.norm(sketches, axis=1, keepdims=True)
+    return (sketches / np.maximum(lengths, 1e-6)).astype(np.float32)
+
+
+def means(sketches: Sketches, labels: Ints, sizes: Ints) -> Sketches:
+    shares = (sizes / np.bincount(labels, sizes)[labels]).astype(np.float32)
+    return indicator(labels).T @ (sketches * shares[:, None])
+
+
+def _held(counts: Any) -> csr_array:
+    return csr_array(counts > 0, dtype=np.float32)
+
+
+def _projected(matrix: csr_array, sizes: Ints, known: csr_array, means: Any) -> Sketches:
+    """The rows of `matrix - known @ means`, on their principal axes."""
+    from scipy.sparse.linalg import aslinearoperator
+
+    if min(matrix.shape) <= MOST_EXACT:
+        centred = (matrix - known @ means).toarray().astype(np.float32)
+    else:
+        whole, some, each = (aslinearoperator(part.astype(np.float32)) for part in (matrix, known, means))
+        centred = whole - some @ each
+    return (centred @ _axes(centred, sizes)).astype(np.float32)
+
+
+def _axes(matrix: Any, sizes: Any) -> Sketches:
+    """The directions in which the rows vary most, by Halko, Martinsson and Tropp's randomized method."""
+    (rows, width), weights = matrix.shape, sizes[:, None].astype(np.float32)
+    if width <= WIDTH:
+        return np.eye(width, dtype=np.float32)
+    if width <= MOST_EXACT:
+        basis = np.eye(width, dtype=np.float32)
+    elif rows <= MOST_EXACT:
+        basis = _orthonormal(matrix.T @ np.eye(rows, dtype=np.float32))
+    else:
+        basis = np.random.default_rng(0).standard_normal((width, WIDTH + 10), np.float32)
+        for _ in range(3):
+            basis = _orthonormal(matrix.T @ (weights * (matrix @ basis)))
+    projected = matrix @ basis
+    return basis @ np.linalg.eigh(projected.T @ (weights * projected))[1][:, ::-1][:, :WIDTH]
+
+
+def _orthonormal(vectors: Any) -> Sketches:
+    """A basis of their span. For few long vectors this is several times as fast as a QR factorization."""
+    vectors = vectors.astype(np.float64)
+    values, axes = np.linalg.eigh(vectors.T @ vectors)
+    kept = values > 1e-10 * values[-1]
+    return (vectors @ (axes[:, kept] / np.sqrt(values[kept]))).astype(np.float32)

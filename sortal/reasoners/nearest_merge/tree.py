@@ -32,22 +32,33 @@ class Tree(NamedTuple):
     def linkage(self, leaves: Ints) -> Floats:
         """The tree as SciPy writes it, for cases at these leaves. Cases that share one merge at height 0."""
         n = len(leaves)
-        standing: dict[int, int] = {}
-        copies = []
-        for case, leaf in enumerate(leaves.tolist()):
-            if leaf in standing:
-                copies.append((standing[leaf], case))
-            standing[leaf] = n + len(copies) - 1 if leaf in standing else case
-        nodes = np.append(
-            [standing[leaf] for leaf in range(len(standing))], np.arange(n + len(copies), 2 * n - 1)
-        )
-        merges = np.vstack([np.array(copies, np.int64).reshape(-1, 2), nodes[self.merges]])
-        heights = rising(merges, np.append(np.zeros(len(copies)), self.costs))
+        merges, costs = expanded(leaves, self.merges, self.costs)
+        heights = rising(merges, costs)
         order = np.argsort(heights, kind="stable")
         renumbered = np.arange(2 * n - 1)
         renumbered[n + order] = np.arange(n, 2 * n - 1)
         sizes = totals(merges, np.ones(n, np.int64))[n:]
         return np.column_stack([np.sort(renumbered[merges], axis=1), heights, sizes])[order]
+
+
+def expanded(leaves: Ints, merges: Ints, costs: Floats) -> tuple[Ints, Floats]:
+    """A tree over the things at these leaves. Those that share a leaf merge first, at no cost."""
+    n, order = len(leaves), np.argsort(leaves, kind="stable")
+    follows = np.append(False, np.diff(leaves[order]) == 0)
+    standing = np.where(follows, n + np.cumsum(follows) - 1, order)
+    copies = np.column_stack([standing[:-1], order[1:]])[follows[1:]]
+    nodes = np.append(standing[np.append(~follows[1:], True)], np.arange(n + len(copies), 2 * n - 1))
+    return np.vstack([copies, nodes[merges]]), np.append(np.zeros(len(copies)), costs)
+
+
+def grouped(labels: Ints) -> list[Ints]:
+    """The indices that have each label, for labels from 0 up."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+
+
+def numbered(labels: Ints) -> Ints:
+    """The same groups, labelled from 0 up."""
+    return np.unique(labels, return_inverse=True)[1]
 
 
 def parents(merges: Ints) -> Ints:
@@ -99,3 +110,8 @@ def cut(merges: Ints, costs: Floats, k: int) -> Flags:
     undone[n + np.argsort(rising(merges, costs), kind="stable")[max(n - k, 0) :]] = True
     undone[-1] = True  # stands for the top's parent
     return undone[parents(merges)] & ~undone[:-1]
+
+
+def parts(merges: Ints, costs: Floats, k: int) -> Ints:
+    """The same cut, as each leaf's part."""
+    return numbered(lowest_marked(parents(merges), cut(merges, costs, k))[: len(merges) + 1])

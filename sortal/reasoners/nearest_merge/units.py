@@ -14,8 +14,7 @@ from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.compiled.compiler import declarations
 from sortal.reasoners.compiled.encoder import Encoder
 from sortal.reasoners.generalization import recount
-from sortal.reasoners.nearest_merge.sketches import Sketches, sketch
-from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints
+from sortal.reasoners.nearest_merge.tree import Floats, Ints
 from sortal.reasoners.sme.batches import nsims
 from sortal.reasoners.workers import Workers
 from sortal.scheme import Scheme
@@ -24,8 +23,6 @@ from sortal.scheme import Scheme
 CUTOFF = 0.1
 # Mappings tried for each pair. Near cases, which are the ones that matter, align at the first try.
 EFFORT = 1
-# The work that a round of matching may do at the least, in match hypotheses: about a tenth of a second.
-BUDGET = 1_000_000
 
 
 class Units:
@@ -60,6 +57,8 @@ class Units:
             self.of_case = np.argsort(first)
         self.arrays = arrays.view(first)
         self.sizes: Ints = self.arrays.cases["members"].astype(np.int64)
+        self.anchored = any(case.anchor is not None for case in cases)
+        self.of_iri = {case.iri or case.name: unit for case, unit in zip(cases, self.of_case.tolist(), strict=True) if case.anchor}
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -69,38 +68,8 @@ class Units:
         """The arrays at the workers, where they go once."""
         return self.workers.share(self.arrays)
 
-    @cached_property
-    def _sketched(self) -> tuple[Sketches, Flags]:
-        return sketch(self.arrays)
-
-    @property
-    def sketches(self) -> Sketches:
-        """A generalization's is the mean of its members'."""
-        return self._sketched[0]
-
-    @property
-    def loners(self) -> Flags:
-        """The units that have nothing in common with any other."""
-        return self._sketched[1]
-
-    @cached_property
-    def affordable(self) -> int:
-        """How many matches fit in the budget."""
-        cases = self.arrays.cases
-        return int(BUDGET / (cases["hypotheses"].mean() + cases["ground_count"].mean() / 10 + 20))
-
-    def generalize(self, groups: Sequence[Ints], seeds: CaseArrays | None = None) -> CaseArrays:
-        return recount(self.arrays, groups, seeds, CUTOFF, EFFORT, self.workers, self.shared)
+    def generalize(self, groups: Sequence[Ints]) -> CaseArrays:
+        return recount(self.arrays, groups, None, CUTOFF, EFFORT, self.workers, self.shared)
 
     def nsims(self, units: Ints, others: CaseArrays, indices: Ints) -> Floats:
         return nsims(self.arrays, units, others, indices, EFFORT, workers=self.workers, shared=self.shared)
-
-
-def grouped(labels: Ints) -> list[Ints]:
-    """The indices that have each label, for labels from 0 up."""
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
-
-
-def numbered(labels: Ints) -> Ints:
-    """The same groups, labelled from 0 up."""
-    return np.unique(labels, return_inverse=True)[1]

@@ -1,8 +1,8 @@
 """Taking new, changed and removed cases into a hierarchy.
 
-Cases are placed and assimilated, which leaves the tree as it is. Strays that fit each other better than
-their places found a new category. A category with much turnover is opened and its cases are sorted again:
-that is where concepts split and merge, and why the order of arrival matters little.
+Cases are placed and assimilated, which leaves the tree as it is. Newcomers that the evidence sets apart
+from their categories found a new one. A category with much turnover is opened and its cases are sorted
+again: that is where concepts split and merge, and why the order of arrival matters little.
 """
 
 import math
@@ -10,13 +10,19 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from sortal.cases import Case
 from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import log
 from sortal.reasoners.nearest_merge.learning import Settings, learn_tree, sort
 from sortal.reasoners.nearest_merge.refreshing import refresh
-from sortal.reasoners.nearest_merge.units import EFFORT
-from sortal.reasoners.placement import Placer
+from sortal.reasoners.nearest_merge.growing import Rule, divide, one_blas_thread
+from sortal.reasoners.nearest_merge.placing import placer
+from sortal.reasoners.nearest_merge.state import Learning
+from sortal.reasoners.nearest_merge.tree import grouped
+from sortal.reasoners.nearest_merge.units import Units
+from sortal.reasoners.nearest_merge.views import Sample
 from sortal.reasoners.revision.editor import Editor
 from sortal.reasoners.workers import Threads, Workers
 
@@ -25,8 +31,8 @@ TURNOVER = 0.3
 # All are when this share of the whole has, since by then the ranges, constants and cut are out of date.
 # The cost of that, spread over the cases that led to it, is constant.
 WHOLE_TURNOVER = 0.2
-# A stray's similarity to its concept is below this share of the concept's cohesiveness.
-STRAY = 0.5
+# To tell whether newcomers differ from a category, at least this many of its members stand for it.
+FEWEST_WITNESSES = 12
 
 
 def update(
@@ -41,43 +47,35 @@ def update(
     workers, settings = workers or Threads(), Settings(**hierarchy.parameters)
     arrivals = sorted({*added, *changed})
     departures = [name for name in {*arrivals, *removed} if name in hierarchy.members]
-    drift = hierarchy.state.get("drift", 0) + len(arrivals) + len(removed)
+    state = Learning.of(hierarchy)
+    drift = state.drift + len(arrivals) + len(removed)
 
     def afresh() -> Hierarchy:
         log.info("Much has changed, so every category is sorted again.")
         return learn_tree(cases, settings, None, workers).hierarchy
 
     # The paper's methods have no incremental form.
-    if settings.method != "default" or drift > WHOLE_TURNOVER * hierarchy.state["learned"]:
+    if settings.method != "default" or drift > WHOLE_TURNOVER * state.learned:
         return afresh()
 
     editor, categories = Editor(hierarchy), hierarchy.categories()
     members, scheme = editor.tree.members, hierarchy.scheme()
-    threshold = hierarchy.state["threshold"] * len(cases)
+    rule = Rule(state.view, state.price)
 
     def sorted_again(names: list[str], k: int | None) -> Hierarchy:
         again = replace(settings, n_clusters=k, max_depth=None)
-        return sort(names, [cases[name] for name in names], again, scheme, workers, threshold).hierarchy
+        return sort(names, [cases[name] for name in names], again, scheme, workers, rule).hierarchy
 
     recounted = {members.pop(name).concept for name in departures}
-    placements = Placer(hierarchy, workers=workers, effort=2 * EFFORT).place(
-        [cases[name] for name in arrivals]
-    )
+    placements = placer(hierarchy, workers=workers).place([cases[name] for name in arrivals])
     members |= {name: Member(p.concept, p.similarity) for name, p in zip(arrivals, placements, strict=True)}
 
-    strays = [
-        name
-        for name, m in members.items()
-        if m.similarity < STRAY * hierarchy.concepts[m.concept].cohesiveness
-    ]
-    founders: set[str] = set()
-    if not set(strays).isdisjoint(arrivals):
-        local = sorted_again(strays, None)
-        founded = {id: local.extension(id) for id in _worth_founding(local, members, threshold, settings)}
-        founders = {name for names in founded.values() for name in names}
-        recounted |= {members[name].concept for name in founders}
+    founded = _new_kinds(editor.tree, arrivals, cases, rule, workers)
+    founded = [names for names in founded if len(names) >= max(settings.min_size, 2)]
+    founders = {name for names in founded for name in names}
+    recounted |= {members[name].concept for name in founders}
 
-    turnover = Counter(hierarchy.state.get("turnover", {}))
+    turnover = Counter(state.turnover)
     turnover.update(categories[hierarchy.members[name].concept] for name in departures)
     turnover.update(categories[members[name].concept] for name in arrivals if name not in founders)
     natural = {id: concept for id, concept in hierarchy.concepts.items() if concept.natural}
@@ -88,8 +86,8 @@ def update(
     forced = settings.n_clusters and (founders or emptied)
     if 2 * len(names) > len(members) or forced or (hierarchy.root.natural and (founders or names)):
         return afresh()
-    if founders:
-        _graft(editor, local, dict.fromkeys(founded, hierarchy.root.id), settings.max_depth)
+    for some in founded:
+        editor.tree.concepts[editor.add(hierarchy.root.id, some)].natural = True
     if names:
         log.info("Sorting again the %d cases of the categories that changed most.", len(names))
         local = sorted_again(names, settings.n_clusters and len(opened))
@@ -102,29 +100,40 @@ def update(
 
     result = editor.result()
     waiting = {id: turnover[id] for id in natural if turnover[id] and id not in opened}
-    result.state = hierarchy.state | {"turnover": waiting, "drift": drift}
+    result.state = replace(state, turnover=waiting, drift=drift).to_json()
     before = hierarchy.children()
     recounted |= {id for id, children in result.children().items() if children != before.get(id)}
     refresh(result, cases, recounted, workers, set(arrivals))
     return result
 
 
-def _worth_founding(
-    local: Hierarchy, members: Mapping[str, Member], threshold: float, settings: Settings
-) -> list[str]:
-    """The strays' categories that gain as much as the cheapest split did, or are like nothing known."""
-    categories, gains, alike = local.categories(), defaultdict[str, float](float), set()
-    for name, member in local.members.items():
-        category = str(categories[member.concept])
-        gains[category] += local.concepts[category].cohesiveness - members[name].similarity
-        if members[name].similarity:
-            alike.add(category)
-    return [
-        id
-        for id, gain in gains.items()
-        if (gain > threshold or (id not in alike and not settings.n_clusters))
-        and local.concepts[id].size >= settings.min_size
-    ]
+def _new_kinds(
+    placed: Hierarchy, arrivals: list[str], cases: Mapping[str, Case], rule: Rule, workers: Workers
+) -> list[list[str]]:
+    """Divide the newcomers together with some old members. A group that draws none of those is a new kind.
+
+    The old members that fit worst count as newcomers, so that a kind can arrive one case at a time.
+    """
+    members, categories, new = placed.members, placed.categories(), set(arrivals)
+    homes = Counter(categories[members[name].concept] for name in arrivals)
+    old = defaultdict(list)
+    for name, member in members.items():
+        if categories[member.concept] in homes and name not in new:
+            old[categories[member.concept]].append((member.similarity, name))
+    witnesses: list[str] = []
+    for home, count in homes.items():
+        ranked, wanted = [name for _, name in sorted(old[home])], max(count, FEWEST_WITNESSES)
+        misfits = min(FEWEST_WITNESSES, len(ranked) // 4)
+        new.update(ranked[:misfits])
+        witnesses += ranked[misfits :: max((len(ranked) - misfits) // wanted, 1)]
+    if not witnesses:
+        return []
+    names = [*sorted(new), *witnesses]
+    units = Units([cases[name] for name in names], placed.scheme(), workers)
+    with one_blas_thread():
+        groups = divide(list(Sample(units).views(np.arange(len(units)))), rule=rule).arranged.leaves[units.of_case]
+    found = ([names[at] for at in group] for group in grouped(groups) if group.max() < len(new))
+    return [some for some in found if not set(arrivals).isdisjoint(some)]
 
 
 def _graft(editor: Editor, local: Hierarchy, homes: Mapping[str, str], max_depth: int | None) -> None:

@@ -1,0 +1,48 @@
+"""Where to cut a tree of merges, given the evidence for undoing each."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import numpy as np
+
+from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH, strengths
+from sortal.reasoners.nearest_merge.tree import Floats, Ints, expanded, parts, rising
+
+SMALL = 100
+
+class Merged:
+    """A tree over groups of units. Its cuts undo the costliest of the merges that evidence speaks against."""
+
+    def __init__(self, leaves: Ints, merges: Ints, heights: Floats, gains: Floats, costs: Floats, size: int):
+        self.leaves, self.merges, self.heights, self.size = leaves, merges, heights, size
+        self.strengths = strengths(merges, gains, costs)
+        self._order = np.argsort(rising(merges, heights), kind="stable")[::-1]
+        self.supported = self._order[self.strengths[self._order] >= LEAST_STRENGTH]
+        # For each case, in the cuts into 1, 2, 3... groups.
+        self._gains, self._costs = (np.append(0, each[self.supported].cumsum()) / size for each in (gains, costs))
+
+    def best_yield(self, overhead: float) -> float:
+        """The most that a cut gains beyond its cost, for each unit of its cost and an overhead.
+
+        Real classes have inner structure, so the cut that gains most lies deeper than the kinds that people
+        name. Without the overhead, the best yield would always be that of the one strongest split.
+        """
+        return float(((self._gains - self._costs) / (self._costs + overhead + SMALL / self.size)).max())
+
+    def count(self, price: float) -> int:
+        """The number of groups in the cut that gains most, at this price for each unit of cost."""
+        return 1 + int((self._gains - price * self._costs).argmax())
+
+    def other_counts(self, but: int) -> list[int]:
+        """The few numbers of groups that are best over the widest ranges of prices."""
+        highest = self.strengths.max(initial=LEAST_STRENGTH)
+        counts = Counter(map(self.count, np.geomspace(LEAST_STRENGTH, highest, 50)))
+        return sorted([count for count, prices in counts.most_common() if count not in (1, but) and prices > 3][:3])
+
+    def cut(self, count: int, natural: int) -> Ints:
+        """Each unit's group. Past the `natural` count, merges are undone with or without evidence."""
+        ranks = np.zeros(len(self.merges))
+        ranks[self._order] = np.arange(len(ranks), 0, -1)
+        ranks[self.supported[: natural - 1]] += len(ranks)
+        return parts(*expanded(self.leaves, self.merges, ranks), count)

@@ -1,0 +1,59 @@
+"""Placing new cases as the default method moves its own: where they are most probable."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from sortal.cases import Case
+from sortal.hierarchy import Hierarchy
+from sortal.reasoners.compiled import CaseArrays
+from sortal.reasoners.nearest_merge import structures
+from sortal.reasoners.nearest_merge.concepts import RAREST_KEPT
+from sortal.reasoners.nearest_merge.evidence import log_odds
+from sortal.reasoners.nearest_merge.profiles import Columns, counted
+from sortal.reasoners.nearest_merge.state import Learning
+from sortal.reasoners.nearest_merge.tree import Floats, Ints
+from sortal.reasoners.placement import Exemplars, Placer
+from sortal.reasoners.sme.batches import nsims, over_pairs
+from sortal.reasoners.workers import Workers
+
+
+def placer(
+    hierarchy: Hierarchy,
+    load: Callable[[list[str]], Mapping[str, Case]] | None = None,
+    workers: Workers | None = None,
+) -> Placer:
+    """A hierarchy that was learned by similarity alone, as the paper's are, places by similarity."""
+    return (ByProbability if Learning.of(hierarchy).view else Placer)(hierarchy, load, workers=workers)
+
+
+class ByProbability(Placer):
+    def rank(self, probes: CaseArrays, exemplars: Exemplars) -> tuple[Ints, Floats]:
+        by_structure = Learning.of(self.hierarchy).view == "structure"
+        rows, scores = (self._aligned if by_structure else self._unaligned)(probes, exemplars)
+        rows = np.take_along_axis(rows, np.argsort(-scores, kind="stable")[:, :2], 1)
+        each = np.repeat(np.arange(len(rows)), rows.shape[1])
+        found = nsims(probes, each, exemplars.arrays, rows.ravel(), self.effort, workers=self.workers)
+        return rows, found.reshape(rows.shape)
+
+    def goes_down(self, concept: str, above: float, below: float) -> bool:
+        """Subordinates that share out all of a concept's members take its new ones too."""
+        concepts = self.hierarchy.concepts
+        return below > above or sum(concepts[id].size for id in self.children[concept]) == concepts[concept].size
+
+    def _unaligned(self, probes: CaseArrays, exemplars: Exemplars) -> tuple[Ints, Floats]:
+        columns = Columns.of(np.unique(exemplars.arrays.ground["key"]), self.encoder.symbols, self.encoder.scheme)
+        counts, sizes = counted(exemplars.arrays, columns.keys).toarray(), exemplars.arrays.cases["members"]
+        # A statement that a generalization lacks may only have been too rare to store.
+        rare = np.minimum(counts.sum(axis=0) / sizes.sum(), RAREST_KEPT / 4)
+        odds, base = log_odds(np.maximum(counts, rare * (sizes * (sizes * RAREST_KEPT > 1))[:, None]), sizes, columns)
+        scores = counted(probes, columns.keys) @ odds.T + base
+        return np.broadcast_to(np.arange(len(sizes)), scores.shape), scores
+
+    def _aligned(self, probes: CaseArrays, exemplars: Exemplars) -> tuple[Ints, Floats]:
+        rows = exemplars.postings.call(probes, 3 * structures.CANDIDATES)
+        pairs = probes, np.repeat(np.arange(len(rows)), rows.shape[1]), exemplars.arrays, rows.ravel()
+        scores = np.concatenate(list(over_pairs(structures.log_probabilities, *pairs, workers=self.workers)))
+        return rows, scores.reshape(rows.shape)

@@ -1,0 +1,139 @@
+"""Cases whose entities have to be aligned: merges, evidence and moves through SME's generalizations."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sortal.reasoners.compiled import CaseArrays, concatenate
+from sortal.reasoners.compiled.layout import ENTITY, starts
+from sortal.reasoners.generalization import merge_pairs
+from sortal.reasoners.nearest_merge.evidence import Fields, weigh_splits
+from sortal.reasoners.nearest_merge.rounds import pair_costs
+from sortal.reasoners.nearest_merge.sketches import Sketches, means
+from sortal.reasoners.nearest_merge.tree import Floats, Ints, numbered
+from sortal.reasoners.nearest_merge.units import CUTOFF, EFFORT
+from sortal.reasoners.sme import align_pairs
+from sortal.reasoners.sme.batches import nsims, over_pairs
+from sortal.reasoners.workers import Workers
+
+# MAC passes this many of the nearest generalizations on to FAC.
+CANDIDATES = 4
+# A rarer statement may be missing from a generalization only because it was pruned, so it is no evidence.
+RAREST_COMPARED = 0.3
+# The odds that are given to a statement which a generalization has no place for.
+UNALIGNED = 0.02
+
+
+def without_ground(arrays: CaseArrays) -> CaseArrays:
+    """The same cases, with only the statements that have entities in them."""
+    cases = arrays.cases.copy()
+    cases["ground_count"] = 0
+    return arrays._replace(cases=cases)
+
+
+def node_rows(arrays: CaseArrays, cases: Ints) -> tuple[Ints, Ints]:
+    """The rows of these cases' nodes, laid end to end, and for each the place of its case among them."""
+    counts = arrays.cases["node_count"][cases]
+    owners = np.repeat(np.arange(len(cases)), counts)
+    return (arrays.cases["node_start"][cases] - starts(counts))[owners] + np.arange(len(owners)), owners
+
+
+def has_like_parts(arrays: CaseArrays) -> bool:
+    """Whether cases have several parts of one sort, of which something is said. Paths tell all of any others."""
+    rows, owners = node_rows(arrays, np.arange(min(len(arrays.cases), 500)))
+    stated = arrays.nodes["flags"][rows] & ENTITY == 0
+    distinct = len(np.unique(arrays.nodes["key"][rows][stated] ^ owners[stated]))
+    return bool(stated.sum() > max(1.05 * distinct, 1.5 * (~stated).sum()))
+
+
+class Weights:
+    """How much a fact of each predicate counts as evidence.
+
+    The m facts of one predicate in a case can be aligned in many ways, some of which fit by chance, so
+    they count as the fourth root of m. A value counts half, as having it also means lacking another.
+    """
+
+    def __init__(self, arrays: CaseArrays):
+        rows, owners = node_rows(arrays, np.arange(min(len(arrays.cases), 2000)))
+        nodes, owners = (values[arrays.nodes["asserted"][rows] > 0] for values in (arrays.nodes[rows], owners))
+        functors, places, facts = np.unique(nodes["functor"], return_inverse=True, return_counts=True)
+        holders, keys = (
+            np.bincount(places[np.unique(codes, return_index=True)[1]], minlength=len(functors))
+            for codes in (nodes["functor"] ^ owners, nodes["key"])
+        )
+        self.functors = np.append(functors, np.iinfo(np.int64).max)
+        self.weights = np.append((facts / holders) ** -0.75 / np.minimum(keys, 2), 1)
+
+    def of(self, functors: Ints) -> Floats:
+        places = np.searchsorted(self.functors, functors)
+        return np.where(self.functors[places] == functors, self.weights[places], 1)
+
+
+def merge_generalizations(
+    pool: CaseArrays, sketches: Sketches, weights: Weights, workers: Workers
+) -> tuple[Ints, Floats, Floats, Floats]:
+    """The merges, their costs, and the gain and cost of undoing each.
+
+    In each round the generalizations that are each other's nearest merge. Nearest is the least
+    (1 - NSIM) n₁n₂ / (n₁ + n₂): by NSIM alone, large ones are near everything and swallow the rest.
+    """
+    count = len(pool.cases)
+    nodes, similar = np.arange(count), np.full((count, count), np.nan, np.float32)
+    found: list[tuple[Any, ...]] = []
+    while len(nodes) > 1:
+        sizes = pool.cases["members"].astype(np.int64)
+        guesses = pair_costs(sketches, sizes, ward=True)
+        np.fill_diagonal(guesses, np.inf)
+        wanted = np.zeros(similar.shape, np.bool_)
+        np.put_along_axis(wanted, np.argsort(guesses, kind="stable")[:, : 2 * CANDIDATES], True, 1)
+        i, j = np.nonzero(np.triu(wanted | wanted.T, 1) & np.isnan(similar))
+        similar[i, j] = similar[j, i] = nsims(pool, i, pool, j, EFFORT, workers=workers)
+        costs = np.nan_to_num((1 - similar) / (1 / sizes[:, None] + 1 / sizes), nan=np.inf)
+        nearest = costs.argmin(axis=1)
+        ones = np.flatnonzero((nearest[nearest] == np.arange(len(nodes))) & (np.arange(len(nodes)) < nearest))
+        others = nearest[ones]
+        for one, other in zip(ones, others, strict=True):
+            found.append((nodes[one], nodes[other], costs[one, other], *_weigh(pool, one, other, weights)))
+
+        left = np.setdiff1d(np.arange(len(nodes)), np.append(ones, others))
+        made = over_pairs(merge_pairs, pool, ones, pool, others, CUTOFF, 4 * EFFORT, workers=workers)
+        pool = concatenate([pool.take(left), *made])
+        nodes[ones] = nodes[others] = count + len(found) - len(ones) + np.arange(len(ones))
+        sketches, nodes = means(sketches, numbered(nodes), sizes), np.unique(nodes)
+        similar = np.pad(similar[np.ix_(left, left)], (0, len(ones)), constant_values=np.nan)
+    table = np.array(found).reshape(-1, 5)
+    return table[:, :2].astype(np.int64), table[:, 2].copy(), table[:, 3].copy(), table[:, 4].copy()
+
+
+def _weigh(pool: CaseArrays, one: int, other: int, weights: Weights) -> tuple[float, float]:
+    """The gain and cost of keeping two generalizations apart. Aligned facts are one statement."""
+    partners = align_pairs(pool, [one], pool, [other], 4 * EFFORT)[1]
+    ours, theirs, sizes = pool.nodes_of(one), pool.nodes_of(other), pool.cases["members"][[one, other]]
+    lone = np.delete(theirs, partners[partners >= 0])
+    counts = np.array(
+        [
+            np.append(ours["asserted"], np.zeros(len(lone))),
+            np.append(np.append(theirs["asserted"], 0)[partners], lone["asserted"]),
+        ]
+    )
+    kept = (counts >= RAREST_COMPARED * sizes[:, None]).any(axis=0)
+    fields = Fields.of_flags(weights.of(np.append(ours["functor"], lone["functor"])[kept]))
+    gains, costs = weigh_splits(np.array([[0, 1]]), csr_array(np.column_stack([sizes, counts[:, kept]])), fields)
+    return gains[0], costs[0]
+
+
+def log_probabilities(arrays: CaseArrays, cases: Ints, pool: CaseArrays, concepts: Ints) -> Floats:
+    """How probable each case's facts are under a generalization, once the two are aligned."""
+    _, partners, _ = align_pairs(arrays, cases, pool, concepts, EFFORT)
+    rows, owners = node_rows(pool, np.arange(len(pool.cases)))
+    shares = np.zeros(len(pool.nodes) + 1)
+    shares[rows] = pool.nodes["asserted"][rows] / (pool.cases["members"][owners] + 1)
+    shares[:-1] *= pool.nodes["weight"] > 0
+    lacking = np.bincount(owners, np.log1p(-shares[rows]), len(pool.cases))
+    odds = np.log(np.maximum(shares / (1 - shares), UNALIGNED))
+    rows, pairs = node_rows(arrays, cases)
+    aligned = np.where(partners >= 0, pool.cases["node_start"][concepts][pairs] + partners, -1)
+    return lacking[concepts] + np.bincount(pairs, odds[aligned] * (arrays.nodes["asserted"][rows] > 0), len(cases))
