@@ -21,6 +21,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.metrics import silhouette_score
 from sklearn.preprocessing import normalize, scale
+from sortal.reasoners.nearest_merge.settling import neighbourhoods
 
 from benchmarks.common import DATA, generate, table
 from sortal import Case, NearestMerge, read_cases
@@ -30,7 +31,6 @@ from sortal.reasoners.macfac.content import content_vectors
 from sortal.reasoners.metrics import score
 from sortal.reasoners.nearest_merge import learn, splits, units, update
 from sortal.reasoners.nearest_merge.rounds import agglomerate
-from sortal.reasoners.nearest_merge.settling import neighbourhoods
 from sortal.reasoners.workers import Threads
 from sortal.scheme import Scheme
 

@@ -193,7 +193,9 @@ def _landmarks(neighbours: Mapping[str, set[str]]) -> dict[str, list[str]]:
     ends = [sorted(numbers[other] for other in {name, *neighbours[name]}) for name in names]
     degrees = np.array(list(map(len, ends)))
     walk = csr_array((np.repeat(1 / degrees, degrees), list(chain(*ends)), np.append(0, degrees.cumsum())))
-    reached = starts = csr_array((np.ones(len(chosen)), (chosen, range(len(chosen)))), (len(names), len(chosen)))
+    reached = starts = csr_array(
+        (np.ones(len(chosen)), (chosen, range(len(chosen)))), (len(names), len(chosen))
+    )
     for _ in range(FARTHEST):
         reached = strongest(walk @ reached + starts / FARTHEST, 3 * NEAREST)
     near = strongest(reached, NEAREST)

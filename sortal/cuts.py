@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 PLAIN_GAP = 3
 # Each cut is a statement of every case, so even plain gaps get no more than this many.
 MOST_CUTS = 31
+# A log scale has to fit better by this many nats a value, so that a few values cannot change the scale.
+LOG_ADVANTAGE = 0.1
 
 
 def cuts(values: Sequence[float], count: int, is_date: bool = False) -> dict[float, float]:
@@ -29,7 +31,9 @@ def cuts(values: Sequence[float], count: int, is_date: bool = False) -> dict[flo
         above = list(range(1, len(distinct)))
     else:
         found = _least_squares(places, copies, count)
-        above = sorted([*found, *[gap for gap in _plain_gaps(places) if gap not in found][: MOST_CUTS - count]])
+        above = sorted(
+            [*found, *[gap for gap in _plain_gaps(places) if gap not in found][: MOST_CUTS - count]]
+        )
     steps = np.diff(np.add.reduceat(places * copies, [0, *above]) / np.add.reduceat(copies, [0, *above]))
     # A cut beside a lone extreme still counts for something.
     steps = np.maximum(steps, 0.01)
@@ -38,20 +42,26 @@ def cuts(values: Sequence[float], count: int, is_date: bool = False) -> dict[flo
 
 
 def _places(distinct: NDArray[np.float64], copies: NDArray[np.int64], is_date: bool) -> NDArray[np.float64]:
-    """The values from 0 to 1, on a log scale if that evens them out. A lone extreme joins its neighbour."""
+    """The values from 0 to 1, on a log scale if that fits them better. A lone extreme joins its neighbour."""
     lone = (copies == 1) & (len(distinct) > 3)
     values = distinct.clip(distinct[int(lone[0])], distinct[-1 - int(lone[-1])])
-    scales = [values / 2]
-    if values[0] >= 0 and not is_date:
-        scales.append(np.log(np.maximum(values, values[values > 0][0] / 2)))
-    linear, *logarithmic = ((scale - scale[0]) / (scale[-1] - scale[0] or 1) for scale in scales)
+    places = _rescaled(values / 2)
+    if values[0] >= 0 and values[-1] > values[0] and not is_date:
+        logs = np.log(np.maximum(values, values[values > 0][0] / 2))
+        # Box and Cox's test: the log likelihood of a value, were the values normal on each scale.
+        linear = -math.log(_spread(places, copies)) - math.log(values[-1] - values[0])
+        logarithmic = -math.log(_spread(logs, copies)) - copies @ logs / copies.sum()
+        if logarithmic > linear + LOG_ADVANTAGE:
+            return _rescaled(logs)
+    return places
 
-    def skewness(places: NDArray[np.float64]) -> float:
-        centred = places - copies @ places / copies.sum()
-        return abs(copies @ centred**3) * math.sqrt(copies.sum()) / ((copies @ centred**2) ** 1.5 or 1)
 
-    # Mild skew leaves the scale alone, so that two samples of one quantity get the same.
-    return min([linear, *logarithmic], key=lambda places: max(skewness(places), 0.5))
+def _rescaled(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    return (values - values[0]) / (values[-1] - values[0] or 1)
+
+
+def _spread(values: NDArray[np.float64], copies: NDArray[np.int64]) -> float:
+    return math.sqrt(np.cov(values, fweights=copies, ddof=0)) or 1e-300
 
 
 def _least_squares(places: NDArray[np.float64], copies: NDArray[np.int64], count: int) -> set[int]:
@@ -63,7 +73,9 @@ def _least_squares(places: NDArray[np.float64], copies: NDArray[np.int64], count
         if places[high - 1] > places[low]:
             size, total = sizes[high] - sizes[low], sums[high] - sums[low]
             below = sizes[low + 1 : high] - sizes[low]
-            gains = (sums[low + 1 : high] - sums[low] - total * below / size) ** 2 / (below * (1 - below / size))
+            gains = (sums[low + 1 : high] - sums[low] - total * below / size) ** 2 / (
+                below * (1 - below / size)
+            )
             heapq.heappush(options, (-gains.max(), low + 1 + int(gains.argmax()), low, high))
 
     offer(0, len(places))

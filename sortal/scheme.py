@@ -14,7 +14,18 @@ from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
-from sortal.cases import Case, Cases, Constant, DescribedCase, Expression, Generalization, LazyCases, Resource, Vocabulary, case_list
+from sortal.cases import (
+    Case,
+    Cases,
+    Constant,
+    DescribedCase,
+    Expression,
+    Generalization,
+    LazyCases,
+    Resource,
+    Vocabulary,
+    case_list,
+)
 from sortal.context import Context
 from sortal.described import SOMETHING, THIS, Range, Word
 
@@ -116,7 +127,9 @@ class Scheme:
         ordered = {name: list(filter(math.isfinite, found)) for name, found in quantities.items()}
         serial = {name for name in ordered.keys() - dates if not types[name] and _is_serial(ordered[name])}
         unique = {name for name, found in values.items() if name not in ordered and _is_unique(found)}
-        texts = {name for name in values if types[name] == "text" or (not types[name] and _is_text(values[name]))}
+        texts = {
+            name for name in values if types[name] == "text" or (not types[name] and _is_text(values[name]))
+        }
         ignored = (serial | unique | {name for name in (*values, *ordered) if types[name] == "id"}) - texts
         words: Counter[str] = Counter()
         for name in texts:
@@ -186,7 +199,9 @@ class Scheme:
         elif self.optional:
             facts += (Expression(link) for link in _links(case) if link[0] in self.optional)
         # Two values of one predicate can share ranges, words and paths.
-        repeats = len(facts) > plain or self.texts or len(set(map(itemgetter(0), case.facts))) < len(case.facts)
+        repeats = (
+            len(facts) > plain or self.texts or len(set(map(itemgetter(0), case.facts))) < len(case.facts)
+        )
         distinct = tuple(dict.fromkeys(facts) if repeats else facts)
         return DescribedCase(case.name, distinct, case.vocabulary, anchor and THIS, case.iri)
 
@@ -223,14 +238,18 @@ class Scheme:
     def from_json(cls, saved: dict[str, Any]) -> Scheme:
         sets = {name: frozenset(saved.get(name, ())) for name in _SETS}
         context = Context.from_json(saved["context"]) if saved.get("context") else None
-        return cls(cuts=saved["cuts"], steps=saved.get("steps", {}), values=saved["values"], context=context, **sets)
+        return cls(
+            cuts=saved["cuts"], steps=saved.get("steps", {}), values=saved["values"], context=context, **sets
+        )
 
     def bounds(self) -> dict[tuple[str, str], tuple[int, bool, float]]:
         """For each quantity and range: the cut's number, whether the range is above it, and its step."""
         return {
             (name, f"{side} {_spell(cut, name in self.dates)}"): (number, side == "≥", step)
             for name, cuts in self.cuts.items()
-            for number, (cut, step) in enumerate(zip(cuts, self.steps.get(name) or repeat(1 / (len(cuts) or 1)), strict=False))
+            for number, (cut, step) in enumerate(
+                zip(cuts, self.steps.get(name) or repeat(1 / (len(cuts) or 1)), strict=False)
+            )
             for side in "<≥"
         }
 

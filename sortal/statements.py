@@ -10,6 +10,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from sortal.cases import Expression, Resource
+from sortal.described import SOMETHING, Range, Word, followed
+
 Form: TypeAlias = Literal["some", "known", "value", "resource", "class", "range", "word", "pattern"]
 
 # A fact that no path leads to, with a description in place of each entity. It is one of:
@@ -43,6 +46,16 @@ class Statement(NamedTuple):
     form: Form
     end: Any = ""
     least: int = 1
+
+    @classmethod
+    def said_by(cls, fact: Expression) -> Statement:
+        """What a described fact says, if it leads from the anchor to a constant or through a description."""
+        steps, end = followed(fact)
+        path = tuple(Step(*step) for step in steps)
+        if end is None:
+            return cls(path[:-1], "class", path[-1].predicate)
+        forms: dict[type, Form] = {Resource: "resource", Range: "range", Word: "word"}
+        return cls(path, "some") if end == SOMETHING else cls(path, forms.get(type(end), "value"), str(end))
 
     def implies(self, other: Statement) -> bool:
         if self.least < other.least or self.path[: len(other.path)] != other.path:

@@ -9,9 +9,9 @@ from typing import Any
 
 from sortal import grammar
 from sortal.cases import Constant, Expression, Resource, Vocabulary, local_name
+from sortal.described import NEAR, THIS, Range, Word, is_description
 from sortal.grammar import ADJECTIVE, PREPOSITION
-from sortal.described import NEAR, THAT, Range, Word, followed, is_description
-from sortal.statements import ANYTHING, Definition, Pattern, Phrase, Statement, Step, tightness
+from sortal.statements import ANYTHING, Definition, Pattern, Phrase, Statement, tightness
 
 TRUTH = dict.fromkeys(("true", "yes", "y", "t", "present"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "absent", "none"), False
@@ -35,7 +35,7 @@ class Wording:
 
     def __init__(self, vocabulary: Vocabulary, among: Iterable[Statement] = ()):
         self.vocabulary = vocabulary
-        self._words: dict[str, str] = {}
+        self._words: dict[str, str] = {NEAR: "is linked closely to"}
         # Two names can be mistaken only in the same place: as predicates, or at the end of one path.
         places: dict[object, set[str]] = defaultdict(set)
         for path, form, end, _ in among:
@@ -136,6 +136,8 @@ class Wording:
 
     def phrase(self, fact: Expression, subject: Any = None, things: Mapping[str, str] | None = None) -> str:
         """A fact, as said of `subject`. Entities that `things` has no words for are left out."""
+        if subject == THIS and THIS in fact and (type(fact[-1]) is Word or any(map(is_description, fact))):
+            return self.statement(Statement.said_by(fact))
         link = self.words(fact[0])
         terms = [self._term(term, subject, things or {}) for term in fact[1:]]
         if len(terms) == 2 and _same(fact[1], subject):

@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from sortal.cases import Case, Constant, Expression, Generalization, Resource, Vocabulary
+from sortal.described import Range, Word
 from sortal.errors import InputError
 from sortal.kb.terms import (
     PREFIXES,
@@ -30,7 +31,6 @@ from sortal.kb.terms import (
     spelling,
     split,
 )
-from sortal.described import Range, Word
 
 # Numbers and identifiers hardly recur, so the memos are emptied before they grow with the data.
 _MOST_REMEMBERED = 200_000

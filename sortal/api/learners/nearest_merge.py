@@ -121,7 +121,9 @@ class NearestMerge(Learner):
         from sortal.reasoners.nearest_merge.placing import placer
         from sortal.reasoners.workers import Threads
 
-        return placer(store.tree(revision, state=True), partial(store.generalizations, revision), Threads(n_jobs))
+        return placer(
+            store.tree(revision, state=True), partial(store.generalizations, revision), Threads(n_jobs)
+        )
 
     def split(self, store: Store, run: Run, tree: Hierarchy, names: list[str], k: int) -> list[set[str]]:
         from sortal.reasoners.nearest_merge import learn

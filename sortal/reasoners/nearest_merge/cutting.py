@@ -11,6 +11,7 @@ from sortal.reasoners.nearest_merge.tree import Floats, Ints, expanded, parts, r
 
 SMALL = 100
 
+
 class Merged:
     """A tree over groups of units. Its cuts undo the costliest of the merges that evidence speaks against."""
 
@@ -20,7 +21,9 @@ class Merged:
         self._order = np.argsort(rising(merges, heights), kind="stable")[::-1]
         self.supported = self._order[self.strengths[self._order] >= LEAST_STRENGTH]
         # For each case, in the cuts into 1, 2, 3... groups.
-        self._gains, self._costs = (np.append(0, each[self.supported].cumsum()) / size for each in (gains, costs))
+        self._gains, self._costs = (
+            np.append(0, each[self.supported].cumsum()) / size for each in (gains, costs)
+        )
 
     def best_yield(self, overhead: float) -> float:
         """The most that a cut gains beyond its cost, for each unit of its cost and an overhead.
@@ -38,7 +41,9 @@ class Merged:
         """The few numbers of groups that are best over the widest ranges of prices."""
         highest = self.strengths.max(initial=LEAST_STRENGTH)
         counts = Counter(map(self.count, np.geomspace(LEAST_STRENGTH, highest, 50)))
-        return sorted([count for count, prices in counts.most_common() if count not in (1, but) and prices > 3][:3])
+        return sorted(
+            [count for count, prices in counts.most_common() if count not in (1, but) and prices > 3][:3]
+        )
 
     def cut(self, count: int, natural: int) -> Ints:
         """Each unit's group. Past the `natural` count, merges are undone with or without evidence."""

@@ -58,7 +58,9 @@ def tabulate(counts: csr_array, columns: Columns, sizes: Ints) -> tuple[csr_arra
     totals, is_range = counts.sum(axis=0).astype(np.float64), columns.kinds == Kind.RANGE
     # The m values that a case has for one property are seldom independent, and count as √m.
     cuts = np.maximum(np.bincount(columns.fields, is_range)[columns.fields] / 2, 1)
-    weights = columns.per_holder(totals / cuts, sizes.sum()) ** np.where(columns.kinds == Kind.WORD, -0.25, -0.5)
+    weights = columns.per_holder(totals / cuts, sizes.sum()) ** np.where(
+        columns.kinds == Kind.WORD, -0.25, -0.5
+    )
 
     plain = np.flatnonzero(~is_range)
     plain = plain[np.argsort(columns.fields[plain], kind="stable")]
@@ -87,7 +89,11 @@ def _halves(columns: Columns, field: Ints, totals: Floats) -> list[tuple[int, in
     A half is the cases in one range, less those in another (or -1). Two in a row make a field.
     """
     sides = {(columns.cuts[column], columns.above[column]): column for column in field}
-    pairs = [(sides[cut, False], sides[cut, True]) for cut, above in sorted(sides) if above and (cut, False) in sides]
+    pairs = [
+        (sides[cut, False], sides[cut, True])
+        for cut, above in sorted(sides)
+        if above and (cut, False) in sides
+    ]
     if not pairs:
         return []
     pairs = [(-1, -1), *pairs, (-1, -1)]
@@ -117,7 +123,11 @@ def _weigh(merges: Any, ends: Any, cells: Any, counts: Any, fields: Any, trials:
     tallies = [counts[ends[leaf] : ends[leaf + 1]] for leaf in range(len(merges) + 1)]
     gains, costs = np.zeros(len(merges)), np.zeros(len(merges))
     sides = np.zeros((len(fields), 2))
-    both, factors, totals = np.zeros(len(fields), np.int32), np.zeros(len(_PRIORS) + 1), np.zeros(len(_MIXTURES))
+    both, factors, totals = (
+        np.zeros(len(fields), np.int32),
+        np.zeros(len(_PRIORS) + 1),
+        np.zeros(len(_MIXTURES)),
+    )
     for merge in range(len(merges)):
         one, other = merges[merge, 0], merges[merge, 1]
         found = _join(held[one], tallies[one], held[other], tallies[other], both, sides)

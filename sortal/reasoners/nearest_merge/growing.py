@@ -11,7 +11,15 @@ from threadpoolctl import threadpool_limits
 from sortal.progress import task
 from sortal.reasoners.nearest_merge.cutting import Merged
 from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH
-from sortal.reasoners.nearest_merge.tree import Floats, Ints, Tree, expanded, grouped, numbered, parents, parts
+from sortal.reasoners.nearest_merge.tree import (
+    Floats,
+    Ints,
+    Tree,
+    expanded,
+    grouped,
+    numbered,
+    parents,
+)
 from sortal.reasoners.nearest_merge.units import Units
 from sortal.reasoners.nearest_merge.views import Sample, View, settle
 
@@ -41,7 +49,13 @@ def one_blas_thread() -> AbstractContextManager[object]:
     return threadpool_limits(1, "blas")
 
 
-def divide(views: list[View], k: int | None = None, min_size: int = 1, rule: Rule | None = None, least: float = LEAST_STRENGTH) -> Division:
+def divide(
+    views: list[View],
+    k: int | None = None,
+    min_size: int = 1,
+    rule: Rule | None = None,
+    least: float = LEAST_STRENGTH,
+) -> Division:
     """Cut the tree of the view that yields most, and let the units settle."""
     if rule:
         views = [view for view in views if view.name == rule.view] or views
@@ -61,13 +75,19 @@ def divide(views: list[View], k: int | None = None, min_size: int = 1, rule: Rul
     sizes = np.bincount(labels := arranged.leaves, view.sizes)
     if sizes.min() < min_size:
         large = np.flatnonzero(sizes >= min_size)
-        moved = np.where(sizes[labels] < min_size, view.likeliest(labels, large), labels) if len(large) else 0 * labels
+        moved = (
+            np.where(sizes[labels] < min_size, view.likeliest(labels, large), labels)
+            if len(large)
+            else 0 * labels
+        )
         arranged = view.arrange(numbered(moved))
     supported = 1 + max(len(tree.supported), len(arranged.supported))
     return Division(arranged, Rule(view.name, round(price, 4)), supported, tree.other_counts(count))
 
 
-def grow(units: Units, k: int | None, min_size: int, full: bool, rule: Rule | None = None) -> tuple[Tree, Division]:
+def grow(
+    units: Units, k: int | None, min_size: int, full: bool, rule: Rule | None = None
+) -> tuple[Tree, Division]:
     """A tree with `k` natural categories, or else as many as the data has."""
     sample, builder, everything = Sample(units), _Builder(len(units)), np.arange(len(units))
 
@@ -80,7 +100,9 @@ def grow(units: Units, k: int | None, min_size: int, full: bool, rule: Rule | No
         arranged, tops = division.arranged, []
         for group in grouped(arranged.leaves):
             views = list(sample.views(rows[group])) if len(group) > 1 else []
-            divisible = len(group) > 1 and units.sizes[rows[group]].sum() >= max(FEWEST_TO_DIVIDE, 2 * min_size)
+            divisible = len(group) > 1 and units.sizes[rows[group]].sum() >= max(
+                FEWEST_TO_DIVIDE, 2 * min_size
+            )
             below = divide(views, None, max(min_size, 2), least=LEAST_BELOW) if divisible else None
             tops.append(branch(rows[group], views, below)[-1] if views else int(rows[group[0]]))
         first = builder.count
@@ -103,7 +125,11 @@ class _Builder:
     def __init__(self, leaves: int):
         self.count = leaves
         self.kept: list[int] = []
-        self._merges, self._costs, self._heights = [np.empty((0, 2), np.int64)], [np.empty(0)], dict[int, float]()
+        self._merges, self._costs, self._heights = (
+            [np.empty((0, 2), np.int64)],
+            [np.empty(0)],
+            dict[int, float](),
+        )
 
     def join(self, nodes: Ints, merges: Ints, costs: Floats) -> int:
         """Add a tree over some nodes, higher than all of them. Gives its top."""

@@ -106,14 +106,18 @@ def sort(
     state = Learning(scheme.to_json(), learned=len(cases))
     if default:
         tree, found = grow(units, settings.n_clusters, settings.min_size, settings.full, rule)
-        state = replace(state, **found.rule._asdict(), supported=found.supported, other_counts=found.other_counts)
+        state = replace(
+            state, **found.rule._asdict(), supported=found.supported, other_counts=found.other_counts
+        )
     else:
         tree = _as_published(units, settings)
     concepts, homes, similarities = concepts_of(tree, units, settings.max_depth, settings.min_size)
     places = [Member(*place) for place in zip(homes, similarities.round(4).tolist(), strict=True)]
     members = {name: places[unit] for name, unit in zip(names, units.of_case.tolist(), strict=True)}
     return Learned(
-        Hierarchy("nearest-merge", concepts, members, settings.to_json(), state=state.to_json()), tree, units.of_case
+        Hierarchy("nearest-merge", concepts, members, settings.to_json(), state=state.to_json()),
+        tree,
+        units.of_case,
     )
 
 

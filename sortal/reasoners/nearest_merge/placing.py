@@ -41,14 +41,20 @@ class ByProbability(Placer):
     def goes_down(self, concept: str, above: float, below: float) -> bool:
         """Subordinates that share out all of a concept's members take its new ones too."""
         concepts = self.hierarchy.concepts
-        return below > above or sum(concepts[id].size for id in self.children[concept]) == concepts[concept].size
+        return (
+            below > above or sum(concepts[id].size for id in self.children[concept]) == concepts[concept].size
+        )
 
     def _unaligned(self, probes: CaseArrays, exemplars: Exemplars) -> tuple[Ints, Floats]:
-        columns = Columns.of(np.unique(exemplars.arrays.ground["key"]), self.encoder.symbols, self.encoder.scheme)
+        columns = Columns.of(
+            np.unique(exemplars.arrays.ground["key"]), self.encoder.symbols, self.encoder.scheme
+        )
         counts, sizes = counted(exemplars.arrays, columns.keys).toarray(), exemplars.arrays.cases["members"]
         # A statement that a generalization lacks may only have been too rare to store.
         rare = np.minimum(counts.sum(axis=0) / sizes.sum(), RAREST_KEPT / 4)
-        odds, base = log_odds(np.maximum(counts, rare * (sizes * (sizes * RAREST_KEPT > 1))[:, None]), sizes, columns)
+        odds, base = log_odds(
+            np.maximum(counts, rare * (sizes * (sizes * RAREST_KEPT > 1))[:, None]), sizes, columns
+        )
         scores = counted(probes, columns.keys) @ odds.T + base
         return np.broadcast_to(np.arange(len(sizes)), scores.shape), scores
 

@@ -78,7 +78,9 @@ class Columns(NamedTuple):
         some = Columns._make(values[chosen] for values in self)
         places = np.full(len(self.keys) + 1, -1)
         places[chosen] = np.arange(len(chosen))
-        return some._replace(fields=numbered(some.fields), groups=numbered(some.groups), bases=places[some.bases])
+        return some._replace(
+            fields=numbered(some.fields), groups=numbered(some.groups), bases=places[some.bases]
+        )
 
 
 def counted(arrays: CaseArrays, keys: Ints) -> csr_array:

@@ -26,11 +26,15 @@ def agglomerate(sketches: Sketches, sizes: Ints, ward: bool = False) -> tuple[In
     merges, costs = [np.empty((0, 2), np.int64)], [np.empty(0)]
     while len(nodes) > 1:
         blocks = _blocks(sketches, draw)
-        trees = [_chain(pair_costs(sketches[b], sizes[b], ward), sizes[b].astype(np.float64), ward) for b in blocks]
+        trees = [
+            _chain(pair_costs(sketches[b], sizes[b], ward), sizes[b].astype(np.float64), ward) for b in blocks
+        ]
         heights = np.concatenate([rising(*tree) for tree in trees])
         # A costly merge within a block may have a nearer partner in another, so it waits.
         taken = np.zeros(len(heights), np.bool_)
-        taken[np.argsort(heights, kind="stable")[: (len(heights) + 1) // 2 if len(blocks) > 1 else None]] = True
+        taken[np.argsort(heights, kind="stable")[: (len(heights) + 1) // 2 if len(blocks) > 1 else None]] = (
+            True
+        )
         homes, at = nodes.copy(), 0
         for block, (joined, paid) in zip(blocks, trees, strict=True):
             chosen, at = taken[at : at + len(paid)], at + len(paid)
@@ -95,7 +99,11 @@ def _chain(costs: Any, sizes: Any, ward: bool) -> tuple[Ints, Floats]:
         for rival in left[: n - merge]:
             if rival != other:
                 third = sizes[rival] if ward else 0.0
-                total = (ours + third) * costs[one, rival] + (theirs + third) * costs[other, rival] - third * least
+                total = (
+                    (ours + third) * costs[one, rival]
+                    + (theirs + third) * costs[other, rival]
+                    - third * least
+                )
                 # Rounding must not make the merged concept nearer than both of its parts were.
                 nearest = min(costs[one, rival], costs[other, rival])
                 costs[one, rival] = costs[rival, one] = max(total / (ours + theirs + third), nearest)

@@ -36,7 +36,9 @@ def of_values(counts: csr_array, columns: Columns, sizes: Ints) -> Sketches:
     """Each property has its own share, however many statements it makes. A missing value is the mean one."""
     held, totals, kinds = _held(counts), counts.sum(axis=0), columns.kinds
     is_role, is_path = kinds == Kind.ROLE, kinds == Kind.PATH
-    blocks = indicator(numbered(np.select([is_path, kinds == Kind.WORD], [-1, -2], columns.groups * 2 + is_role)))
+    blocks = indicator(
+        numbered(np.select([is_path, kinds == Kind.WORD], [-1, -2], columns.groups * 2 + is_role))
+    )
     holders = (sizes @ _held(held @ blocks))[blocks.indices]
     many = (totals @ blocks)[blocks.indices] / holders
     # Among the many values of one property, the rare ones say the most.

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sortal.reasoners.compiled import CaseArrays, concatenate
-from sortal.reasoners.compiled.layout import ENTITY, starts
+from sortal.reasoners.compiled.layout import ENTITY, FUNCTION, starts
 from sortal.reasoners.generalization import merge_pairs
 from sortal.reasoners.nearest_merge.evidence import Fields, weigh_splits
 from sortal.reasoners.nearest_merge.rounds import pair_costs
@@ -58,7 +58,7 @@ class Weights:
 
     def __init__(self, arrays: CaseArrays):
         rows, owners = node_rows(arrays, np.arange(min(len(arrays.cases), 2000)))
-        nodes, owners = (values[arrays.nodes["asserted"][rows] > 0] for values in (arrays.nodes[rows], owners))
+        nodes, owners = (values[_stated(arrays.nodes[rows]) > 0] for values in (arrays.nodes[rows], owners))
         functors, places, facts = np.unique(nodes["functor"], return_inverse=True, return_counts=True)
         holders, keys = (
             np.bincount(places[np.unique(codes, return_index=True)[1]], minlength=len(functors))
@@ -73,7 +73,7 @@ class Weights:
 
 
 def merge_generalizations(
-    pool: CaseArrays, sketches: Sketches, weights: Weights, workers: Workers
+    pool: CaseArrays, sketches: Sketches, weights: Weights | None, workers: Workers
 ) -> tuple[Ints, Floats, Floats, Floats]:
     """The merges, their costs, and the gain and cost of undoing each.
 
@@ -88,7 +88,9 @@ def merge_generalizations(
         guesses = pair_costs(sketches, sizes, ward=True)
         np.fill_diagonal(guesses, np.inf)
         wanted = np.zeros(similar.shape, np.bool_)
-        np.put_along_axis(wanted, np.argsort(guesses, kind="stable")[:, : 2 * CANDIDATES], True, 1)
+        np.put_along_axis(
+            wanted, np.argsort(guesses, kind="stable")[:, : max(2 * CANDIDATES, 1000 // len(nodes))], True, 1
+        )
         i, j = np.nonzero(np.triu(wanted | wanted.T, 1) & np.isnan(similar))
         similar[i, j] = similar[j, i] = nsims(pool, i, pool, j, EFFORT, workers=workers)
         costs = np.nan_to_num((1 - similar) / (1 / sizes[:, None] + 1 / sizes), nan=np.inf)
@@ -96,7 +98,14 @@ def merge_generalizations(
         ones = np.flatnonzero((nearest[nearest] == np.arange(len(nodes))) & (np.arange(len(nodes)) < nearest))
         others = nearest[ones]
         for one, other in zip(ones, others, strict=True):
-            found.append((nodes[one], nodes[other], costs[one, other], *_weigh(pool, one, other, weights)))
+            found.append(
+                (
+                    nodes[one],
+                    nodes[other],
+                    costs[one, other],
+                    *(_weigh(pool, one, other, weights) if weights else (0, 0)),
+                )
+            )
 
         left = np.setdiff1d(np.arange(len(nodes)), np.append(ones, others))
         made = over_pairs(merge_pairs, pool, ones, pool, others, CUTOFF, 4 * EFFORT, workers=workers)
@@ -108,6 +117,11 @@ def merge_generalizations(
     return table[:, :2].astype(np.int64), table[:, 2].copy(), table[:, 3].copy(), table[:, 4].copy()
 
 
+def _stated(nodes: Any) -> Ints:
+    """How many members hold each node that is a statement, be it a fact or only nested in one."""
+    return nodes["count"] * (nodes["flags"] & (ENTITY | FUNCTION) == 0)
+
+
 def _weigh(pool: CaseArrays, one: int, other: int, weights: Weights) -> tuple[float, float]:
     """The gain and cost of keeping two generalizations apart. Aligned facts are one statement."""
     partners = align_pairs(pool, [one], pool, [other], 4 * EFFORT)[1]
@@ -115,13 +129,15 @@ def _weigh(pool: CaseArrays, one: int, other: int, weights: Weights) -> tuple[fl
     lone = np.delete(theirs, partners[partners >= 0])
     counts = np.array(
         [
-            np.append(ours["asserted"], np.zeros(len(lone))),
-            np.append(np.append(theirs["asserted"], 0)[partners], lone["asserted"]),
+            np.append(_stated(ours), np.zeros(len(lone))),
+            np.append(np.append(_stated(theirs), 0)[partners], _stated(lone)),
         ]
     )
     kept = (counts >= RAREST_COMPARED * sizes[:, None]).any(axis=0)
     fields = Fields.of_flags(weights.of(np.append(ours["functor"], lone["functor"])[kept]))
-    gains, costs = weigh_splits(np.array([[0, 1]]), csr_array(np.column_stack([sizes, counts[:, kept]])), fields)
+    gains, costs = weigh_splits(
+        np.array([[0, 1]]), csr_array(np.column_stack([sizes, counts[:, kept]])), fields
+    )
     return gains[0], costs[0]
 
 
@@ -136,4 +152,6 @@ def log_probabilities(arrays: CaseArrays, cases: Ints, pool: CaseArrays, concept
     odds = np.log(np.maximum(shares / (1 - shares), UNALIGNED))
     rows, pairs = node_rows(arrays, cases)
     aligned = np.where(partners >= 0, pool.cases["node_start"][concepts][pairs] + partners, -1)
-    return lacking[concepts] + np.bincount(pairs, odds[aligned] * (arrays.nodes["asserted"][rows] > 0), len(cases))
+    return lacking[concepts] + np.bincount(
+        pairs, odds[aligned] * (arrays.nodes["asserted"][rows] > 0), len(cases)
+    )

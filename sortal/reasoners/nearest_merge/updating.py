@@ -15,10 +15,10 @@ import numpy as np
 from sortal.cases import Case
 from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import log
-from sortal.reasoners.nearest_merge.learning import Settings, learn_tree, sort
-from sortal.reasoners.nearest_merge.refreshing import refresh
 from sortal.reasoners.nearest_merge.growing import Rule, divide, one_blas_thread
+from sortal.reasoners.nearest_merge.learning import Settings, learn_tree, sort
 from sortal.reasoners.nearest_merge.placing import placer
+from sortal.reasoners.nearest_merge.refreshing import refresh
 from sortal.reasoners.nearest_merge.state import Learning
 from sortal.reasoners.nearest_merge.tree import grouped
 from sortal.reasoners.nearest_merge.units import Units
@@ -87,7 +87,8 @@ def update(
     if 2 * len(names) > len(members) or forced or (hierarchy.root.natural and (founders or names)):
         return afresh()
     for some in founded:
-        editor.tree.concepts[editor.add(hierarchy.root.id, some)].natural = True
+        editor.tree.concepts[kind := editor.add(hierarchy.root.id, some)].natural = True
+        members |= {name: Member(kind, 0.0) for name in some}
     if names:
         log.info("Sorting again the %d cases of the categories that changed most.", len(names))
         local = sorted_again(names, settings.n_clusters and len(opened))
@@ -131,7 +132,9 @@ def _new_kinds(
     names = [*sorted(new), *witnesses]
     units = Units([cases[name] for name in names], placed.scheme(), workers)
     with one_blas_thread():
-        groups = divide(list(Sample(units).views(np.arange(len(units)))), rule=rule).arranged.leaves[units.of_case]
+        groups = divide(list(Sample(units).views(np.arange(len(units)))), rule=rule).arranged.leaves[
+            units.of_case
+        ]
     found = ([names[at] for at in group] for group in grouped(groups) if group.max() < len(new))
     return [some for some in found if not set(arrivals).isdisjoint(some)]
 

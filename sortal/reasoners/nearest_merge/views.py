@@ -27,6 +27,7 @@ from sortal.reasoners.sme.batches import over_pairs
 
 # Scores of cases against concepts that are held at once.
 _CELLS = 4_000_000
+MOST_ALIGNED = 300
 MERIT = 2.5
 WARD = 0.93
 KINDS_FIRST = 2
@@ -57,7 +58,11 @@ class Sample:
         varies = counts.sum(axis=0) < sizes.sum()
         if (varies & (columns.kinds == Kind.ROLE)).any():
             yield Roles("roles", self, rows, counts, columns, sketches.of_roles(counts, columns, sizes))
-        values = sketches.of_values(counts, columns, sizes) if varies.any() else np.zeros((len(rows), 1), np.float32)
+        values = (
+            sketches.of_values(counts, columns, sizes)
+            if varies.any()
+            else np.zeros((len(rows), 1), np.float32)
+        )
         if varies.any() or self.units.anchored:
             yield View("values", self, rows, counts, columns, sketches.directions(values))
         if varies.any():
@@ -69,7 +74,9 @@ class Sample:
         arrays = self.structures.view(rows)
         if not self.units.anchored or structures.has_like_parts(arrays):
             vectors = content_vectors(arrays)
-            shared = np.flatnonzero(np.bincount(vectors.indices, np.repeat(sizes, np.diff(vectors.indptr))) > 1)
+            shared = np.flatnonzero(
+                np.bincount(vectors.indices, np.repeat(sizes, np.diff(vectors.indptr))) > 1
+            )
             structure = sketches.directions(sketches.of_vectors(vectors[:, shared], sizes))
             yield Structure("structure", self, rows, counts, columns, structure)
 
@@ -94,19 +101,25 @@ class View:
     # Values shade into one another, so a category by them has to yield much. In nats for each case.
     overhead = 0.5
 
-    def __init__(self, name: str, sample: Sample, rows: Ints, counts: csr_array, columns: Columns, sketched: Sketches):
+    def __init__(
+        self, name: str, sample: Sample, rows: Ints, counts: csr_array, columns: Columns, sketched: Sketches
+    ):
         self.name, self.sample, self.rows, self.sizes = name, sample, rows, sample.units.sizes[rows]
         self.counts, self.columns, self.sketches = counts, columns, sketched
 
     @cached_property
     def alike(self) -> Ints:
         """The same number for the units that this view cannot tell apart."""
-        rows = np.ascontiguousarray(np.column_stack([self.sketches.round(5) + 0.0, np.zeros(len(self.rows), np.float32)]))
+        rows = np.ascontiguousarray(
+            np.column_stack([self.sketches.round(5) + 0.0, np.zeros(len(self.rows), np.float32)])
+        )
         return numbered(rows.view(f"V{rows.strides[0]}").ravel())
 
     def agglomerate(self, labels: Ints) -> tuple[Ints, Floats]:
         sizes = np.bincount(labels, self.sizes).astype(np.int64)
-        return agglomerate(sketches.means(self.sketches, labels, self.sizes), sizes, self.name in ("distances", "structure"))
+        return agglomerate(
+            sketches.means(self.sketches, labels, self.sizes), sizes, self.name in ("distances", "structure")
+        )
 
     @cached_property
     def tree(self) -> tuple[Ints, Floats]:
@@ -149,13 +162,19 @@ class Roles(View):
     def explore(self, fewest: int) -> Merged:
         """Roles alone say how many kinds there are. What else they predict tells of a kind's subkinds."""
         roles = np.flatnonzero(self.columns.kinds == Kind.ROLE)
-        return self._weighed(self.alike, *self.tree, tabulate(self.counts[:, roles], self.columns.take(roles), self.sizes))
+        return self._weighed(
+            self.alike, *self.tree, tabulate(self.counts[:, roles], self.columns.take(roles), self.sizes)
+        )
 
     def merit(self, explored: Merged) -> float:
         """What a thing is comes before which one it is, and the more so the more that roles differ."""
         unlikeness = 1 - np.square(self.sizes @ self.sketches / self.sizes.sum()).sum()
         self.u = unlikeness
-        return super().merit(self._weighed(self.alike, *self.tree)) * (1 + KINDS_FIRST * unlikeness) * bool(len(explored.supported))
+        return (
+            super().merit(self._weighed(self.alike, *self.tree))
+            * (1 + KINDS_FIRST * unlikeness)
+            * bool(len(explored.supported))
+        )
 
 
 class Structure(View):
@@ -167,21 +186,33 @@ class Structure(View):
         """Single cases align by their noise, so the tree is over small groups whose members have settled."""
         count = max(int(1.5 * math.sqrt(self.sizes.sum())), 2 * fewest, 8)
         while True:
-            labels = parts(*expanded(self.alike, *self.tree), min(count, len(self.rows)))
-            merged = self.arrange(settle(self, labels, 4))
+            first = parts(*expanded(self.alike, *self.tree), count) if len(self.rows) > MOST_ALIGNED else None
+            if first is None:
+                first = parts(*self._aligned_tree, count)
+            merged = self.arrange(settle(self, first, 4))
             if count >= len(self.rows) or len(merged.supported) < 0.75 * count:
                 return merged
             count *= 3
 
+    @cached_property
+    def _aligned_tree(self) -> tuple[Ints, Floats]:
+        pool = self.sample.structures.take(self.rows)
+        return structures.merge_generalizations(pool, self.sketches, None, self.sample.units.workers)[:2]
+
     def arrange(self, labels: Ints) -> Merged:
         weights = structures.Weights(self.sample.structures.view(self.rows))
         means = sketches.means(self.sketches, labels, self.sizes)
-        found = structures.merge_generalizations(self._generalize(labels), means, weights, self.sample.units.workers)
+        found = structures.merge_generalizations(
+            self._generalize(labels), means, weights, self.sample.units.workers
+        )
         return Merged(labels, *found, self.sizes.sum())
 
     def likeliest(self, labels: Ints, open_: Ints) -> Ints:
         pool, sample = self._generalize(labels), self.sample
-        means, count = sketches.means(self.sketches, labels, self.sizes)[open_], min(structures.CANDIDATES, len(open_))
+        means, count = (
+            sketches.means(self.sketches, labels, self.sizes)[open_],
+            min(max(structures.CANDIDATES, 1000 // len(labels)), len(open_)),
+        )
         options = []
         for rows in np.array_split(np.arange(len(labels)), len(labels) * len(means) // _CELLS + 1):
             guesses = self.sketches[rows] @ sketches.directions(means).T + 2 * (labels[rows, None] == open_)
