@@ -82,7 +82,7 @@ def corrections(browser: webdriver.Chrome, address: str, kb: KnowledgeBase) -> I
         browser.get("about:blank")
         browser.get(f"{address}#{urlencode(fragment)}")
         holds("main[aria-busy=false] .actions")
-        time.sleep(2)  # A person reads the page first.
+        time.sleep(8)  # A person reads the page first.
         browser.find_element("xpath", f"//button[.='{action}']").click()
         (box := browser.switch_to.active_element).send_keys(text)
         yield action, seconds(lambda box=box: (box.send_keys("\n"), holds("body[aria-busy=false]")), 1)

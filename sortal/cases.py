@@ -247,10 +247,16 @@ def is_flat(case: Case) -> bool:
 
 
 class LazyCases(Mapping[str, Case]):
-    """Cases by name, each made when it is asked for."""
+    """Cases by name, each made when it is asked for.
 
-    def __init__(self, names: Collection[str], make: Callable[[str], Case]):
+    `memo` keeps costly work on the same stored cases from call to call. Cases made from others share theirs.
+    """
+
+    def __init__(
+        self, names: Collection[str], make: Callable[[str], Case], memo: dict[str, Any] | None = None
+    ):
         self._names, self._make = names, make
+        self.memo: dict[str, Any] = getattr(names, "memo", {}) if memo is None else memo
 
     def __getitem__(self, name: str) -> Case:
         return self._make(name)

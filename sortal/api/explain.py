@@ -198,6 +198,14 @@ class Explainer:
         notice = staleness.notice(self._store, self._revision)
         return {"noun": self._learner.member, "restructurable": self._learner.editable, "notice": notice}
 
+    def prepare(self) -> None:
+        """Read the cases as a correction will, so that the first one is as quick as the rest."""
+        from sortal.reasoners.explanation.census import Census
+
+        tree = self._store.tree(self._revision, members=True, state=True)
+        if not self._outdated and (cases := self._learner.described(self._store, self._revision.run, tree)):
+            Census(tree, cases)
+
     def exceptions(self, id: str) -> list[Outlier]:
         """Every member that lacks a defining statement, the worst first. A concept stores only a few."""
         from sortal.reasoners.explanation.membership import exceptions

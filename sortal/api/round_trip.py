@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
+from sortal.kb.ontology.anonymity import nameless
 from sortal.kb.ontology.labels import LEARNED
 from sortal.kb.store import Revision, Store
 from sortal.kb.terms import OWL, RDF, RDFS, bare
@@ -101,7 +102,7 @@ class Edited:
 
         for iri, id in ids.items():
             had = [tree.concepts[id] for tree in sources if id in tree.concepts]
-            known = {_as_exported(concept.label) for concept in had}
+            known = {_as_exported(concept.label) for concept in had} | {nameless(id)}
             labels = [
                 label for label in self._labels.get(iri, ()) if had and _as_exported(label) not in known
             ]

@@ -76,7 +76,7 @@ def application(store: Store, backend: Backend, seconds: float, token: str) -> S
     pool, functions = QueryProcesses(partial(Store, store.path.resolve()), seconds), backend.sparql_functions
     html = page.render()
     # A lock for each kind, so that a concept does not wait for 100,000 members to be read.
-    locks = {kind: Lock() for kind in ("members", "concept", "exceptions", "profile", "case")}
+    locks = {kind: Lock() for kind in ("members", "concept", "exceptions", "profile", "case", "prepare")}
 
     @lru_cache(2)
     def views(revision: int, stamp: str) -> Views:

@@ -25,6 +25,7 @@ class Explainer(Protocol):
     def exceptions(self, id: str) -> list[Any]: ...
     def case(self, name: str) -> Any: ...
     def profile(self, id: str) -> dict[str, Any]: ...
+    def prepare(self) -> None: ...
     def alignment(self, name: str) -> dict[str, Any]: ...
 
 
@@ -71,6 +72,9 @@ class Views:
                 for id, kind in tree.feature_types.items()
             ],
         }
+
+    def prepare(self, _: str) -> None:
+        self._explainer.prepare()
 
     def members(self) -> list[tuple[Any, ...]]:
         """Each place of each member, the most typical first: name, concept, similarity and any label."""

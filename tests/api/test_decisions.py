@@ -140,3 +140,15 @@ def test_the_greatest_depth_holds_after_a_merge_and_a_move(kb, tmp_path):
         kb.cluster(k=5, full=True, max_depth=most)
         assert depth(kb) <= most
         assert all(row.active for row in kb.decisions())
+
+
+def test_a_correction_counts_the_cases_as_they_now_are(kb, tmp_path):
+    """What was read for one correction is kept for the next, but not past a change."""
+    kb.ingest(table(tmp_path / "zoo.csv", ANIMALS), id="id")
+    kb.cluster(k=3)
+    fish = kb.explain("cod").category
+    kb.move("duck", fish)
+    kb.ingest(table(tmp_path / "more.csv", {"duck": ANIMALS["cod"]}))
+    kb.update()
+    kb.move("duck", fish)
+    assert {item.probability for item in kb.explain(fish).defining} == {1}

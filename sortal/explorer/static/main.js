@@ -99,7 +99,9 @@ async function start() {
   await load();
   // The server loads the matcher for its first case, which is better done before anyone waits for it.
   const { model } = current;
-  model.loaded.then(() => model.places.length && source.case(model.places[0].name), () => {});
+  await model.loaded.then(() => model.places.length && source.case(model.places[0].name), () => {});
+  // So is reading the cases for a first correction, unless there are so many that it would hold up other pages.
+  if (model.editable && model.places.length <= 20_000) source.prepare().catch(() => {});
 }
 
 start().catch((error) => byId("detail").replaceChildren(failure(error)));

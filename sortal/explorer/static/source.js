@@ -48,6 +48,7 @@ function serverSource() {
     exceptions: (name) => ask("exceptions", { revision, name }),
     case: (name) => ask("case", { revision, name }).catch((error) => ({ error: error.message })),
     profile: (name) => ask("profile", { revision, name }),
+    prepare: () => ask("prepare", { revision }),
     doubts: () => ask("doubts", { revision }),
     offers: (name) => ask("offers", { revision, name }),
     decide(action, ...operands) {

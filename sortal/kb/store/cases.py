@@ -43,7 +43,9 @@ class _StoredVocabulary(Vocabulary):
 
 class Collections(Records):
     _vocabulary: tuple[object, Vocabulary] | None = None
+    _memo: tuple[object, dict[str, Any]] | None = None
     _subjects: tuple[Vocabulary, object, Vocabulary] | None = None
+    _memo: tuple[object, dict[str, Any]] | None = None
 
     def vocabulary(self) -> Vocabulary:
         """The predicates and labels of all collections. It is shared: copy it to change it."""
@@ -106,7 +108,10 @@ class Collections(Records):
         """A collection's cases by name, as they are now, for work that needs only some."""
         with self.reading():
             bodies, read = dict(self._bodies(self.collection(collection))), self._reader(collection)
-        return LazyCases(bodies, cache(lambda name: read(name, bodies[name])))
+            version = self.collection(collection), self.cases_stamp(collection), self.vocabulary()
+        if self._memo is None or self._memo[0] != version:
+            self._memo = version, {}
+        return LazyCases(bodies, cache(lambda name: read(name, bodies[name])), self._memo[1])
 
     def case_sizes(self, collection: str | None = None) -> dict[str, int]:
         """Each case's number of facts."""

@@ -48,8 +48,15 @@ class Census:
         self.rows = _rows(hierarchy, self.names)
         self.sizes = {id: len(rows) for id, rows in self.rows.items()}
 
-        observer = Observer(self.vocabulary)
-        matrix = incidence(observer.numbers_of(cases[name]) for name in self.names)
+        # Reading the cases is most of a correction's time, and one correction follows another.
+        memo, key = (
+            getattr(cases, "memo", {}),
+            (self.names, hierarchy.state.get("scheme"), hierarchy.parameters),
+        )
+        if memo.get("census", [None])[0] != key:
+            observer = Observer(self.vocabulary)
+            memo["census"] = key, observer, incidence(observer.numbers_of(cases[name]) for name in self.names)
+        _, observer, matrix = memo["census"]
         # What one case alone holds can describe only a concept of one or two.
         few = self.mask(*(id for id, size in self.sizes.items() if size <= 2))
         kept = np.flatnonzero(column_sums(matrix) + column_sums(matrix[few]) > 1).tolist()
