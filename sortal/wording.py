@@ -36,10 +36,11 @@ class Wording:
     def __init__(self, vocabulary: Vocabulary, among: Iterable[Statement] = ()):
         self.vocabulary = vocabulary
         self._words: dict[str, str] = {NEAR: "is linked closely to"}
-        # Two names can be mistaken only in the same place: as predicates, or at the end of one path.
+        # Two names can be mistaken only in the same place: as the next step or the end of one path.
         places: dict[object, set[str]] = defaultdict(set)
         for path, form, end, _ in among:
-            places[None].update(step.predicate for step in path)
+            for at, step in enumerate(path):
+                places["after", path[:at]].add(step.predicate)
             if form in ("resource", "class"):
                 places[path].add(end)
         alike: dict[object, list[str]] = defaultdict(list)

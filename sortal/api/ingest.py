@@ -148,13 +148,8 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
 
 def _summary(predicate: Predicate, learned: str) -> str:
     """What was made of a column, given what the scheme says of it."""
-    words = {
-        "yes/no": "yes/no",
-        "id": "identifier, not learned from",
-        "text": "free text, learned from by its words",
-    }
-    if predicate.datatype in words:
-        return words[predicate.datatype]
+    if predicate.datatype == "yes/no":
+        return predicate.datatype
     if predicate.datatype == "list":
         return learned.replace("category", "list")
     return learned.replace("number", f"number in {predicate.unit}") if predicate.unit else learned

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClusterMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sortal.estimators.inputs import CaseEstimator
@@ -15,7 +15,7 @@ from sortal.reasoners.nearest_merge.placing import placer
 from sortal.reasoners.workers import open_workers
 
 
-class NearestMerge(ClusterMixin, CaseEstimator):
+class NearestMerge(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, CaseEstimator):
     """Learns a hierarchy of concepts from cases, a DataFrame, an array or an rdflib Graph.
 
     The parameters are those of `sortal cluster`; `cases_of` is the class of a Graph's cases, and
@@ -61,7 +61,7 @@ class NearestMerge(ClusterMixin, CaseEstimator):
             named = dict(zip(self.names_, cases, strict=True))
             self.hierarchy_, tree, leaves = learn_tree(named, settings, None, workers)
         self.categories_ = [concept for concept in self.hierarchy_.concepts.values() if concept.natural]
-        self.n_clusters_ = len(self.categories_)
+        self.n_clusters_ = self._n_features_out = len(self.categories_)
         self.labels_ = self._labels([self.hierarchy_.members[name].concept for name in self.names_])
         self.linkage_ = tree.linkage(leaves)
         self._vocabulary = cases[0].vocabulary
@@ -73,6 +73,13 @@ class NearestMerge(ClusterMixin, CaseEstimator):
         cases = self._cases(X, self._vocabulary, self.cases_of)
         with open_workers(self.n_jobs, self.scheduler) as workers:
             return self._labels([p.category for p in placer(self.hierarchy_, workers=workers).place(cases)])
+
+    def transform(self, X: Any) -> NDArray[np.float64]:
+        """Each case's similarity (NSIM) to each of `categories_`, from 0 to 1."""
+        check_is_fitted(self, "labels_")
+        cases = self._cases(X, self._vocabulary, self.cases_of)
+        with open_workers(self.n_jobs, self.scheduler) as workers:
+            return placer(self.hierarchy_, workers=workers).similarities(cases)
 
     def _labels(self, concepts: list[str]) -> NDArray[np.int64]:
         numbers = {category.id: number for number, category in enumerate(self.categories_)}

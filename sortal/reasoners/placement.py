@@ -21,7 +21,7 @@ from sortal.reasoners.compiled.encoder import Encoder
 from sortal.reasoners.macfac import Index, nearest
 from sortal.reasoners.sage import triggers
 from sortal.reasoners.sage.learning import context_ids
-from sortal.reasoners.sme import EFFORT, match
+from sortal.reasoners.sme import EFFORT, batches, match
 from sortal.reasoners.sme.inferences import Inference
 from sortal.reasoners.workers import Workers
 from sortal.wording import tightest
@@ -104,6 +104,15 @@ class Placer:
                 found += self._place(probes, descend)
                 advance(len(probes.cases))
         return found
+
+    def similarities(self, cases: Sequence[Case]) -> NDArray[np.float64]:
+        """A row for each case, with its NSIM to each of the exemplars."""
+        arrays, count = self.exemplars.arrays, len(self.exemplars.concepts)
+        found = [np.empty(0)]
+        for probes in self.encoder.chunks(map(self._bare, cases)):
+            rows, columns = np.divmod(np.arange(len(probes.cases) * count), count)
+            found.append(batches.nsims(probes, rows, arrays, columns, self.effort, workers=self.workers))
+        return np.concatenate(found).reshape(-1, count)
 
     def inferences(self, concept: str, case: Case) -> list[Inference]:
         """What follows for a case from a concept, or from the nearest above it that has several members."""

@@ -64,3 +64,12 @@ def test_nothing_to_fit_and_not_fitted():
         NearestMerge().fit([])
     with pytest.raises(NotFittedError):
         NearestMerge().predict([])
+
+
+def test_transform_gives_each_cases_similarity_to_each_category():
+    wines = load_wine(as_frame=True).data
+    model = NearestMerge(3).set_output(transform="pandas")
+    found = model.fit_transform(wines)
+    assert list(found.columns) == ["nearestmerge0", "nearestmerge1", "nearestmerge2"]
+    assert ((found > 0) & (found <= 1)).all(axis=None)
+    assert (found.to_numpy().argmax(axis=1) == model.labels_).mean() > 0.9

@@ -2,6 +2,9 @@
 
 import pytest
 
+from sortal import read_cases
+from sortal.scheme import Scheme
+
 
 @pytest.mark.parametrize(
     ("file", "size", "case", "facts"),
@@ -23,3 +26,8 @@ def test_each_gives_its_cases(data, said, file, size, case, facts):
 def test_every_title_that_lists_a_genre_has_it(data, said):
     found = said(data / "faults" / "tables" / "lists-in-cells.csv")
     assert ["listed_in this Kids' TV" in facts for facts in found.values()] == [True] * 10
+
+
+def test_years_and_lines_of_code_are_learned_from(data):
+    cases = list(read_cases(data / "faults" / "tables" / "not-identifiers.csv").values())
+    assert {"year", "lines of code"} <= {fact[0] for fact in Scheme.fit(cases).describe(cases[0]).facts}

@@ -92,6 +92,10 @@ def test_an_object_keyed_by_codes_is_a_set_of_them(said):
 
 def test_numbers_in_lists_of_one_length_keep_their_places(said):
     assert said([{"at": [n, 50.5]} for n in range(5)])["2"] == ["at[1] this 2.0", "at[2] this 50.5"]
+    assert said([{"at": [[n, 50.5], [9, 7]]} for n in range(3)])["2"][:2] == [
+        "at[1] this 2.0",
+        "at[1] this 9.0",
+    ]
 
 
 @pytest.mark.parametrize("name", ["ill", "visits.ill"])

@@ -111,9 +111,9 @@ def _leaves(column: Column, links: dict[int, list[Expression]], reading: Reading
     if not _is_nested(column.cells):
         yield column
         return
-    if length := _vector_length(column, reading):
-        for at in range(length):
-            found = [(place, cell[at]) for place, cell in enumerate(column.cells) if cell and at < len(cell)]
+    if vectors := _vectors(column, reading):
+        for at in range(max(len(vector) for _, vector in vectors)):
+            found = [(place, vector[at]) for place, vector in vectors if at < len(vector)]
             yield _taken(column, found, name=f"{column.name}[{at + 1}]")
         return
     items = [(place, item) for place, cell in enumerate(column.cells) for item in _items(cell)]
@@ -160,18 +160,24 @@ def _fields(column: Column, links: dict[int, list[Expression]], reading: Reading
     return fields
 
 
-def _vector_length(column: Column, reading: Reading) -> int:
-    """The length of lists whose numbers have a meaning by their place, as coordinates do; else 0."""
-    name, lists = column.name, [cell for cell in column.cells if cell not in (None, "", [])]
-    if not lists or not all(
-        type(cell) is list and {int, float, type(None)}.issuperset(map(type, cell)) for cell in lists
-    ):
-        return 0
-    lengths = set(map(len, lists))
-    if name in reading.vocabulary or reading.type_of(name):
-        return 0
-    is_new = len(lengths) == 1 and max(lengths) > 1 and len(lists) >= _FEWEST_VECTORS
-    return max(lengths) if is_new or f"{name}[1]" in reading.vocabulary else 0
+def _innermost(cell: Any) -> Iterator[Any]:
+    if type(cell) is list and cell and type(cell[0]) is list:
+        for inner in cell:
+            yield from _innermost(inner)
+    elif cell not in (None, "", []):
+        yield cell
+
+
+def _vectors(column: Column, reading: Reading) -> list[tuple[int, list[Any]]]:
+    """A column's lists and their places, if the order of their numbers matters, as in coordinates."""
+    if column.name in reading.vocabulary or reading.type_of(column.name):
+        return []
+    found = [(place, one) for place, cell in enumerate(column.cells) for one in _innermost(cell)]
+    if not all(type(one) is list and {int, float, type(None)}.issuperset(map(type, one)) for _, one in found):
+        return []
+    lengths = {len(one) for _, one in found}
+    are_new = len(lengths) == 1 and max(lengths) > 1 and len(found) >= _FEWEST_VECTORS
+    return found if are_new or f"{column.name}[1]" in reading.vocabulary else []
 
 
 def _are_keyed(objects: list[dict[str, Any]], name: str, reading: Reading) -> bool:
