@@ -111,7 +111,8 @@ def test_commands_without_a_kernel_load_nothing_slow(sortal, tmp_path):
         *("export out.owl", "export out.nq", "ingest out.nq --kb restored.kb"),
         *("rename animal beast", "decisions", "diff 1 2", "undo"),
         *("ingest animals.csv", "ingest zoo.ttl --cases-of Bird", "ingest text.txt --concepts terms.txt"),
-        "remove cat",
+        # No hierarchy holds it, so none is updated.
+        "remove urn:x:owl",
     ]
     run = subprocess.run(
         [sys.executable, "-c", WITHOUT_A_KERNEL], input="\n".join(lines), capture_output=True, text=True
