@@ -17,7 +17,7 @@ from sortal.described import NEAR, SOMETHING, THAT, THIS, Word, linked
 Role: TypeAlias = tuple[str, int]
 
 # Every role of a linked case is a statement, so each link keeps only those that best tell its ends apart.
-MOST_TELLING = 16
+MOST_TELLING = 8
 # How many landmarks a case is said to be near, and how many links away they can be.
 NEAREST = 3
 FARTHEST = 10

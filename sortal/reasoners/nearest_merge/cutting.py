@@ -9,7 +9,9 @@ import numpy as np
 from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH, strengths
 from sortal.reasoners.nearest_merge.tree import Floats, Ints, expanded, parts, rising
 
-SMALL = 100
+# Few cases pay dearly for the probabilities that a split has to estimate. All together get this many nats
+# more of overhead, or a table of 50 rows would never have more than two or three categories.
+FIXED_OVERHEAD = 100
 
 
 class Merged:
@@ -31,7 +33,9 @@ class Merged:
         Real classes have inner structure, so the cut that gains most lies deeper than the kinds that people
         name. Without the overhead, the best yield would always be that of the one strongest split.
         """
-        return float(((self._gains - self._costs) / (self._costs + overhead + SMALL / self.size)).max())
+        return float(
+            ((self._gains - self._costs) / (self._costs + overhead + FIXED_OVERHEAD / self.size)).max()
+        )
 
     def count(self, price: float) -> int:
         """The number of groups in the cut that gains most, at this price for each unit of cost."""

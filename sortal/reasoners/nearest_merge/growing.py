@@ -2,46 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import AbstractContextManager
-from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from sortal.progress import task
 from sortal.reasoners.nearest_merge.cutting import Merged
-from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH
-from sortal.reasoners.nearest_merge.tree import (
-    Floats,
-    Ints,
-    Tree,
-    expanded,
-    grouped,
-    numbered,
-    parents,
-)
+from sortal.reasoners.nearest_merge.dividing import Division, Rule, divide
+from sortal.reasoners.nearest_merge.selection import Whole
+from sortal.reasoners.nearest_merge.tree import Floats, Ints, Tree, expanded, grouped, parents
 from sortal.reasoners.nearest_merge.units import Units
-from sortal.reasoners.nearest_merge.views import Sample, View, settle
+from sortal.reasoners.nearest_merge.views import views_of
 
-# Subordinates are looked for in many places, so some weak split would be found by chance.
-LEAST_BELOW = 1.5
-FEWEST_TO_DIVIDE = 6
-# Groups have a superordinate if what parts them is at most this strong beside what parts them from the rest.
+# Subordinates are looked for in many places, so a weak split would be found somewhere by chance.
+LEAST_BELOW = 1.6
+SMALLEST_BELOW = 3
+# Groups get a superordinate if what parts them is at most this strong beside what parts them from the rest.
 SAME_LEVEL = 0.8
-
-
-class Rule(NamedTuple):
-    """How the natural categories were told apart, so that later cases can be held to the same."""
-
-    view: str
-    price: float
-
-
-class Division(NamedTuple):
-    arranged: Merged  # its leaves are the groups
-    rule: Rule
-    supported: int  # the most groups that the evidence supports
-    other_counts: list[int]
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
@@ -49,73 +28,33 @@ def one_blas_thread() -> AbstractContextManager[object]:
     return threadpool_limits(1, "blas")
 
 
-def divide(
-    views: list[View],
-    k: int | None = None,
-    min_size: int = 1,
-    rule: Rule | None = None,
-    least: float = LEAST_STRENGTH,
-) -> Division:
-    """Cut the tree of the view that yields most, and let the units settle."""
-    if rule:
-        views = [view for view in views if view.name == rule.view] or views
-    if k:
-        views = [view for view in views if view.alike.max() + 1 >= k] or views[-1:]
-    trees = {view: view.explore(k or 1) for view in views}
-
-    tree = trees[view := max(views, key=lambda view: (view.merit(trees[view]), view.name == "values"))]
-    price = rule.price if rule else max(1 + tree.best_yield(view.overhead), least)
-    natural = tree.count(price)
-    # A faint split may show only once its sides have settled.
-    faint = price == LEAST_STRENGTH and view.name == "values" and len(tree.merges) > 0
-    count = min(k or max(natural, 1 + faint), len(view.rows))
-    arranged = view.arrange(settle(view, tree.cut(count, natural)))
-    if not k and (kept := 1 + len(arranged.supported)) < count:
-        arranged = view.arrange(settle(view, arranged.cut(kept, kept)))
-    sizes = np.bincount(labels := arranged.leaves, view.sizes)
-    if sizes.min() < min_size:
-        large = np.flatnonzero(sizes >= min_size)
-        moved = (
-            np.where(sizes[labels] < min_size, view.likeliest(labels, large), labels)
-            if len(large)
-            else 0 * labels
-        )
-        arranged = view.arrange(numbered(moved))
-    supported = 1 + max(len(tree.supported), len(arranged.supported))
-    return Division(arranged, Rule(view.name, round(price, 4)), supported, tree.other_counts(count))
-
-
 def grow(
     units: Units, k: int | None, min_size: int, full: bool, rule: Rule | None = None
 ) -> tuple[Tree, Division]:
     """A tree with `k` natural categories, or else as many as the data has."""
-    sample, builder, everything = Sample(units), _Builder(len(units)), np.arange(len(units))
+    builder, smallest = _Builder(len(units)), max(min_size, SMALLEST_BELOW)
+    # Among n cases, a concept of under √n is small enough to review as it is.
+    fewest = max(2 * smallest, math.isqrt(units.sizes.sum()))
 
-    def branch(rows: Ints, views: list[View], division: Division | None) -> list[int]:
-        """Add the merges of some units. Gives the top node of each of their groups, and then of all."""
-        if division is None or not len(division.arranged.merges):
-            view = next(view for view in views[::-1] if view.name in ("values", "structure"))
-            advance(len(rows))
-            return [builder.join(rows, *expanded(view.alike, *view.tree))] * 2
-        arranged, tops = division.arranged, []
-        for group in grouped(arranged.leaves):
-            views = list(sample.views(rows[group])) if len(group) > 1 else []
-            divisible = len(group) > 1 and units.sizes[rows[group]].sum() >= max(
-                FEWEST_TO_DIVIDE, 2 * min_size
-            )
-            below = divide(views, None, max(min_size, 2), least=LEAST_BELOW) if divisible else None
-            tops.append(branch(rows[group], views, below)[-1] if views else int(rows[group[0]]))
-        first = builder.count
-        top = builder.join(np.array(tops), arranged.merges, arranged.heights)
-        above = parents(arranged.merges)[len(tops) : -1] - len(tops)
-        levels = np.flatnonzero(arranged.strengths[:-1] < SAME_LEVEL * arranged.strengths[above])
-        builder.kept += [*tops, *(first + levels).tolist()]
-        return [*tops, top]
+    def branch(rows: Ints, divisible: bool = True) -> int:
+        """Add the merges of one concept's units, and give their top."""
+        if len(rows) == 1:
+            advance(1)
+            return int(rows[0])
+        views = views_of(whole.select(rows))
+        if divisible and units.sizes[rows].sum() >= fewest:
+            below = divide(views, None, smallest, least=LEAST_BELOW).arranged
+            if len(below.merges):
+                return builder.arrange([branch(rows[group]) for group in grouped(below.leaves)], below)
+        advance(len(rows))
+        return builder.join(rows, *expanded(views[0].alike, *views[0].tree))
 
     with task("Sorting cases", len(units)) as advance, one_blas_thread():
-        views = list(sample.views(everything))
-        division = divide(views, k, min_size, rule)
-        categories = branch(everything, views, division)[:-1]
+        whole = Whole(units)
+        division = divide(views_of(whole.select()), k, min_size, rule)
+        groups = grouped(division.arranged.leaves)
+        categories = [branch(group, len(groups) > 1 or k == 1) for group in groups]
+    builder.arrange(categories, division.arranged)
     return builder.tree(categories, full), division
 
 
@@ -123,25 +62,28 @@ class _Builder:
     """Gathers small trees into one."""
 
     def __init__(self, leaves: int):
-        self.count = leaves
-        self.kept: list[int] = []
-        self._merges, self._costs, self._heights = (
-            [np.empty((0, 2), np.int64)],
-            [np.empty(0)],
-            dict[int, float](),
-        )
+        self._count, self._concepts = leaves, list[int]()
+        self._merges, self._costs = [np.empty((0, 2), np.int64)], [np.empty(0)]
+        self._heights: dict[int, float] = {}
 
     def join(self, nodes: Ints, merges: Ints, costs: Floats) -> int:
-        """Add a tree over some nodes, higher than all of them. Gives its top."""
-        names = np.append(nodes, self.count + np.arange(len(merges)))
+        """Add a tree over some nodes, and give its top. It is higher than they are, as SciPy's cuts need."""
+        names = np.append(nodes, self._count + np.arange(len(merges)))
         floor = max(self._heights.get(node, 0.0) for node in nodes.tolist())
         self._merges.append(names[merges])
         self._costs.append(floor + costs + 1e-9)
         self._heights[int(names[-1])] = self._costs[-1].max(initial=floor)
-        self.count += len(merges)
+        self._count += len(merges)
         return int(names[-1])
 
+    def arrange(self, concepts: list[int], arranged: Merged) -> int:
+        """Join some concepts. A merge among them is a concept too if it is a level of its own."""
+        above = parents(arranged.merges)[len(concepts) : -1] - len(concepts)
+        levels = np.flatnonzero(arranged.strengths[:-1] < SAME_LEVEL * arranged.strengths[above])
+        self._concepts += [*concepts, *(self._count + levels).tolist()]
+        return self.join(np.array(concepts), arranged.merges, arranged.heights)
+
     def tree(self, categories: list[int], full: bool) -> Tree:
-        natural, dissolved = np.zeros(self.count, np.bool_), np.full(self.count, not full)
-        natural[categories], dissolved[self.kept] = True, False
+        natural, dissolved = np.zeros(self._count, np.bool_), np.full(self._count, not full)
+        natural[categories], dissolved[self._concepts] = True, False
         return Tree(np.vstack(self._merges), np.concatenate(self._costs), natural, dissolved & ~natural)

@@ -11,7 +11,8 @@ from sortal.progress import log
 from sortal.reasoners.explanation.evidence import annotate
 from sortal.reasoners.nearest_merge import paper
 from sortal.reasoners.nearest_merge.concepts import concepts_of
-from sortal.reasoners.nearest_merge.growing import Rule, grow
+from sortal.reasoners.nearest_merge.dividing import Rule
+from sortal.reasoners.nearest_merge.growing import grow
 from sortal.reasoners.nearest_merge.state import Learning
 from sortal.reasoners.nearest_merge.tree import Ints, Tree
 from sortal.reasoners.nearest_merge.units import Units

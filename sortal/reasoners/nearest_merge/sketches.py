@@ -23,7 +23,7 @@ MOST_EXACT = 200
 HOPS = 20
 
 
-def of_roles(counts: csr_array, columns: Columns, sizes: Ints) -> Sketches:
+def of_roles(counts: csr_array, columns: Columns) -> Sketches:
     """Real instances have a random few of their class's properties, so each is replaced by its cosines
     with all the others. Two albums that share no property are then still alike."""
     counts, _ = narrowed(counts[:, np.flatnonzero(columns.kinds == Kind.ROLE)], 2)
@@ -34,6 +34,8 @@ def of_roles(counts: csr_array, columns: Columns, sizes: Ints) -> Sketches:
 
 def of_values(counts: csr_array, columns: Columns, sizes: Ints) -> Sketches:
     """Each property has its own share, however many statements it makes. A missing value is the mean one."""
+    if not counts.nnz:
+        return np.zeros((len(sizes), 1), np.float32)
     held, totals, kinds = _held(counts), counts.sum(axis=0), columns.kinds
     is_role, is_path = kinds == Kind.ROLE, kinds == Kind.PATH
     blocks = indicator(
@@ -46,7 +48,7 @@ def of_values(counts: csr_array, columns: Columns, sizes: Ints) -> Sketches:
     rarity = np.where(is_set, np.log1p(holders / totals), np.sqrt(columns.steps)) * (totals < sizes.sum())
     held.data *= rarity[held.indices]
     rows = np.repeat(np.arange(len(sizes)), np.diff(held.indptr))
-    lengths = np.sqrt(((held * held) @ blocks)[rows, blocks.indices[held.indices]]) if held.nnz else 1
+    lengths = np.sqrt(((held * held) @ blocks)[rows, blocks.indices[held.indices]])
     shares = np.where(is_set, many**0.25, 1) * np.where(is_path, 0.5, 1)
     held.data *= shares[held.indices] / np.maximum(lengths, 1e-9)
 
@@ -60,8 +62,11 @@ def of_values(counts: csr_array, columns: Columns, sizes: Ints) -> Sketches:
 
 def of_vectors(vectors: csr_array, sizes: Ints) -> Sketches:
     """For MAC's content vectors."""
+    features, columns = np.unique(vectors.indices, return_inverse=True)
+    shared = np.flatnonzero(np.bincount(columns, np.repeat(sizes, np.diff(vectors.indptr))) > 1)
+    vectors = csr_array((vectors.data, columns, vectors.indptr), (len(sizes), len(features)))[:, shared]
     means = csr_array((sizes @ vectors / sizes.sum())[None])
-    return _projected(vectors, sizes, indicator(np.zeros(len(sizes), np.int64)), means)
+    return directions(_projected(vectors, sizes, indicator(np.zeros(len(sizes), np.int64)), means))
 
 
 def spread(sketches: Sketches, links: csr_array, sizes: Ints) -> Sketches:

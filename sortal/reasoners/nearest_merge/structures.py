@@ -27,6 +27,11 @@ RAREST_COMPARED = 0.3
 UNALIGNED = 0.02
 
 
+def candidates(probes: int) -> int:
+    """Few cases can afford more matches each."""
+    return max(CANDIDATES, 500 // probes)
+
+
 def without_ground(arrays: CaseArrays) -> CaseArrays:
     """The same cases, with only the statements that have entities in them."""
     cases = arrays.cases.copy()
@@ -89,7 +94,7 @@ def merge_generalizations(
         np.fill_diagonal(guesses, np.inf)
         wanted = np.zeros(similar.shape, np.bool_)
         np.put_along_axis(
-            wanted, np.argsort(guesses, kind="stable")[:, : max(2 * CANDIDATES, 1000 // len(nodes))], True, 1
+            wanted, np.argsort(guesses, kind="stable")[:, : 2 * candidates(len(nodes))], True, 1
         )
         i, j = np.nonzero(np.triu(wanted | wanted.T, 1) & np.isnan(similar))
         similar[i, j] = similar[j, i] = nsims(pool, i, pool, j, EFFORT, workers=workers)

@@ -58,11 +58,7 @@ class Units:
         self.arrays = arrays.view(first)
         self.sizes: Ints = self.arrays.cases["members"].astype(np.int64)
         self.anchored = any(case.anchor is not None for case in cases)
-        self.of_iri = {
-            case.iri or case.name: unit
-            for case, unit in zip(cases, self.of_case.tolist(), strict=True)
-            if case.anchor
-        }
+        self.of_name = dict(zip((case.name for case in cases), self.of_case.tolist(), strict=True))
 
     def __len__(self) -> int:
         return len(self.sizes)

@@ -15,14 +15,16 @@ import numpy as np
 from sortal.cases import Case
 from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import log
-from sortal.reasoners.nearest_merge.growing import Rule, divide, one_blas_thread
+from sortal.reasoners.nearest_merge.dividing import Rule, divide
+from sortal.reasoners.nearest_merge.growing import one_blas_thread
+from sortal.reasoners.nearest_merge.selection import Whole
 from sortal.reasoners.nearest_merge.learning import Settings, learn_tree, sort
 from sortal.reasoners.nearest_merge.placing import placer
 from sortal.reasoners.nearest_merge.refreshing import refresh
 from sortal.reasoners.nearest_merge.state import Learning
 from sortal.reasoners.nearest_merge.tree import grouped
 from sortal.reasoners.nearest_merge.units import Units
-from sortal.reasoners.nearest_merge.views import Sample
+from sortal.reasoners.nearest_merge.views import views_of
 from sortal.reasoners.revision.editor import Editor
 from sortal.reasoners.workers import Threads, Workers
 
@@ -132,9 +134,7 @@ def _new_kinds(
     names = [*sorted(new), *witnesses]
     units = Units([cases[name] for name in names], placed.scheme(), workers)
     with one_blas_thread():
-        groups = divide(list(Sample(units).views(np.arange(len(units)))), rule=rule).arranged.leaves[
-            units.of_case
-        ]
+        groups = divide(views_of(Whole(units).select()), rule=rule).arranged.leaves[units.of_case]
     found = ([names[at] for at in group] for group in grouped(groups) if group.max() < len(new))
     return [some for some in found if not set(arrivals).isdisjoint(some)]
 

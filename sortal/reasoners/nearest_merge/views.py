@@ -3,239 +3,236 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from sortal.cases import Resource
-from sortal.described import NEAR
 from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.generalization import recount
 from sortal.reasoners.macfac.content import content_vectors
 from sortal.reasoners.nearest_merge import sketches, structures
 from sortal.reasoners.nearest_merge.cutting import Merged
-from sortal.reasoners.nearest_merge.evidence import log_odds, tabulate, weigh_splits
-from sortal.reasoners.nearest_merge.profiles import Columns, Kind, counted, indicator, narrowed, shared_keys
+from sortal.reasoners.nearest_merge.evidence import Fields, log_odds, tabulate, weigh_splits
+from sortal.reasoners.nearest_merge.profiles import Kind, indicator
 from sortal.reasoners.nearest_merge.rounds import agglomerate
+from sortal.reasoners.nearest_merge.selection import Selection
 from sortal.reasoners.nearest_merge.sketches import Sketches
 from sortal.reasoners.nearest_merge.tree import Floats, Ints, expanded, grouped, numbered, parts
-from sortal.reasoners.nearest_merge.units import CUTOFF, EFFORT, Units
+from sortal.reasoners.nearest_merge.units import CUTOFF, EFFORT
 from sortal.reasoners.sme.batches import over_pairs
 
-# Scores of cases against concepts that are held at once.
-_CELLS = 4_000_000
+# The overhead of a cut into kinds, and the one at which views are compared. See `Merged.best_yield`.
+OVERHEAD = 2.5
+# Moves end when no more than this share of the units has moved.
+SETTLED = 0.005
+# Up to this many units, SME merges them one by one. More are first put in small groups by their sketches.
 MOST_ALIGNED = 300
-MERIT = 2.5
-WARD = 0.93
-KINDS_FIRST = 2
-
-
-class Sample:
-    """All the units, as every view needs them."""
-
-    def __init__(self, units: Units):
-        self.units, symbols = units, units.encoder.symbols
-        self.columns = Columns.of(shared_keys(units.arrays), symbols, units.encoder.scheme)
-        self.counts = counted(units.arrays, self.columns.keys)
-        self.cells, self.fields = tabulate(self.counts, self.columns, units.sizes)
-        self.links = links_between(units)
-
-    @cached_property
-    def structures(self) -> CaseArrays:
-        return structures.without_ground(self.units.arrays)
-
-    @cached_property
-    def shared(self) -> object:
-        return self.units.workers.share(self.structures)
-
-    def views(self, rows: Ints) -> Iterator[View]:
-        """Those that have something to say of these units, kinds first."""
-        counts, kept = narrowed(self.counts[rows], 2)
-        columns, sizes = self.columns.take(kept), self.units.sizes[rows]
-        varies = counts.sum(axis=0) < sizes.sum()
-        if (varies & (columns.kinds == Kind.ROLE)).any():
-            yield Roles("roles", self, rows, counts, columns, sketches.of_roles(counts, columns, sizes))
-        values = (
-            sketches.of_values(counts, columns, sizes)
-            if varies.any()
-            else np.zeros((len(rows), 1), np.float32)
-        )
-        if varies.any() or self.units.anchored:
-            yield View("values", self, rows, counts, columns, sketches.directions(values))
-        if varies.any():
-            yield View("distances", self, rows, counts, columns, values)
-        links, content = self.links[rows][:, rows], np.flatnonzero(columns.kinds > Kind.PATH)
-        if links.nnz >= len(rows) and varies[content].any():
-            values = sketches.of_values(counts[:, content], columns.take(content), sizes)
-            yield View("places", self, rows, counts, columns, sketches.spread(values, links, sizes))
-        arrays = self.structures.view(rows)
-        if not self.units.anchored or structures.has_like_parts(arrays):
-            vectors = content_vectors(arrays)
-            shared = np.flatnonzero(
-                np.bincount(vectors.indices, np.repeat(sizes, np.diff(vectors.indptr))) > 1
-            )
-            structure = sketches.directions(sketches.of_vectors(vectors[:, shared], sizes))
-            yield Structure("structure", self, rows, counts, columns, structure)
-
-
-def links_between(units: Units) -> csr_array:
-    """Which units have a statement about which."""
-    targets = {
-        key: units.of_iri[end]
-        for key, pattern in units.encoder.symbols.items()
-        if len(pattern) == 3 and ... in pattern and pattern[0] != NEAR
-        for end in pattern[1:]
-        if type(end) is Resource and end in units.of_iri
-    }
-    keys = np.array(sorted(targets), np.int64)
-    ends = np.array([targets[key] for key in keys.tolist()], np.int64)
-    return counted(units.arrays, keys) @ indicator(ends, len(units))
+# The scores of units against groups that are held at once.
+_MOST_SCORES = 4_000_000
 
 
 class View:
-    """Some units, by statements that need no alignment."""
+    """A subclass says what a unit's sketch is."""
 
-    # Values shade into one another, so a category by them has to yield much. In nats for each case.
-    overhead = 0.5
+    name: ClassVar[str]
+    # Values shade into one another, so a further category by them has to yield more than a kind does.
+    overhead: ClassVar[float] = OVERHEAD / 5
+    ward: ClassVar[bool] = False
+    sketches: Sketches
 
-    def __init__(
-        self, name: str, sample: Sample, rows: Ints, counts: csr_array, columns: Columns, sketched: Sketches
-    ):
-        self.name, self.sample, self.rows, self.sizes = name, sample, rows, sample.units.sizes[rows]
-        self.counts, self.columns, self.sketches = counts, columns, sketched
+    def __init__(self, some: Selection):
+        self.some, self.sizes = some, some.sizes
+
+    def applies(self) -> bool:
+        """Whether the units differ in what it looks at."""
+        return bool(self.some.varies.any())
 
     @cached_property
     def alike(self) -> Ints:
-        """The same number for the units that this view cannot tell apart."""
-        rows = np.ascontiguousarray(
-            np.column_stack([self.sketches.round(5) + 0.0, np.zeros(len(self.rows), np.float32)])
-        )
-        return numbered(rows.view(f"V{rows.strides[0]}").ravel())
-
-    def agglomerate(self, labels: Ints) -> tuple[Ints, Floats]:
-        sizes = np.bincount(labels, self.sizes).astype(np.int64)
-        return agglomerate(
-            sketches.means(self.sketches, labels, self.sizes), sizes, self.name in ("distances", "structure")
-        )
+        """The same number for the units that it cannot tell apart."""
+        rows = np.ascontiguousarray(np.pad(self.sketches.round(5) + 0.0, ((0, 0), (0, 1))))
+        return numbered(rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel())
 
     @cached_property
     def tree(self) -> tuple[Ints, Floats]:
         """The merges of the groups that look `alike`, and their heights."""
-        return self.agglomerate(self.alike)
+        return self._agglomerate(self.alike)
 
     def explore(self, fewest: int) -> Merged:
-        """A tree in which to look for groups."""
-        return self._weighed(self.alike, *self.tree)
+        """A tree in which to look for groups, of which there may be asked for `fewest`."""
+        return self._weighed(self.alike, *self.tree, *self.some.table)
 
     def merit(self, explored: Merged) -> float:
-        """How good a claim the view has to divide its units."""
-        return explored.best_yield(MERIT) * (WARD if self.name == "distances" else 1)
+        """How good a claim it has to divide the units."""
+        return explored.best_yield(OVERHEAD)
 
     def arrange(self, labels: Ints) -> Merged:
         """A tree over the groups that were found."""
-        return self._weighed(labels, *self.agglomerate(labels))
+        return self._weighed(labels, *self._agglomerate(labels), *self.some.table)
 
-    def likeliest(self, labels: Ints, open_: Ints) -> Ints:
-        """For each unit, the one of the open groups under whose generalization it is most probable."""
-        counts, sizes = (indicator(labels).T @ self.counts).toarray(), np.bincount(labels, self.sizes)
-        odds, base = (values[open_] for values in log_odds(counts, sizes, self.columns))
-        found = [
-            ((self.counts[rows] @ odds.T) / self.sizes[rows, None] + base).argmax(axis=1)
-            for rows in np.array_split(np.arange(len(labels)), len(labels) * len(base) // _CELLS + 1)
-        ]
-        return open_[np.concatenate(found)]
+    def settle(self, labels: Ints, passes: int = 10) -> Ints:
+        """Move each unit to the group in which it is most probable, until few move. No group is emptied."""
+        groups = np.arange(labels.max() + 1)
+        for _ in range(passes if 1 < len(groups) < len(labels) else 0):
+            moved = self.likeliest(labels, groups)
+            while len(emptied := np.setdiff1d(groups, moved)):
+                moved = np.where(np.isin(labels, emptied), labels, moved)
+            labels, before = moved, labels
+            if (labels != before).mean() <= SETTLED:
+                break
+        return labels
 
-    def _weighed(self, labels: Ints, merges: Ints, heights: Floats, table: Any = None) -> Merged:
-        cells, fields = table or (self.sample.cells[self.rows], self.sample.fields)
-        evidence = weigh_splits(merges, csr_array(indicator(labels).T @ cells), fields)
-        return Merged(labels, merges, heights, *evidence, self.sizes.sum())
+    def likeliest(self, labels: Ints, options: Ints) -> Ints:
+        """For each unit, the one of these groups under whose generalization it is most probable."""
+        counts, sizes = self.some.counts, np.bincount(labels, self.sizes)
+        odds, base = log_odds((indicator(labels).T @ counts).toarray(), sizes, self.some.columns)
+        scores = (
+            counts[rows] @ odds[options].T / self.sizes[rows, None] + base[options]
+            for rows in self._chunks(len(options))
+        )
+        return options[np.concatenate([some.argmax(axis=1) for some in scores])]
+
+    def _chunks(self, groups: int) -> list[slice]:
+        step = max(_MOST_SCORES // groups, 1)
+        return [slice(start, start + step) for start in range(0, len(self.sizes), step)]
+
+    def _agglomerate(self, labels: Ints) -> tuple[Ints, Floats]:
+        sizes = np.bincount(labels, self.sizes).astype(np.int64)
+        return agglomerate(sketches.means(self.sketches, labels, self.sizes), sizes, self.ward)
+
+    def _weighed(
+        self, labels: Ints, merges: Ints, heights: Floats, cells: csr_array, fields: Fields
+    ) -> Merged:
+        gains, costs = weigh_splits(merges, csr_array(indicator(labels).T @ cells), fields)
+        return Merged(labels, merges, heights, gains, costs, self.sizes.sum())
 
 
 class Roles(View):
-    """Some units, by which classes and properties they have."""
+    """Which classes and properties a case has."""
 
-    overhead = 2.5
+    name, overhead = "roles", OVERHEAD
+
+    def applies(self) -> bool:
+        return bool(self.some.varies[self.some.columns.kinds == Kind.ROLE].any())
+
+    @cached_property
+    def sketches(self) -> Sketches:  # type: ignore[override]
+        return sketches.of_roles(self.some.counts, self.some.columns)
 
     def explore(self, fewest: int) -> Merged:
-        """Roles alone say how many kinds there are. What else they predict tells of a kind's subkinds."""
-        roles = np.flatnonzero(self.columns.kinds == Kind.ROLE)
-        return self._weighed(
-            self.alike, *self.tree, tabulate(self.counts[:, roles], self.columns.take(roles), self.sizes)
-        )
+        """Roles alone say how many kinds there are. What else they predict would make subkinds count."""
+        roles = np.flatnonzero(self.some.columns.kinds == Kind.ROLE)
+        table = tabulate(self.some.counts[:, roles], self.some.columns.take(roles), self.sizes)
+        return self._weighed(self.alike, *self.tree, *table)
 
     def merit(self, explored: Merged) -> float:
         """What a thing is comes before which one it is, and the more so the more that roles differ."""
+        if not len(explored.supported):
+            return 0.0
         unlikeness = 1 - np.square(self.sizes @ self.sketches / self.sizes.sum()).sum()
-        self.u = unlikeness
-        return (
-            super().merit(self._weighed(self.alike, *self.tree))
-            * (1 + KINDS_FIRST * unlikeness)
-            * bool(len(explored.supported))
-        )
+        return super().merit(super().explore(1)) * (1 + 2 * unlikeness)
+
+
+class Values(View):
+    """All that a case has, by the direction in which it differs from the mean case."""
+
+    name = "values"
+
+    def applies(self) -> bool:
+        return super().applies() or self.some.whole.units.anchored
+
+    @cached_property
+    def sketches(self) -> Sketches:  # type: ignore[override]
+        return sketches.directions(self.some.values)
+
+
+class Distances(View):
+    """The same by distance, which sees a small group far out beside a large one in the middle."""
+
+    name, ward = "distances", True
+
+    @cached_property
+    def sketches(self) -> Sketches:  # type: ignore[override]
+        return self.some.values
+
+    def merit(self, explored: Merged) -> float:
+        # Where the two do about as well, Ward's method is the one that cuts a large class in half.
+        return 0.93 * super().merit(explored)
+
+
+class Places(View):
+    """What a case and those around it in the graph have, which tells communities apart."""
+
+    name = "places"
+
+    def applies(self) -> bool:
+        return self.some.links.nnz >= len(self.sizes) and super().applies()
+
+    @cached_property
+    def sketches(self) -> Sketches:  # type: ignore[override]
+        content = np.flatnonzero(self.some.columns.kinds > Kind.PATH)
+        own = sketches.of_values(self.some.counts[:, content], self.some.columns.take(content), self.sizes)
+        return sketches.spread(own, self.some.links, self.sizes)
 
 
 class Structure(View):
-    """Some units, by their alignments. Sketches only say which are worth aligning."""
+    """How a case's entities are related. SME aligns them, and sketches only say which are worth aligning."""
 
-    overhead = 4.0
+    # Kinds that differ in a few facts are still kinds, though the facts that families differ in are many.
+    name, overhead, ward = "structure", 1.6 * OVERHEAD, True
+
+    def __init__(self, some: Selection):
+        super().__init__(some)
+        self.arrays, self.workers = some.whole.structures.view(some.rows), some.whole.units.workers
+
+    def applies(self) -> bool:
+        return not self.some.whole.units.anchored or structures.has_like_parts(self.arrays)
+
+    @cached_property
+    def sketches(self) -> Sketches:  # type: ignore[override]
+        return sketches.of_vectors(content_vectors(self.arrays), self.sizes)
 
     def explore(self, fewest: int) -> Merged:
         """Single cases align by their noise, so the tree is over small groups whose members have settled."""
+        if len(self.sizes) > MOST_ALIGNED:
+            first = expanded(self.alike, *self.tree)
+        else:
+            pool = self.some.whole.structures.take(self.some.rows)
+            first = structures.merge_generalizations(pool, self.sketches, None, self.workers)[:2]
         count = max(int(1.5 * math.sqrt(self.sizes.sum())), 2 * fewest, 8)
         while True:
-            first = parts(*expanded(self.alike, *self.tree), count) if len(self.rows) > MOST_ALIGNED else None
-            if first is None:
-                first = parts(*self._aligned_tree, count)
-            merged = self.arrange(settle(self, first, 4))
-            if count >= len(self.rows) or len(merged.supported) < 0.75 * count:
+            merged = self.arrange(self.settle(parts(*first, count), passes=4))
+            # If nearly every group proves to be real, there may be more.
+            if count >= len(self.sizes) or len(merged.supported) < 0.75 * count:
                 return merged
             count *= 3
 
-    @cached_property
-    def _aligned_tree(self) -> tuple[Ints, Floats]:
-        pool = self.sample.structures.take(self.rows)
-        return structures.merge_generalizations(pool, self.sketches, None, self.sample.units.workers)[:2]
-
     def arrange(self, labels: Ints) -> Merged:
-        weights = structures.Weights(self.sample.structures.view(self.rows))
-        means = sketches.means(self.sketches, labels, self.sizes)
-        found = structures.merge_generalizations(
-            self._generalize(labels), means, weights, self.sample.units.workers
-        )
+        pool, means = self._generalize(labels), sketches.means(self.sketches, labels, self.sizes)
+        found = structures.merge_generalizations(pool, means, structures.Weights(self.arrays), self.workers)
         return Merged(labels, *found, self.sizes.sum())
 
-    def likeliest(self, labels: Ints, open_: Ints) -> Ints:
-        pool, sample = self._generalize(labels), self.sample
-        means, count = (
-            sketches.means(self.sketches, labels, self.sizes)[open_],
-            min(max(structures.CANDIDATES, 1000 // len(labels)), len(open_)),
+    def likeliest(self, labels: Ints, options: Ints) -> Ints:
+        means = sketches.directions(sketches.means(self.sketches, labels, self.sizes)[options])
+        count, whole = min(structures.candidates(len(labels)), len(options)), self.some.whole
+        # A unit's own group is always among the candidates.
+        guesses = (
+            self.sketches[rows] @ means.T + 2 * (labels[rows, None] == options)
+            for rows in self._chunks(len(options))
         )
-        options = []
-        for rows in np.array_split(np.arange(len(labels)), len(labels) * len(means) // _CELLS + 1):
-            guesses = self.sketches[rows] @ sketches.directions(means).T + 2 * (labels[rows, None] == open_)
-            options.append(open_[np.argpartition(-guesses, count - 1, axis=1)[:, :count]])
-        concepts = np.vstack(options)
-        where = {"workers": sample.units.workers, "shared": sample.shared}
-        pairs = sample.structures, np.repeat(self.rows, count), pool, concepts.ravel()
-        scores = np.concatenate(list(over_pairs(structures.log_probabilities, *pairs, **where)))
-        return concepts[np.arange(len(labels)), scores.reshape(concepts.shape).argmax(axis=1)]
+        called = options[np.vstack([np.argpartition(-some, count - 1)[:, :count] for some in guesses])]
+        pairs = whole.structures, np.repeat(self.some.rows, count), self._generalize(labels), called.ravel()
+        scores = over_pairs(structures.log_probabilities, *pairs, workers=self.workers, shared=whole.shared)
+        return called[np.arange(len(labels)), np.concatenate(list(scores)).reshape(-1, count).argmax(axis=1)]
 
     def _generalize(self, labels: Ints) -> CaseArrays:
-        sample, groups = self.sample, [self.rows[group] for group in grouped(labels)]
-        return recount(sample.structures, groups, None, CUTOFF, EFFORT, sample.units.workers, sample.shared)
+        whole, groups = self.some.whole, [self.some.rows[group] for group in grouped(labels)]
+        return recount(whole.structures, groups, None, CUTOFF, EFFORT, self.workers, whole.shared)
 
 
-def settle(view: View, labels: Ints, passes: int = 10) -> Ints:
-    """Move each unit to the group in which it is most probable, until few move. No group is emptied."""
-    groups = np.arange(labels.max() + 1)
-    for _ in range(passes if 1 < len(groups) < len(labels) else 0):
-        moved = view.likeliest(labels, groups)
-        while len(emptied := np.setdiff1d(groups, moved)):
-            moved = np.where(np.isin(labels, emptied), labels, moved)
-        labels, before = moved, labels
-        if (labels != before).mean() <= 0.005:
-            break
-    return labels
+def views_of(some: Selection) -> list[View]:
+    """Those that have something to say of the units. The first is the plainest, and wins a tie."""
+    views = (kind(some) for kind in (Values, Structure, Roles, Distances, Places))
+    return [view for view in views if view.applies()]
