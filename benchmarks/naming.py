@@ -26,7 +26,9 @@ _SMALL_WORDS = {"per", "for", "and", "the", "with"}
 
 
 def words(text: str) -> set[str]:
-    return {word.lower().removesuffix("s") for word in grammar.split_words(text) if len(word) > 2} - _SMALL_WORDS
+    return {
+        word.lower().removesuffix("s") for word in grammar.split_words(text) if len(word) > 2
+    } - _SMALL_WORDS
 
 
 def named(hierarchy: Hierarchy, labels: dict[str, str]) -> str:
@@ -46,7 +48,10 @@ def defined(kb: KnowledgeBase, hierarchy: Hierarchy, source: Path) -> float:
     store.load(gzip.decompress(source.read_bytes()), pyoxigraph.RdfFormat.TURTLE)
     for concept, row in zip(hierarchy.concepts.values(), kb.definitions(), strict=True):
         if concept.natural:
-            found, members = {answer["case"].value for answer in store.query(row.sparql)}, hierarchy.extension(concept.id)
+            found, members = (
+                {answer["case"].value for answer in store.query(row.sparql)},
+                hierarchy.extension(concept.id),
+            )
             total += concept.size * 2 * len(found.intersection(members)) / (len(found) + len(members))
     return total / hierarchy.root.size
 
@@ -75,7 +80,9 @@ def wide(folder: Path) -> list[object]:
     kinds = [[chance.randrange(4) for _ in range(2000)] for _ in range(5)]
     rows = [
         {
-            f"c{n}": round(chance.gauss(mean, 1), 2) if n % 2 else "abcd"[mean if chance.random() < 0.7 else n % 4]
+            f"c{n}": round(chance.gauss(mean, 1), 2)
+            if n % 2
+            else "abcd"[mean if chance.random() < 0.7 else n % 4]
             for n, mean in enumerate(kinds[row % 5])
         }
         for row in range(300)
@@ -91,7 +98,9 @@ def main(names: list[str]) -> None:
         folder = Path(name)
         # The first run loads the kernels.
         KnowledgeBase(folder / "demo.kb").demo()
-        rows = (wide(folder) if name == "wide" else run(suite[name], folder) for name in names or [*suite, "wide"])
+        rows = (
+            wide(folder) if name == "wide" else run(suite[name], folder) for name in names or [*suite, "wide"]
+        )
         table(("set", "sort", "pure categories named", "definitions' F1", "share of time"), rows)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from sortal.hierarchy import Concept, Evidence, Hierarchy
+from sortal.scheme import words_of
 from sortal.statements import Statement
 from sortal.wording import Wording
 
@@ -19,10 +20,13 @@ def nameless(id: str) -> str:
 def anonymous(hierarchy: Hierarchy, wording: Wording) -> Hierarchy:
     """Without the evidence that names a member. A label that does gives way to the concept's id."""
 
+    in_names = {word for name in hierarchy.members for word in words_of(wording.member(name))}
+
     def is_revealing(statement: Statement | None, concept: Concept) -> bool:
         if statement is None:
             return True
         is_personal = concept.size <= FEW and statement.form in ("value", "word")
+        is_personal |= statement.form == "word" and statement.end in in_names
         return is_personal or any(name in hierarchy.members for name in statement.names())
 
     def veiled(concept: Concept) -> Concept:

@@ -56,6 +56,9 @@ class Data:
         """Whether the user's RDF has this anywhere in its lines."""
         return any(text in lines for lines in self.sources.values())
 
+    def has_literals(self, predicate: str) -> bool:
+        return any(f'\t{predicate}\t"' in lines for lines in (self.sources or self.graphs).values())
+
     def classes(self, node: str) -> frozenset[str]:
         """The user's named classes that a node is in, by its types and their superclasses."""
         return frozenset().union(*map(self.superclasses, self.said(node, RDF.type)))

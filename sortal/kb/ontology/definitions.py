@@ -87,14 +87,14 @@ class Expressions:
             # The reader lets a class stand for its unnamed instance.
             is_class = self.data.mentions(f"\t{OWL.someValuesFrom}\t{resource(end)}\n")
             return Restriction(link, inverse, "some" if is_class else "value", resource(end))
-        filler: Class = RDFS.Literal if form == "known" else OWL.Thing
+        is_literal = form == "known" or (not inverse and self.data.has_literals(link))
+        filler: Class = RDFS.Literal if is_literal else OWL.Thing
         if form == "range":
             filler = facet(self.datatype(link, end) or (XSD.dateTime if is_date(end) else XSD.decimal), end)
         elif form == "word":
-            either_case = "".join(
-                f"[{c.upper()}{c}]" if len(c.upper()) == 1 and c != c.upper() else c for c in end
-            )
-            filler = Facet(XSD.string, XSD.pattern, literal(f".*{either_case}.*"))
+            # XML Schema's patterns cannot ignore case.
+            initial = f"[{end[0].upper()}{end[0]}]" if end[0].islower() else end[0]
+            filler = Facet(XSD.string, XSD.pattern, literal(f".*{initial}{end[1:]}.*"))
         return Restriction(link, inverse, "some", filler)
 
 
@@ -179,8 +179,7 @@ class Queries:
         if form == "value":
             return f"VALUES {node} {{ {' '.join(self._literals(statement))} }}"
         if form == "word":
-            whole_word = literal(r"(^|\P{L})" + end + r"($|\P{L})")
-            return f'FILTER(REGEX(STR({node}), {whole_word}, "i"))'
+            return _mentions(node, end)
         return _within(node, end) if form == "range" else ""
 
     def _pattern(self, pattern: Pattern) -> tuple[str, list[str]]:
@@ -205,8 +204,8 @@ class Queries:
         node = self._variable()
         if term[0] == "thing":
             lines += [f"{node} a {self._iris.predicate(name)} ." for name in term[1:]]
-        elif term[0] == "range":
-            lines.append(_within(node, term[1]))
+        elif term[0] in ("range", "word"):
+            lines.append((_within if term[0] == "range" else _mentions)(node, term[1]))
         else:
             lines.append(f"{node} {SORTAL.functor} {self._iris.predicate(term[1])} .")
             for place, part in enumerate(term[2:], 1):
@@ -260,6 +259,11 @@ def _within(node: str, bound: str) -> str:
     if is_date(bound):
         return f"FILTER(STR({node}) {side} {literal(text.replace(' ', 'T'))})"
     return f"FILTER({XSD.double}(STR({node})) {side} {text})"
+
+
+def _mentions(node: str, word: str) -> str:
+    whole_word = literal(r"(^|\P{L})" + word + r"($|\P{L})")
+    return f'FILTER(REGEX(STR({node}), {whole_word}, "i"))'
 
 
 def _any_of(links: Sequence[str]) -> str:

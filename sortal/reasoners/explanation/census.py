@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from sortal.cases import Case, Vocabulary
+from sortal.described import NEAR
 from sortal.hierarchy import Evidence, Hierarchy
 from sortal.reasoners.explanation.observing import Observer
 from sortal.statements import Phrase
@@ -31,7 +32,9 @@ _FORM_COSTS = {
     "word": 0.08,
     "range": 0.15,
 }
-_STEP_COST, _INVERSE_COST, _TALLY_COST, _DENIAL_COST = 0.08, 0.03, 0.08, 0.25
+_STEP_COST, _INVERSE_COST, _TALLY_COST, _DENIAL_COST, _NEAR_COST = 0.15, 0.03, 0.08, 0.25, 0.4
+# Up to this many rows are gathered one by one, which is quicker than slicing the matrix.
+_FEW_ROWS = 100
 
 
 class Census:
@@ -91,6 +94,9 @@ class Census:
             self.wording.truth(s.path[-1].predicate, s.end) if s.form == "value" else None
             for s in self.statements
         ]
+        # No triple of the user's says that a case is near another, so no definition may.
+        self.is_near = np.array([bool(s.path) and s.path[0].predicate == NEAR for s in self.statements], bool)
+        self.costs += _NEAR_COST * self.is_near
         self.costs += [_DENIAL_COST * (truth is False) for truth in self.truths]
         self.phrase = cache(self._phrase)
         self.counts = lru_cache(maxsize=64)(self._counts)
@@ -111,7 +117,13 @@ class Census:
         """How many of these cases hold each statement."""
         if 2 * cases.sum() > len(cases):
             return self.totals - self.count(~cases)
-        return column_sums(self.matrix[np.flatnonzero(cases)])
+        rows, bounds, columns = np.flatnonzero(cases), self.matrix.indptr, self.matrix.indices
+        if len(rows) > _FEW_ROWS:
+            return column_sums(self.matrix[rows])
+        held = np.concatenate(
+            [columns[:0], *(columns[bounds[row] : bounds[row + 1]] for row in rows.tolist())]
+        )
+        return np.bincount(held, minlength=len(self.totals)).astype(float)
 
     def probabilities(self, id: str) -> Floats:
         return self.counts(id) / (self.sizes[id] or 1)
@@ -123,7 +135,7 @@ class Census:
 
     def evidence(self, id: str, columns: Iterable[int]) -> tuple[Evidence, ...]:
         here, elsewhere = self.probabilities(id), self.elsewhere(id)
-        return tuple(Evidence(self.phrase(c), _rounded(here[c]), _rounded(elsewhere[c])) for c in columns)
+        return tuple(Evidence(self.phrase(c), rounded(here[c]), rounded(elsewhere[c])) for c in columns)
 
     def _counts(self, id: str) -> Floats:
         return self.count(self.mask(id))
@@ -157,7 +169,7 @@ def best(scores: Floats, most: int) -> list[int]:
     return found[np.argsort(-rounded, kind="stable")[:most]].tolist()
 
 
-def _rounded(probability: float) -> float:
+def rounded(probability: float) -> float:
     """Four places, but nothing short of certain is rounded up to it."""
     return 1.0 if probability >= 1 else min(round(float(probability), 4), 0.9999)
 

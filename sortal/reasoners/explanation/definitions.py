@@ -24,7 +24,11 @@ _NEGATION_COST = 0.3
 class Definer:
     def __init__(self, census: Census):
         self._census = census
-        self._provable = np.array([statement.is_provable() for statement in census.statements], bool)
+        provable = np.array([statement.is_provable() for statement in census.statements], bool)
+        # Those of an open world and of a closed one. A cost above any gain rules a statement out.
+        self._costs = [
+            _PLAINNESS * census.costs + 2 * (census.is_near | ~usable) for usable in (provable, np.True_)
+        ]
 
     def definitions(self, id: str) -> tuple[Definition, ...]:
         """The best definition and then, if an OWL reasoner could not apply that, the best that it could."""
@@ -40,7 +44,7 @@ class Definer:
         whole = Definition((), size / (len(census.names) or 1), 1.0)
         if whole.precision == 1:
             return whole
-        costs = _PLAINNESS * census.costs + (0 if closed_world else 2 * ~self._provable)
+        costs = self._costs[closed_world]
         inside = census.counts(id)
         starts: dict[int | None, None] = {}
         for weight in (1, 9):

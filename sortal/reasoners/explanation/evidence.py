@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -64,10 +65,13 @@ def _defining(census: Census, here: Floats, elsewhere: Floats) -> list[int]:
     """The most probable statements, and among those the ones that say most: the rarest in all the cases."""
     overall = census.totals / (len(census.names) or 1)
     scores = here**2 * (1.25 - overall) * (1 - census.costs) * (here >= DEFINING)
+    scores[(census.forms == "known") & (overall == 1)] = 0
     # What is as true of the siblings and of all the cases defines nothing, and makes no member an exception.
     telling = scores * (here >= np.minimum(elsewhere, overall) + SLACK)
     weighed = best(telling if telling.any() else scores, _MOST_WEIGHED)
-    statements = census.statements
+    statements, alike = census.statements, defaultdict(list)
+    for column in weighed:
+        alike[statements[column].path[:1]].append(column)
     specific = (
         column
         for column in weighed
@@ -75,7 +79,7 @@ def _defining(census: Census, here: Floats, elsewhere: Floats) -> list[int]:
             other != column
             and here[other] >= here[column] - SLACK
             and statements[other].implies(statements[column])
-            for other in weighed
+            for other in alike[statements[column].path[:1]]
         )
     )
     return sorted(_varied(census, specific, here), key=lambda column: -here[column])
@@ -92,7 +96,7 @@ def _varied(census: Census, columns: Iterable[int], here: Floats) -> list[int]:
             return same_link and first.form == second.form and first.least == second.least
         # As where one neighbour is described by each of its classes and values in turn.
         same_cases = here[column] == here[earlier] and census.totals[column] == census.totals[earlier]
-        return (same_link and same_cases and first.form != "range") or repeats(first, second)
+        return (same_link and same_cases and first.form not in ("range", "word")) or repeats(first, second)
 
     kept: list[int] = []
     for column in columns:

@@ -38,7 +38,8 @@ _RELATIONAL = re.compile(
     r"|brother|sister|friend|partner|member|owner|writer|producer|publisher|employer|manager|player|leader|founder"
     r"|composer|speaker|customer|supplier|buyer|seller|winner|maker|designer|reviewer|teacher|driver|pilot|coach"
     r"|head|chair|president|capital|seat|headquarters|neighbou?r|border|part|source|target|origin|destination"
-    r"|subject|object|input|output|location|place|residence|container|reference|relation|cause|effect|feature)"
+    r"|subject|object|input|output|location|place|residence|container|reference|relation|cause|effect|feature"
+    r"|match|equivalent|opposite|inverse|variant|version|scaling|copy)"
 )
 # These say nothing of what a thing is.
 _EMPTY = re.compile(
@@ -123,7 +124,8 @@ class Heads:
             for name in () if declared is None else declared.domain if forward else declared.range:
                 yield self._class_name(name), "declared"
             role = _role(link, forward) if form == "some" else None
-            if role and 2 < len(role) <= _LONGEST_NOUN and not _EMPTY.fullmatch(role):
+            # What is a "scaling of" something is a scaling, but what something is "bordering" is no noun.
+            if role and 2 < len(role) <= _LONGEST_NOUN and (forward or not _EMPTY.fullmatch(role)):
                 yield role, "role"
 
     def _class_name(self, name: str) -> str:

@@ -49,11 +49,11 @@ def name(census: Census) -> None:
     """Label the census's concepts."""
     namer, taken = _Namer(census), {TOP}
     top, *others = census.hierarchy.concepts.values()
-    top.label, top.grounds = TOP, ()
-    # The concepts that people see first get the plainest names.
-    for concept in sorted(
-        others, key=lambda c: (c.id not in namer.bare, not c.natural, -census.sizes[c.id], c.id)
-    ):
+    top.label = TOP
+    for concept in (top, *others):
+        concept.grounds = ()
+    # Larger concepts come first, which puts each after those above it, and gives them the plainer names.
+    for concept in sorted(others, key=lambda c: (c.id not in namer.bare, -census.sizes[c.id], c.id)):
         label = next(
             label
             for label in namer.labels(concept)
@@ -73,14 +73,17 @@ class _Namer:
         self._cost = cache(self._reading_cost)
         # "With eggs" would be false of a case whose `eggs` is only known to be "no".
         flags = {
-            s.path for s, truth in zip(census.statements, census.truths, strict=True) if truth is not None
+            s.path[-1] for s, truth in zip(census.statements, census.truths, strict=True) if truth is not None
         }
         self._ease = (1 - census.costs) * [
-            s.form != "known" or s.path not in flags for s in census.statements
+            s.form not in ("known", "some") or s.path[-1] not in flags for s in census.statements
         ]
         self._own = census.is_property & np.array(
             [bool(s.path) and s.path[0].forward for s in census.statements], bool
         )
+        self._columns: dict[Statement | None, int] = {
+            statement: column for column, statement in enumerate(census.statements)
+        }
         heads = Heads(census)
         own = {id: heads.head(id) for id in concepts}
         kind = census.vocabulary.subject
@@ -110,18 +113,54 @@ class _Namer:
             yield _Label(head.noun if is_users else noun_phrase(head.noun, ()), head.columns[:1])
         yield from self._kinds(concept)
         here, elsewhere = self._census.probabilities(concept.id), self._census.elsewhere(concept.id)
-        contrast = here - elsewhere
+        contrast = (here - elsewhere) * ~self._contradicting(concept)
         contrast[list(head.columns)] = 0
-        telling = contrast * (contrast >= _CONTRAST)
+        # Being near some case says little to a reader, however well it fits.
+        plain = contrast * ~self._census.is_near
+        telling = plain * (plain >= _CONTRAST)
         yield from self._qualified(concept, telling * (here >= NEARLY_ALL))
-        yield from self._alternatives(concept, here, elsewhere)
+        yield from self._alternatives(concept, plain * (here > 2 * elsewhere))
         yield from self._remainder(concept, here)
-        for column in self._ranked(concept, telling * (here > 0.5)):
-            yield _Label(hedged(head.noun, self._qualifier(column), "usually"), [column])
-        yield from self._qualified(concept, contrast * (here >= NEARLY_ALL))
-        for column in self._ranked(concept, contrast * (here >= _LEAST_SHARE) * (here > 1.5 * elsewhere)):
-            yield _Label(hedged(head.noun, self._qualifier(column), "often"), [column])
+        yield from self._hedged(concept, telling)
+        yield from self._qualified(concept, plain * (here >= NEARLY_ALL))
+        yield from self._hedged(concept, contrast * (here >= _LEAST_SHARE))
+        if any(_IDENTIFIER.search(self._census.wording.member(name)) for name in concept.typical):
+            yield from self._hedged(concept, contrast)
         yield from self._examples(concept)
+
+    def _contradicting(self, concept: Concept) -> Mask:
+        """Where these members are the exceptions to a label above them, their own keeps off that subject."""
+        census, found = self._census, np.zeros(len(self._census.statements), bool)
+        for above in census.hierarchy.lineage(concept.parent):
+            for item in above.grounds:
+                column = self._columns.get(item.statement)
+                if (
+                    column is not None
+                    and item.probability >= NEARLY_ALL
+                    and census.probabilities(concept.id)[column] < 0.5
+                ):
+                    found |= [
+                        other.path == census.statements[column].path != () for other in census.statements
+                    ]
+        return found
+
+    def _hedged(self, concept: Concept, contrast: Floats) -> Iterator[_Label]:
+        """What only some of the members have, with a word for how many. Two words of a text go together."""
+        census, noun = self._census, self._heads[concept.id].noun
+        ranked, rows = self._ranked(concept, contrast), census.rows[concept.id]
+        for first in ranked:
+            path, form, *_ = census.statements[first]
+            others = [
+                c
+                for c in ranked
+                if form == "word" and c != first and census.statements[c][:2] == (path, form)
+            ]
+            for columns in [*([first, other] for other in others[:1]), [first]]:
+                share = np.logical_or.reduce([census.holders(column)[rows] for column in columns]).mean()
+                adverb = "usually" if share > 0.5 else "often" if share >= _LEAST_SHARE else "sometimes"
+                parts = [self._qualifier(column) for column in columns]
+                if joint := either(*parts) if len(parts) > 1 else parts[0]:
+                    yield _Label(hedged(noun, joint, adverb), columns)
 
     def _inherited(self, concept: Concept) -> Head:
         """The nearest noun above, unless these members are the exceptions to it."""
@@ -168,12 +207,18 @@ class _Namer:
         gains = (1 - 2 * (cover & members).sum() / (size + cover.sum()) / np.maximum(fits, 1e-9)) * (
             hits >= NEARLY_ALL * size
         )
-        said = census.statements[first]
         return [
             (column, gains[column] * (1 - self._cost(column)) ** 2)
-            for column in self._ranked(concept, gains)
-            if not (said.implies(other := census.statements[column]) or other.implies(said))
+            for column in self._ranked(concept, gains * ~census.is_near)
+            if self._go_together(first, column)
         ]
+
+    def _go_together(self, first: int, second: int) -> bool:
+        """Whether each adds to the other, and a reader can tell where one ends."""
+        one, other = self._census.statements[first], self._census.statements[second]
+        shorter, longer = sorted((self._qualifier(first).words, self._qualifier(second).words), key=len)
+        is_flat = len(one.path) < 2 and len(other.path) < 2
+        return is_flat and not (one.implies(other) or other.implies(one) or longer.startswith(shorter))
 
     def _qualifiers(self, columns: Sequence[int]) -> list[Qualifier]:
         statements = [self._census.statements[column] for column in columns]
@@ -183,16 +228,19 @@ class _Namer:
             return [qualifier(self._census.wording, between)]
         return [self._qualifier(column) for column in columns]
 
-    def _alternatives(self, concept: Concept, here: Floats, elsewhere: Floats) -> Iterator[_Label]:
+    def _alternatives(self, concept: Concept, contrast: Floats) -> Iterator[_Label]:
         """Two statements that between them are true of the members, as "hooves or flippers" may be."""
         census, rows = self._census, self._census.rows[concept.id]
-        telling = (
-            (here - elsewhere) * (here >= _LEAST_SHARE) * (here > 2 * elsewhere) * (census.forms != "range")
-        )
+        here, elsewhere = census.probabilities(concept.id), census.elsewhere(concept.id)
+        telling = contrast * (here >= _LEAST_SHARE) * (census.forms != "range")
         holders = {column: census.holders(column)[rows] for column in self._ranked(concept, telling)}
         found = []
         for pair in combinations(holders, 2):
-            joint = either(*map(self._qualifier, pair)) if here[list(pair)].sum() >= NEARLY_ALL else None
+            joint = (
+                either(*map(self._qualifier, pair))
+                if here[list(pair)].sum() >= NEARLY_ALL and self._go_together(*pair)
+                else None
+            )
             covered = (holders[pair[0]] | holders[pair[1]]).mean() if joint else 0
             if joint and covered >= max(NEARLY_ALL, here[list(pair)].max() + _LEAST_SHARE):
                 worth = covered - elsewhere[list(pair)].sum() - sum(map(self._cost, pair))
@@ -245,6 +293,11 @@ class _Namer:
         statement, words = self._census.statements[column], str(self._qualifier(column))
         unclear = 0.4 * bool(_IDENTIFIER.search(words) and statement.form != "range") + 0.15 * words.count(
             SOMETHING
+        )
+        predicate = self._census.vocabulary.get(statement.path[-1].predicate) if statement.path else None
+        # Anything may have a description.
+        unclear += 0.3 * (
+            statement.form == "known" and predicate is not None and predicate.datatype == "text"
         )
         return min(self._census.costs[column] + unclear + len(words) / 300, 0.95)
 

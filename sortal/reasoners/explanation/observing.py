@@ -10,13 +10,14 @@ from itertools import chain, combinations, product
 from typing import Any
 
 from sortal.cases import Case, Constant, Expression, Resource, Vocabulary
-from sortal.scheme import SOMETHING, THIS, Range
+from sortal.described import NEAR, SOMETHING, THIS, Range, Word, is_description
 from sortal.statements import ANYTHING, Form, Pattern, Statement, Step
 
 # The counts that a statement may give: "3+ cubes" says that a case has at least three.
 TALLIES = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
 # The patterns of one fact multiply with its entities' attributes. Past this many, fewer are combined.
 MOST_PATTERNS = 256
+_FORMS: dict[type, Form] = {Resource: "resource", Range: "range", Word: "word"}
 
 
 class Observer:
@@ -40,6 +41,7 @@ class Observer:
         self._values: dict[Expression, tuple[int, ...]] = {}
         self._ends = lru_cache(maxsize=None, typed=True)(self._end)
         self._through = cache(self._prefixed)
+        self._known = cache(lambda step: self._number(Statement((step,), "known")))
         self._tallies = cache(self._tallied)
         self._relations = cache(self._relation)
 
@@ -55,7 +57,10 @@ class Observer:
         links: list[tuple[Step, Any]] = []
         around: dict[Any, list[Expression]] = defaultdict(list)
         for fact in [fact for fact, numbers in zip(case.facts, known, strict=True) if numbers is None]:
-            if anchor is None or not 1 < len(fact) < 4 or Expression in map(type, fact):
+            if anchor is not None and any(map(is_description, fact)):
+                self._values[fact] = self._summary(fact)
+                found.update(self._values[fact])
+            elif anchor is None or not 1 < len(fact) < 4 or Expression in map(type, fact):
                 loose.append(fact)
             elif fact[1] == anchor and (len(fact) == 2 or not _is_node(fact[2])):
                 self._values[fact] = self._ends(fact[0], True, *fact[2:])
@@ -68,14 +73,10 @@ class Observer:
                 links.append((Step(fact[0], False), fact[1]))
             else:
                 around[fact[1]].append(fact)
-        # A link to SOMETHING adds nothing where the case has the link's own end.
+        # A link to SOMETHING with no other end is to a literal, though its value may not be learned from.
         ended = {step for step, node in links if node != SOMETHING}
-        links = [
-            (step, node)
-            for step, node in links
-            if node != SOMETHING
-            or not (step in ended or self._numbers.get(Statement((step,), "known")) in found)
-        ]
+        found.update(self._known(step) for step, _ in links if step.forward and step not in ended)
+        links = [(step, node) for step, node in links if node != SOMETHING]
         counts = Counter(chain(self._linked(links, around), self._patterns(loose)))
         found.update(counts, *(self._tallies(number, n) for number, n in counts.items() if n > 1))
         return found
@@ -90,12 +91,17 @@ class Observer:
         """The statements of an attribute, or of a link to an `end`."""
         if end is None:
             return (self._number(Statement((), "class", str(functor))),)
-        steps = getattr(functor, "steps", None) or [(str(functor), forward)]
-        path = tuple(Step(*step) for step in steps)
-        said = [Statement(path, "some" if _is_node(end) else "known")]
+        path = (Step(str(functor), forward),)
+        said = [] if functor == NEAR else [Statement(path, "some" if _is_node(end) else "known")]
         if type(end) is not str and end != SOMETHING:
             said.append(Statement(path, _form(end), str(end)))
         return tuple(map(self._number, said))
+
+    def _summary(self, fact: Expression) -> tuple[int, ...]:
+        """The statement of a fact that describes another case: (child this (child that something))."""
+        number = self._number(Statement.said_by(fact))
+        self.summaries.add(number)
+        return (number,)
 
     def _linked(self, links: list[tuple[Step, Any]], around: dict[Any, list[Expression]]) -> Iterator[int]:
         """The statements that begin with a link, once for each neighbour that they are true of.
@@ -124,7 +130,8 @@ class Observer:
 
     def _prefixed(self, step: Step, number: int) -> int:
         path, form, end, _ = self.statements[number]
-        return self._number(Statement((step, *path), form, end))
+        # The description of another case does not tell a literal from a thing.
+        return self._number(Statement((step, *path), "some" if form == "known" else form, end))
 
     def _tallied(self, number: int, count: int) -> tuple[int, ...]:
         statement = self.statements[number]
@@ -210,8 +217,7 @@ def _descriptions(thing: Pattern, most: int) -> list[Pattern]:
 
 
 def _form(constant: Constant) -> Form:
-    kind = type(constant)
-    return "resource" if kind is Resource else "range" if kind is Range else "value"
+    return _FORMS.get(type(constant), "value")
 
 
 def _is_attribute(fact: Expression) -> bool:

@@ -43,7 +43,8 @@ def noun_phrase(noun: str, qualifiers: Iterable[Qualifier]) -> str:
         if lead == BEFORE:
             phrase = " ".join([*words, lower(noun)])
         else:
-            phrase += f" {Qualifier(lead, _listed(words, 'or' if lead == 'without' else 'and'))}"
+            listed = _listed(words, "or" if lead == "without" else "and")
+            phrase += f" {Qualifier(_pronoun(noun) if lead == 'that' else lead, listed)}"
     return grammar.capitalized(phrase)
 
 
@@ -55,9 +56,8 @@ def hedged(noun: str, one: Qualifier, adverb: str) -> str:
     noun, words = grammar.capitalized(noun), f"is {one.words}" if one.lead == BEFORE else one.words
     if one.lead not in (BEFORE, "that"):
         return f"{noun}, {adverb} {'one ' * (one.lead == 'in which')}{one}"
-    return (
-        f"{noun} that is {adverb} {words[3:]}" if words.startswith("is ") else f"{noun} that {adverb} {words}"
-    )
+    clause = f"is {adverb} {words[3:]}" if words.startswith("is ") else f"{adverb} {words}"
+    return f"{noun} {_pronoun(noun)} {clause}"
 
 
 def either(first: Qualifier, second: Qualifier) -> Qualifier | None:
@@ -94,7 +94,7 @@ def qualifier(wording: Wording, statement: Statement) -> Qualifier:
         return Qualifier("with", f"“{end}” in its {noun or link}")
     truth = wording.truth(step.predicate, end) if form == "value" else None
     if truth is not None:
-        return _flag(link, verb, noun, truth)
+        return _flag(link, verb and f"{verb} {noun}".strip(), noun, truth)
     value = wording.words(end) if form == "resource" else wording.value(end)
     if not step.forward:
         return Qualifier("that", f"{value} {verb}" if verb else f"is {with_article(noun)} of {value}")
@@ -111,11 +111,14 @@ def _linked(step: Step, verb: str | None, noun: str, least: int, kind: str, beyo
     )
     bare = not (kind or beyond) and least == 1
     if step.forward and verb:
-        is_complete = bare and verb.startswith("is ") and not PREPOSITION.search(verb)
-        return _does(verb if is_complete else f"{verb} {things}{beyond}")
+        if verb.startswith("is ") and not PREPOSITION.search(verb):
+            return _does(verb if bare else f"{verb} to {things}{beyond}")
+        return _does(f"{verb} {things}{beyond}")
     if step.forward:
         role = f" as {noun}" if kind and noun not in ("part", kind) else ""
         return Qualifier("with", f"{things}{role}{beyond}")
+    if verb and verb.startswith("is ") and verb.endswith(" by"):
+        return Qualifier("that", f"has {verb[3:-3]} {things}{beyond}")
     if verb:
         return Qualifier("that", f"{things}{beyond} {verb if least == 1 else _plural_verb(verb)}")
     return Qualifier("that", f"is {with_article(noun)}" + ("" if bare else f" of {things}{beyond}"))
@@ -170,13 +173,20 @@ def _of_pattern(wording: Wording, pattern: Pattern, least: int) -> Qualifier:
     return Qualifier("in which", f"{source} {verb if least == 1 else _plural_verb(verb)} {target}")
 
 
+def _pronoun(noun: str) -> str:
+    return "who" if noun.lower().endswith(("person", "human", "woman")) else "that"
+
+
 def _plural_verb(verb: str) -> str:
     first, space, rest = verb.partition(" ")
     return {"is": "are", "has": "have"}.get(first, grammar.singular(first)) + space + rest
 
 
 def _listed(phrases: list[str], conjunction: str) -> str:
-    """Two that start alike say so once: "colour red or blue"."""
+    """What two have in common is said once: "colour red or blue", "“neural” and “net” in its title"."""
+    ending = phrases[-1].partition("”")[2]
+    if ending and all(phrase[0] == "“" and phrase.endswith(ending) for phrase in phrases):
+        return f" {conjunction} ".join(phrase.removesuffix(ending) for phrase in phrases) + ending
     first, *others = [phrase.split(" ") for phrase in phrases]
     start = list(
         takewhile(lambda words: len(set(words)) == 1, zip(*(w[:-1] for w in (first, *others)), strict=False))

@@ -7,6 +7,7 @@ import numpy as np
 
 from sortal.cases import Case
 from sortal.hierarchy import Concept, Hierarchy, Member
+from sortal.reasoners.explanation.absorbing import absorb
 from sortal.reasoners.explanation.evidence import annotate
 from sortal.reasoners.nearest_merge.concepts import generalize
 from sortal.reasoners.nearest_merge.units import Units
@@ -55,4 +56,6 @@ def refresh(
 
     for name, similarity in zip(names, similarities[units.of_case].round(4).tolist(), strict=False):
         hierarchy.members[name] = Member(hierarchy.members[name].concept, similarity)
-    annotate(hierarchy, scheme.describe_lazily(cases))
+    described = scheme.describe_lazily(cases)
+    if recounted or not absorb(hierarchy, described, added):
+        annotate(hierarchy, described)

@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 import sortal
 from sortal.cases import Case, Constant, Expression, Vocabulary
 from sortal.hierarchy import Concept, Evidence, Hierarchy, Member, Outlier
+from sortal.reasoners.explanation import observing
 from sortal.reasoners.explanation.evidence import annotate
 from sortal.scheme import described
+from tests.stored import add
 from tests.trees import tree, trees
 
 
@@ -233,3 +235,45 @@ def test_a_range_that_most_cases_are_in_defines_nothing_and_makes_no_exception()
     annotate(hierarchy, rows(table))
     assert hierarchy.concepts["x"].defining == (Evidence("colour red", 1.0, 0.0),)
     assert hierarchy.concepts["x"].exceptions == ()
+
+
+@pytest.mark.parametrize("most", [1, 4, 256])
+def test_a_thing_with_many_attributes_is_described_by_fewer_at_once(monkeypatch, most):
+    monkeypatch.setattr(observing, "MOST_PATTERNS", most)
+
+    def tower(name, top, bottom):
+        shared = [[attribute, entity] for attribute in ("red", "heavy") for entity in "tb"]
+        return Case.of(name, [[top, "t"], [bottom, "b"], ["on", "t", "b"], *shared])
+
+    cases = {n: tower(n, "cube", "beam") for n in "ab"} | {n: tower(n, "cone", "beam") for n in "cd"}
+    named = labels(tree({"*x": "ab", "*y": "cd"}), cases)
+    assert (named["x"], named["y"]) == ("Case with a cube", "Case with a cone")
+
+
+def test_words_and_paths_through_other_cases_are_named_and_defined(kb, write):
+    topics = "neural networks learn", "genetic search evolves"
+    lines = [f'<urn:x:p{n}> a <urn:x:T> ; <urn:x:title> "{topics[n % 2]} part {n}" .' for n in range(40)]
+    lines += [
+        f"<urn:x:{a}{n}> a <urn:x:T> ; <urn:x:child> <urn:x:{b}{n}> ."
+        for a, b in ("ab", "bc", "cd")
+        for n in range(9)
+    ]
+    kb.ingest(write("t.ttl", "\n".join(lines)), cases_of="urn:x:T")
+    scheme = kb.cluster().scheme()
+    groups = {f"*{kind}": [f"urn:x:{kind}{n}" for n in range(9)] for kind in "abc"}
+    hierarchy = tree(
+        groups | {f"*p{first}": [f"urn:x:p{n}" for n in range(first, 40, 2)] for first in (0, 1)}
+    )
+    hierarchy.state = {"scheme": scheme.to_json()}
+    named = labels(hierarchy, scheme.describe_lazily(kb.store.lazy_cases()))
+    assert named["p0"] == "T with “learn” in its title"
+    assert "child with child" in [item.text for item in hierarchy.concepts["c"].distinguishing]
+    add(kb, hierarchy)
+    assert {row[3:5] for row in kb.definitions()} == {(1, 1)}
+
+
+def test_a_label_keeps_off_a_subject_on_which_it_is_the_exception():
+    tame, wild = [f"t{n}" for n in range(20)], [f"w{n}" for n in range(20)]
+    cases = flags(**dict.fromkeys(tame, "milk"), **dict.fromkeys(wild, ""), a="fins", b="fins")
+    named = labels(tree({"*x": {"most": tame, "odd": "ab"}, "*y": wild}), cases)
+    assert (named["x"], named["odd"]) == ("Thing with milk", "Thing with fins")
