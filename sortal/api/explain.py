@@ -22,6 +22,7 @@ from sortal.statements import Phrase
 from sortal.wording import Wording
 
 # A profile has this many subordinates, statements of each, and numbers, and reads this many members of each.
+# Statements, which cost more than numbers, are counted in half as many.
 _MOST_COMPARED, _MARKS_EACH, _MOST_NUMBERS, _MOST_SAMPLED = 8, 3, 20, 200
 # How many cases and concepts an `Explainer` keeps at hand.
 _MOST_KEPT = 2000
@@ -224,7 +225,7 @@ class Explainer:
         }
         shares, observer = [], Observer(vocabulary)
         for child in below if texts else ():
-            names = self._sample(child)
+            names = self._sample(child)[: _MOST_SAMPLED // 2]
             held = Counter(
                 s for name in names for s in observer.statements_of(self._described(name)) & texts.keys()
             )

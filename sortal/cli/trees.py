@@ -75,4 +75,6 @@ def _chosen(concepts: Sequence[ConceptRow], most: int) -> set[str]:
             drawn = counts
         if len(shown) + sum(count < totals[one] for one, count in drawn.items()) == most:
             break
-    return shown
+    # One concept takes no more room than the row that would count it.
+    last = {one for one, count in drawn.items() if count == totals[one] - 1}
+    return shown | {one for one, parent in parents.items() if parent in last}

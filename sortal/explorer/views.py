@@ -14,7 +14,7 @@ MOST_EXPLAINED = 1000
 # It stops sooner at this many described facts, or a wide table would take minutes.
 MOST_FACTS_EXPLAINED = 120_000
 # It has the numbers and the subordinates' profile of this many concepts, the largest.
-MOST_PROFILED = 40
+MOST_PROFILED = 20
 
 
 class Explainer(Protocol):
