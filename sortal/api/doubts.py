@@ -14,7 +14,7 @@ from sortal.kb.store.decisions import read_decisions
 # So that an answer takes about a second, only this many cases are weighed: those least like their concepts.
 MOST_WEIGHED = 2000
 MOST_OFFERED = 20
-# How many members, from its more typical half, stand for a concept. As many moved cases are compared.
+# How many members, from the most typical to the least, stand for a concept. As many moved cases are compared.
 _WITNESSES = 8
 
 
@@ -79,22 +79,12 @@ def offers(store: Store, decision: int | None = None, *, hierarchy: str | int | 
         origin = origin if categories[origin] in (None, categories[target]) else categories[origin] or origin
         left = set(tree.extension(origin)).difference(tree.extension(target), outdated)
         settled = left.intersection(name for one in made for name in one.cases)
-        # The members of the subkind that was left cannot vouch for staying, as they may all be misplaced.
-        near = (
-            tree.extension(home)
-            if (home := move.homes[moved[0]][0]) in tree.concepts.keys() - {origin}
-            else ()
-        )
-        ranked = sorted(
-            left.difference(settled, near), key=lambda name: (-tree.members[name].similarity, name)
-        )
-        staying = [
-            *ranked[:: len(ranked) // (2 * _WITNESSES) or 1][: min(_WITNESSES, (len(ranked) + 1) // 2)],
-            *sorted(settled)[:_WITNESSES],
-        ]
-        groups = moved[:_WITNESSES], staying, _least_typical(tree, left.difference(settled, staying))
-        if not groups[2]:
+        ranked = sorted(left - settled, key=lambda name: (-tree.members[name].similarity, name))
+        if not ranked:
             return []
+        typical = ranked[:: -(-len(ranked) // _WITNESSES)]
+        others = _least_typical(tree, left.difference(settled, typical))
+        groups = moved[:_WITNESSES], sorted(settled)[:_WITNESSES], typical, others
         as_learned = learner.as_learned(store, revision.parameters)
         cases = [list(map(as_learned, store.cases(revision.collection, names))) for names in groups]
 

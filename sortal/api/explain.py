@@ -268,7 +268,7 @@ class Explainer:
         id = next((concept.id for concept in self._tree.lineage(home) if concept.size > 1), home)
         case, general = self._raw(name), self._generalization(id) or Case.of(id, [])
         numbers = [(predicate, *spread[::4]) for predicate, spread in quantities([case]).items()]
-        found = align(general, described := self._described(name))
+        found = align(general, described := self._scheme.summarize(self._described(name)))
         return {"alignedWith": id, "alignment": found, "numbers": numbers, "facts": len(described.facts)}
 
     def _members(self, id: str) -> list[str]:

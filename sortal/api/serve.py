@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import secrets
 from collections.abc import Callable
+from importlib import import_module
 from threading import Thread
 from typing import Any
 
@@ -69,9 +70,23 @@ def serve(
         "undo": (review.undo, (int,)),
     }
     backend = server.Backend(
-        Explainer, sparql_functions, commands, review.decisions, doubts, offers, write_ontology
+        Explainer,
+        sparql_functions,
+        commands,
+        review.decisions,
+        doubts,
+        offers,
+        write_ontology,
+        _import_reasoners,
     )
     server.run(server.application(store, backend, timeout, token), port, announce)
+
+
+def _import_reasoners(store: Store) -> None:
+    import_module("sortal.reasoners.nearest_merge")
+    import_module("sortal.reasoners.placement")
+    if store.find_revision("bcf"):
+        import_module("sortal.reasoners.bcf.taxonomy")
 
 
 def _split(store: Store, concept: str, k: int, cases: list[str], hierarchy: int) -> review.DecisionRow:

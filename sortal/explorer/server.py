@@ -69,12 +69,13 @@ class Backend(NamedTuple):
     doubts: Callable[..., Any]
     offers: Callable[..., Any]
     write_ontology: Callable[[Store, Path, Revision], None]
+    import_reasoners: Callable[[Store], None]
 
 
 def application(store: Store, backend: Backend, seconds: float, token: str) -> Starlette:
     """Only a request that has the `token` can write."""
     pool, functions = QueryProcesses(partial(Store, store.path.resolve()), seconds), backend.sparql_functions
-    html = page.render()
+    html, importing = page.render(), Lock()
     # A lock for each kind, so that a concept does not wait for 100,000 members to be read.
     locks = {kind: Lock() for kind in ("members", "concept", "exceptions", "profile", "case", "prepare")}
 
@@ -82,6 +83,11 @@ def application(store: Store, backend: Backend, seconds: float, token: str) -> S
     def views(revision: int, stamp: str) -> Views:
         found = store.revision(revision)
         return Views(store, found, backend.explainer(store, found))
+
+    def load() -> None:
+        """Two threads that import parts of one package at once can each find it half made."""
+        with importing:
+            backend.import_reasoners(store)
 
     def has_token(request: Request) -> bool:
         given = request.headers.get("authorization", "")
@@ -109,17 +115,21 @@ def application(store: Store, backend: Backend, seconds: float, token: str) -> S
     def detail(request: Request) -> Response:
         # The page names its revision, so that a run in another process does not change it midway.
         kind, name = request.url.path.rpartition("/")[2], request.query_params.get("name", "")
+        if kind not in ("members", "concept"):
+            load()
         with locks[kind], store.reading():
             shown = views(store.revision(request.query_params.get("revision")).number, store.meta("stamp"))
             return _json(shown.members() if kind == "members" else getattr(shown, kind)(name))
 
     def doubts(request: Request) -> Response:
+        load()
         return _json(backend.doubts(store, hierarchy=request.query_params.get("revision")))
 
     def offers(request: Request) -> Response:
         number = request.query_params.get("name", "")
         if not number.isdecimal() or len(number) > 18:
             raise InputError("give the number of a decision")
+        load()
         return _json(backend.offers(store, int(number), hierarchy=request.query_params.get("revision")))
 
     def ontology(request: Request) -> Response:
@@ -144,6 +154,7 @@ def application(store: Store, backend: Backend, seconds: float, token: str) -> S
             raise InputError(
                 f"a decision has a revision, an action ({', '.join(backend.commands)}) and its operands"
             )
+        await run_in_threadpool(load)
         try:
             done = await run_in_threadpool(command, store, *operands, hierarchy=asked["revision"])
         except SupersededError:

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Any
 
 from sortal.cases import Case, Expression, is_flat
+from sortal.described import is_description
 from sortal.reasoners.sme import match
 from sortal.scheme import Range, naive
 from sortal.wording import SOMETHING, Wording, tightest
@@ -61,8 +62,9 @@ def align(generalization: Case, case: Case) -> Alignment:
     def listed(facts: Iterable[Expression]) -> list[Expression]:
         """The likeliest first; of those, what is said of the case itself, and then the deepest."""
 
-        def rank(fact: Expression) -> tuple[float, bool, int, str]:
-            return -shares.get(fact, 0), case.anchor not in fact[1:], -str(fact).count("("), str(fact)
+        def rank(fact: Expression) -> tuple[Any, ...]:
+            is_indirect = case.anchor not in fact[1:] or any(map(is_description, fact))
+            return -shares.get(fact, 0), is_indirect, -str(fact).count("(") * (not case.anchor), str(fact)
 
         return sorted(tightest(f for f in facts if type(f[-1]) is not Range or f[1] != case.anchor), key=rank)
 
@@ -74,7 +76,7 @@ def align(generalization: Case, case: Case) -> Alignment:
     shared = listed(held - alone)
     lacking = listed(fact for fact, share in shares.items() if share > USUAL and fact not in held)
     taken = {partners[fact] for fact in held - alone}
-    own = sorted(words(fact) for fact in listed(case.facts) if fact not in taken)
+    own = [words(fact) for fact in listed(fact for fact in case.facts if fact not in taken)]
 
     places: dict[Any, int] = {}
     drawing: list[tuple[str, bool, list[int]]] = []
@@ -96,7 +98,8 @@ def align(generalization: Case, case: Case) -> Alignment:
     for fact in listed(fact for fact, share in shares.items() if share > USUAL):
         roles = {atom for atom in fact.atoms() if type(atom) is str}
         terms = {(type(term), term) for term in (*fact.statements(), *fact.atoms())}
-        if (len(roles) > 1 or Expression in map(type, fact)) and len(terms | places.keys()) <= MOST_DRAWN:
+        is_nested = any(type(term) is Expression and not is_description(term) for term in fact)
+        if (len(roles) > 1 or is_nested) and len(terms | places.keys()) <= MOST_DRAWN:
             draw(fact)
     return Alignment(
         [(shares[fact], words(partners[fact])) for fact in shared[:MOST_ROWS]],

@@ -10,17 +10,15 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from sortal.cases import Case
 from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import log
 from sortal.reasoners.nearest_merge.dividing import Rule, divide
 from sortal.reasoners.nearest_merge.growing import one_blas_thread
-from sortal.reasoners.nearest_merge.selection import Whole
 from sortal.reasoners.nearest_merge.learning import Settings, learn_tree, sort
 from sortal.reasoners.nearest_merge.placing import placer
 from sortal.reasoners.nearest_merge.refreshing import refresh
+from sortal.reasoners.nearest_merge.selection import Whole
 from sortal.reasoners.nearest_merge.state import Learning
 from sortal.reasoners.nearest_merge.tree import grouped
 from sortal.reasoners.nearest_merge.units import Units

@@ -35,12 +35,18 @@ def doubts(placer: Placer, cases: Sequence[Case], homes: Mapping[str, str]) -> l
 
 
 def followers(
-    hierarchy: Hierarchy, moved: Sequence[Case], staying: Sequence[Case], candidates: Sequence[Case]
+    hierarchy: Hierarchy, moved: list[Case], pinned: list[Case], typical: list[Case], others: list[Case]
 ) -> list[str]:
-    """The candidates that are more like a moved case than like any that stays, the surest first."""
-    encoder, known = Encoder(hierarchy.scheme(), weighted=True), len(moved) + len(staying)
-    anchors, others = encoder.encode([*moved, *staying]), encoder.encode(candidates)
-    rows, columns = np.divmod(np.arange(len(candidates) * known), known)
-    found = nsims(others, rows, anchors, columns).reshape(-1, known)
-    margins = found[:, : len(moved)].max(axis=1) - found[:, len(moved) :].max(axis=1, initial=0)
+    """The cases that are more like a moved one than like any that stays, the surest first.
+
+    The `pinned` stay. So do the `typical`, unless they are more like a moved case than like each other.
+    """
+    encoder, candidates = Encoder(hierarchy.scheme(), weighted=True), [*typical, *others]
+    known, unknown = encoder.encode([*moved, *pinned, *typical]), encoder.encode(candidates)
+    rows, columns = np.divmod(np.arange(len(candidates) * len(known.cases)), len(known.cases))
+    found = nsims(unknown, rows, known, columns).reshape(len(candidates), -1)
+    to_moved, to_pinned, to_typical = np.split(found, [len(moved), len(moved) + len(pinned)], axis=1)
+    pull = to_moved.max(axis=1)
+    stays = pull[: len(typical)] <= to_typical[: len(typical)].mean(axis=1)
+    margins = pull - np.hstack([to_pinned, to_typical[:, stays]]).max(axis=1, initial=0)
     return [candidates[row].name for row in np.argsort(-margins, kind="stable") if margins[row] > 0]
