@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 
 import numpy as np
@@ -9,9 +10,11 @@ import numpy as np
 from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH, strengths
 from sortal.reasoners.nearest_merge.tree import Floats, Ints, expanded, parts, rising
 
-# Few cases pay dearly for the probabilities that a split has to estimate. All together get this many nats
-# more of overhead, or a table of 50 rows would never have more than two or three categories.
-FIXED_OVERHEAD = 100
+# Few cases pay dearly for the probabilities that a split has to estimate, so below about this many the
+# overhead grows. Otherwise a table of 50 rows would never have more than two or three categories.
+FEW = 100
+# Groups are plain if the splits that make them are at least this strong, and a third as strong as the best.
+PLAIN = 2.0
 
 
 class Merged:
@@ -33,9 +36,13 @@ class Merged:
         Real classes have inner structure, so the cut that gains most lies deeper than the kinds that people
         name. Without the overhead, the best yield would always be that of the one strongest split.
         """
-        return float(
-            ((self._gains - self._costs) / (self._costs + overhead + FIXED_OVERHEAD / self.size)).max()
-        )
+        return float(((self._gains - self._costs) / (self._costs + overhead + (FEW / self.size) ** 2)).max())
+
+    def plain_price(self) -> float:
+        """A price at which the cut gives plain groups with next to nothing inside them, if there are such."""
+        price = max(PLAIN, self.strengths.max(initial=0) / 3)
+        cut, finer = (self._costs[self.count(least) - 1] for least in (price, 1.3))
+        return price if cut >= 0.95 * finer else math.inf
 
     def count(self, price: float) -> int:
         """The number of groups in the cut that gains most, at this price for each unit of cost."""

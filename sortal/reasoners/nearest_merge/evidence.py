@@ -34,7 +34,7 @@ _MIXTURES = np.array(
     ]
 )
 # The cases' worth of prior for each value, when a case is scored against a generalization.
-_SMOOTHING = 3
+_SMOOTHING = 1.5
 
 
 class Fields(NamedTuple):
@@ -56,11 +56,9 @@ class Fields(NamedTuple):
 def tabulate(counts: csr_array, columns: Columns, sizes: Ints) -> tuple[csr_array, Fields]:
     """Each unit's count in each cell. A missing value is no outcome, so it counts for nothing."""
     totals, is_range = counts.sum(axis=0).astype(np.float64), columns.kinds == Kind.RANGE
-    # The m values that a case has for one property are seldom independent, and count as √m.
+    # A quantity's ranges are one value, which `_halves` makes independent draws of.
     cuts = np.maximum(np.bincount(columns.fields, is_range)[columns.fields] / 2, 1)
-    weights = columns.per_holder(totals / cuts, sizes.sum()) ** np.where(
-        columns.kinds == Kind.WORD, -0.25, -0.5
-    )
+    weights = _weights(columns, totals / cuts, sizes.sum())
 
     plain = np.flatnonzero(~is_range)
     plain = plain[np.argsort(columns.fields[plain], kind="stable")]
@@ -81,6 +79,14 @@ def tabulate(counts: csr_array, columns: Columns, sizes: Ints) -> tuple[csr_arra
     fields = np.concatenate([[-1], columns.fields[plain], len(totals) + np.arange(len(inner)) // 2])
     trials = np.concatenate([[-1], trials, np.full(len(inner), -1)])
     return cells, Fields(fields, trials, np.append(0, weights[taken]))
+
+
+def _weights(columns: Columns, totals: Floats, members: float) -> Floats:
+    """The m statements that a case has through one property are seldom independent, so they count as √m.
+
+    The words of a text repeat each other less, and each says less.
+    """
+    return columns.per_holder(totals, members) ** np.where(columns.kinds == Kind.WORD, -0.25, -0.5)
 
 
 def _halves(columns: Columns, field: Ints, totals: Floats) -> list[tuple[int, int]]:
@@ -254,7 +260,7 @@ def log_odds(counts: Any, sizes: Any, columns: Columns) -> tuple[Floats, Floats]
     """From the counts of some generalizations, what holding each statement adds to the log probability that
     a case belongs to each, and that log probability before any statement."""
     totals, is_flag = counts.sum(axis=0), columns.kinds <= Kind.PATH
-    weights = columns.per_holder(totals, sizes.sum()) ** -0.5
+    weights = _weights(columns, totals, sizes.sum())
     fields = indicator(numbered(columns.fields * (columns.cuts.max(initial=0) + 1) + columns.cuts))
     outcomes = np.where(is_flag, 2, fields.sum(axis=0)[fields.indices])
     holders = np.column_stack([counts, sizes])[:, columns.bases]

@@ -38,8 +38,9 @@ class View:
 
     name: ClassVar[str]
     # Values shade into one another, so a further category by them has to yield more than a kind does.
-    overhead: ClassVar[float] = OVERHEAD / 5
+    overhead: ClassVar[float] = 0.4
     ward: ClassVar[bool] = False
+    passes: ClassVar[int] = 10
     sketches: Sketches
 
     def __init__(self, some: Selection):
@@ -48,6 +49,11 @@ class View:
     def applies(self) -> bool:
         """Whether the units differ in what it looks at."""
         return bool(self.some.varies.any())
+
+    @cached_property
+    def table(self) -> tuple[csr_array, Fields]:
+        """What counts as evidence."""
+        return self.some.table
 
     @cached_property
     def alike(self) -> Ints:
@@ -62,7 +68,7 @@ class View:
 
     def explore(self, fewest: int) -> Merged:
         """A tree in which to look for groups, of which there may be asked for `fewest`."""
-        return self._weighed(self.alike, *self.tree, *self.some.table)
+        return self._weighed(self.alike, *self.tree, *self.table)
 
     def merit(self, explored: Merged) -> float:
         """How good a claim it has to divide the units."""
@@ -70,12 +76,12 @@ class View:
 
     def arrange(self, labels: Ints) -> Merged:
         """A tree over the groups that were found."""
-        return self._weighed(labels, *self._agglomerate(labels), *self.some.table)
+        return self._weighed(labels, *self._agglomerate(labels), *self.table)
 
-    def settle(self, labels: Ints, passes: int = 10) -> Ints:
+    def settle(self, labels: Ints, passes: int | None = None) -> Ints:
         """Move each unit to the group in which it is most probable, until few move. No group is emptied."""
         groups = np.arange(labels.max() + 1)
-        for _ in range(passes if 1 < len(groups) < len(labels) else 0):
+        for _ in range((passes or self.passes) if 1 < len(groups) < len(labels) else 0):
             moved = self.likeliest(labels, groups)
             while len(emptied := np.setdiff1d(groups, moved)):
                 moved = np.where(np.isin(labels, emptied), labels, moved)
@@ -86,13 +92,21 @@ class View:
 
     def likeliest(self, labels: Ints, options: Ints) -> Ints:
         """For each unit, the one of these groups under whose generalization it is most probable."""
-        counts, sizes = self.some.counts, np.bincount(labels, self.sizes)
-        odds, base = log_odds((indicator(labels).T @ counts).toarray(), sizes, self.some.columns)
+        counts, (odds, base) = self.some.counts, self._log_odds(labels)[1:]
         scores = (
             counts[rows] @ odds[options].T / self.sizes[rows, None] + base[options]
             for rows in self._chunks(len(options))
         )
         return options[np.concatenate([some.argmax(axis=1) for some in scores])]
+
+    def log_likelihood(self, labels: Ints) -> float:
+        """How probable all the units are, each in its group."""
+        counts, odds, base = self._log_odds(labels)
+        return float((counts * odds).sum() + self.sizes @ base[labels])
+
+    def _log_odds(self, labels: Ints) -> tuple[Floats, Floats, Floats]:
+        counts = (indicator(labels).T @ self.some.counts).toarray()
+        return counts, *log_odds(counts, np.bincount(labels, self.sizes), self.some.columns)
 
     def _chunks(self, groups: int) -> list[slice]:
         step = max(_MOST_SCORES // groups, 1)
@@ -112,7 +126,8 @@ class View:
 class Roles(View):
     """Which classes and properties a case has."""
 
-    name, overhead = "roles", OVERHEAD
+    # A move places a case that has few roles. Many moves would let values reshape the kinds.
+    name, overhead, passes = "roles", OVERHEAD, 1
 
     def applies(self) -> bool:
         return bool(self.some.varies[self.some.columns.kinds == Kind.ROLE].any())
@@ -121,18 +136,18 @@ class Roles(View):
     def sketches(self) -> Sketches:  # type: ignore[override]
         return sketches.of_roles(self.some.counts, self.some.columns)
 
-    def explore(self, fewest: int) -> Merged:
+    @cached_property
+    def table(self) -> tuple[csr_array, Fields]:
         """Roles alone say how many kinds there are. What else they predict would make subkinds count."""
         roles = np.flatnonzero(self.some.columns.kinds == Kind.ROLE)
-        table = tabulate(self.some.counts[:, roles], self.some.columns.take(roles), self.sizes)
-        return self._weighed(self.alike, *self.tree, *table)
+        return tabulate(self.some.counts[:, roles], self.some.columns.take(roles), self.sizes)
 
     def merit(self, explored: Merged) -> float:
         """What a thing is comes before which one it is, and the more so the more that roles differ."""
         if not len(explored.supported):
             return 0.0
         unlikeness = 1 - np.square(self.sizes @ self.sketches / self.sizes.sum()).sum()
-        return super().merit(super().explore(1)) * (1 + 2 * unlikeness)
+        return super().merit(self._weighed(self.alike, *self.tree, *self.some.table)) * (1 + 2 * unlikeness)
 
 
 class Values(View):
