@@ -1,0 +1,79 @@
+"""Dividing one concept's members: which view decides, into how many groups, and who goes where."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sortal.reasoners.nearest_merge.cutting import Merged
+from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH
+from sortal.reasoners.nearest_merge.tree import numbered
+from sortal.reasoners.nearest_merge.views import Distances, Roles, Values, View
+
+
+class Rule(NamedTuple):
+    """How groups were told apart, so that later cases can be held to the same."""
+
+    view: str
+    price: float  # the strength that a further split would have needed
+
+
+class Division(NamedTuple):
+    arranged: Merged  # its leaves are the groups
+    rule: Rule
+    supported: int  # the most groups that the evidence supports
+    other_counts: list[int]
+
+
+def divide(
+    views: list[View],
+    k: int | None = None,
+    min_size: int = 1,
+    rule: Rule | None = None,
+    least: float = LEAST_STRENGTH,
+) -> Division:
+    """Cut the tree of the view with the most merit, and let the units settle."""
+    if rule:
+        views = [view for view in views if view.name == rule.view] or views
+    if k:
+        views = [view for view in views if view.alike.max() + 1 >= k or view.name == "structure"] or views[:1]
+    trees = {view: view.explore(k or 1) for view in views}
+    view = max(views, key=lambda view: view.merit(trees[view]) if len(views) > 1 else 0)
+    tree = trees[view]
+
+    # Roles give few groups in all, so that little is left inside them shows nothing.
+    plain = math.inf if type(view) is Roles else tree.plain_price()
+
+    def price_in(tree: Merged) -> float:
+        return rule.price if rule else max(min(1 + tree.best_yield(view.overhead), plain), least)
+
+    price = price_in(tree)
+    natural = tree.count(price)
+    if k:
+        # Two views of the same values lead to different groups of that number, and either may fit better.
+        twins = [one for one in views if {type(one), type(view)} == {Values, Distances}]
+        cuts = [one.settle(trees[one].cut(min(k, len(view.sizes)), natural)) for one in (view, *twins)]
+        arranged = view.arrange(max(cuts, key=view.log_likelihood) if twins else cuts[0])
+    else:
+        # The first merges rest on single cases. So the cut is chosen again, over finer groups that have
+        # settled, where even a faint split has its chance to show.
+        faint = price == LEAST_STRENGTH and type(view) is Values
+        finer = max(tree.count(max(price**0.7, least)), min(4, len(tree.merges) + 1) if faint else 1)
+        arranged = view.arrange(view.settle(tree.cut(finer, finer)))
+        price = price_in(arranged)
+        if (count := arranged.count(price)) < finer:
+            arranged = view.arrange(view.settle(arranged.cut(count, count)))
+
+    labels = arranged.leaves
+    small = np.bincount(labels, view.sizes) < min_size
+    if small.all():
+        arranged = view.arrange(np.zeros_like(labels))
+    elif small.any():
+        moved = view.likeliest(labels, np.flatnonzero(~small))
+        arranged = view.arrange(numbered(np.where(small[labels], moved, labels)))
+    supported = 1 + max(len(tree.supported), len(arranged.supported))
+    return Division(
+        arranged, Rule(view.name, round(price, 4)), supported, tree.other_counts(1 + len(arranged.merges))
+    )
