@@ -26,6 +26,10 @@ class Check(NamedTuple):
     result: Literal["passed", "failed", "skipped"]
     detail: str
 
+    def is_doubtful(self) -> bool:
+        """Whether it failed, or the reasoner was run and gave no verdict."""
+        return self.result == "failed" or (self.result == "skipped" and self.detail.startswith("HermiT"))
+
 
 def check(
     store: Store, *ontologies: str | os.PathLike[str], timeout: float = REASONER_SECONDS

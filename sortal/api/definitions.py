@@ -11,13 +11,11 @@ from sortal.api import staleness
 from sortal.api.learners import LEARNERS
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
-from sortal.kb.ontology.definitions import Expressions, Queries, answering
-from sortal.kb.ontology.expressions import Manchester
-from sortal.kb.store import Revision, Store, inputs
-from sortal.kb.store.triples import collection_data
+from sortal.kb.ontology.definitions import Queries, answering
+from sortal.kb.store import Revision, Store
+from sortal.kb.store.triples import collection_expressions
 from sortal.progress import tracked
 from sortal.statements import Definition
-from sortal.wording import Wording
 
 
 class DefinitionRow(NamedTuple):
@@ -73,9 +71,8 @@ class Terms:
 
     def __init__(self, store: Store, revision: Revision):
         self._store, self._collection = store, revision.collection
-        self.data, self.wording = collection_data(store, revision.collection), Wording(store.vocabulary())
-        manchester = Manchester(inputs.prefixes(store), store.iris)
-        self.expressions = Expressions(self.data, store.iris, store.above(revision), manchester, self.wording)
+        self.expressions = collection_expressions(store, revision.collection, store.above(revision))
+        self.data, self.wording = self.expressions.data, self.expressions.wording
 
     @cached_property
     def queries(self) -> Queries:

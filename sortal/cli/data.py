@@ -158,11 +158,11 @@ def check(
     kb: KbOption = DEFAULT_KB,
     format: FormatOption = Format.table,
 ) -> None:
-    """Verify the file, the arities and, with HermiT, OWL consistency. Exits with 1 if any fails."""
+    """Verify the file, the arities and, with HermiT, OWL consistency. Exits with 1 if in doubt."""
     with KnowledgeBase(kb) as knowledge:
         checks = knowledge.check(*ontologies or (), timeout=timeout)
     print_rows(Check._fields, checks, format)
-    if any(found.result == "failed" for found in checks):
+    if any(found.is_doubtful() for found in checks):
         raise typer.Exit(1)
 
 

@@ -4,7 +4,9 @@ import pyshacl
 import pytest
 import rdflib
 from rdflib import OWL, RDF, RDFS, SH, XSD, Literal
+from typer.testing import CliRunner
 
+from sortal.cli import app
 from sortal.errors import InputError
 from tests.parts import EX, PREFIXES, bolt, category, ingested, motor, seal
 
@@ -128,3 +130,15 @@ def test_check_reasons_with_properties_that_owl_was_not_told_of(kb, write, java,
     if learned:
         kb.cluster()
     assert kb.check()[-1].result == "failed"
+
+
+def test_the_knowledge_base_has_the_restrictions_among_the_defining_statements(kb, write):
+    ingested(kb, write)
+    rows = kb.query("SELECT ?c { ?c rdfs:subClassOf [ owl:onProperty ex:material ; owl:hasValue ex:steel ] }")
+    assert [str(row.c) for row in rows] == [str(category(kb, "b0"))]
+
+
+def test_check_exits_with_1_if_hermit_gives_no_verdict(kb, write, java):
+    ingested(kb, write)
+    run = CliRunner().invoke(app, ["check", "--timeout", "0.01", "--kb", str(kb.store.path)])
+    assert run.exit_code == 1 and "no answer" in run.stdout

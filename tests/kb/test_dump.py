@@ -1,4 +1,5 @@
 import gzip
+from collections import Counter
 
 import pytest
 import rdflib
@@ -53,7 +54,11 @@ def test_another_library_reads_it(kb, tmp_path, write):
     kb.ingest(write("animals.csv", ANIMALS), id="id")
     add(kb, animals())
     datasets = [rdflib.Dataset().parse(kb.export(tmp_path / name)) for name in ("all.nq", "all.trig")]
-    assert set(datasets[0].quads()) == set(datasets[1].quads()) != set()
+    # rdflib gives blank nodes new names.
+    first, second = (
+        Counter(tuple(t for t in q if type(t) is not rdflib.BNode) for q in d.quads()) for d in datasets
+    )
+    assert first == second != Counter()
 
 
 @pytest.mark.parametrize(

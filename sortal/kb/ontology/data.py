@@ -57,7 +57,7 @@ class Data:
         return any(text in lines for lines in self.sources.values())
 
     def has_literals(self, predicate: str) -> bool:
-        return any(f'\t{predicate}\t"' in lines for lines in (self.sources or self.graphs).values())
+        return self.mentions(f'\t{predicate}\t"')
 
     def classes(self, node: str) -> frozenset[str]:
         """The user's named classes that a node is in, by its types and their superclasses."""

@@ -52,17 +52,36 @@ class Declarations:
         }
         for term, said in data.out.items():
             if declared := [kind for kind in _PROPERTIES if kind in said.get(RDF.type, ())]:
-                self.properties[term] = declared[-1]
+                self.properties[term] = declared[0] if len(declared) == 1 else ""
                 self.mixed.discard(term)
         self._add_unused()
         self.properties = {term: kind for term, kind in self.properties.items() if is_users(term)}
+        self._used, classes = self._source_terms()
+        # The user may make one IRI a class and a property or an individual. In the export it is one of them.
+        self.classes = {term for term in classes if is_users(term) and term not in self.properties}
 
     def is_logical(self, predicate: str) -> bool:
         """Whether a restriction may be made on a property."""
-        return self.properties.get(predicate, OWL.AnnotationProperty) != OWL.AnnotationProperty
+        return self.properties.get(predicate) in (OWL.DatatypeProperty, OWL.ObjectProperty)
+
+    def is_individual(self, term: str) -> bool:
+        return is_users(term) and term not in self.classes and term not in self.properties
 
     def of_source(self) -> Iterator[Triple]:
         """For every property and class in the user's RDF, so that the two together are OWL 2 DL."""
+        yield from ((term, RDF.type, kind) for term in self._used if (kind := self.properties.get(term)))
+        yield from ((term, RDF.type, OWL.Class) for term in self.classes)
+
+    def types_by_mixed_properties(self) -> Iterator[Triple]:
+        """What follows from the domains and ranges that a reasoner would skip."""
+        for subject, predicate, value in self._data.source_triples() if self.mixed else ():
+            if predicate in self.mixed:
+                yield from ((subject, RDF.type, kind) for kind in self._data.said(predicate, RDFS.domain))
+                kinds = () if value[0] == '"' else self._data.said(predicate, RDFS.range)
+                yield from ((value, RDF.type, kind) for kind in kinds if is_users(kind))
+
+    def _source_terms(self) -> tuple[set[str], set[str]]:
+        """The properties and the classes in the user's RDF."""
         classes, datatypes, properties = set[str](), set[str](), set[str]()
         for subject, predicate, value in self._data.source_triples():
             properties.add(predicate)
@@ -79,16 +98,7 @@ class Declarations:
                 is_datatype = predicate == RDFS.range and self.properties.get(subject) == OWL.DatatypeProperty
                 (datatypes if is_datatype else classes).add(value)
         datatypes |= {term for term in classes if RDFS.Datatype in self._data.said(term, RDF.type)}
-        yield from ((term, RDF.type, self.properties[term]) for term in properties if term in self.properties)
-        yield from ((term, RDF.type, OWL.Class) for term in classes - datatypes if is_users(term))
-
-    def types_by_mixed_properties(self) -> Iterator[Triple]:
-        """What follows from the domains and ranges that a reasoner would skip."""
-        for subject, predicate, value in self._data.source_triples() if self.mixed else ():
-            if predicate in self.mixed:
-                yield from ((subject, RDF.type, kind) for kind in self._data.said(predicate, RDFS.domain))
-                kinds = () if value[0] == '"' else self._data.said(predicate, RDFS.range)
-                yield from ((value, RDF.type, kind) for kind in kinds if is_users(kind))
+        return properties, classes - datatypes
 
     def _add_unused(self) -> None:
         """A property that is only spoken of is like its relatives, or else as its range suggests."""

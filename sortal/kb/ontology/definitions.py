@@ -8,10 +8,11 @@ from itertools import count, groupby
 
 import pyoxigraph
 
+from sortal.hierarchy import Concept
 from sortal.kb.ontology.data import INSTANCE_OF, SUBCLASS_OF, Data, datatype_of, is_users
-from sortal.kb.ontology.expressions import Class, Facet, Manchester, Restriction, joined
+from sortal.kb.ontology.expressions import Class, Facet, Manchester, Restriction, joined, write
 from sortal.kb.ontology.restrictions import facet, ordered_datatype
-from sortal.kb.terms import OWL, RDF, RDFS, SORTAL, XSD, Iris, literal, nquads, resource, spelling
+from sortal.kb.terms import OWL, RDF, RDFS, SORTAL, XSD, Iris, Triple, literal, nquads, resource, spelling
 from sortal.statements import Definition, Pattern, Statement
 from sortal.wording import TRUTH, Wording
 
@@ -25,14 +26,14 @@ class Expressions:
         self, data: Data, iris: Iris, above: Sequence[str], manchester: Manchester, wording: Wording
     ):
         self.data, self.iris, self.above = data, iris, list(above) if all(map(is_users, above)) else []
-        self.manchester, self._wording = manchester, wording
+        self.manchester, self.wording = manchester, wording
 
     def spell(self, definition: Definition) -> str:
         """In Manchester syntax. What OWL cannot say is given in words, as if it were a class of that name."""
 
         def spell(statement: Statement) -> str:
             if statement.form == "pattern":
-                return self.manchester.name(self._wording.statement(statement))
+                return self.manchester.name(self.wording.statement(statement))
             return self.manchester.spell(self.of(statement))
 
         base = self.manchester.spell(joined("or", self.above or [OWL.Thing]))
@@ -42,13 +43,24 @@ class Expressions:
         """The definition as OWL, if a reasoner could tell from the user's triples that something fits it."""
         found: Class | None = None
         for operator, statement in definition.conditions:
-            if operator == "and not" or not statement.is_provable():
-                return None
-            path, form, end, _ = statement
-            if form == "range" and not self.datatype(self.iris.predicate(path[-1].predicate), end):
+            if operator == "and not" or not self._is_provable(statement):
                 return None
             found = self.of(statement) if found is None else joined(operator, (found, self.of(statement)))
         return found and joined("and", [joined("or", self.above), found] if self.above else [found])
+
+    def certain(self, concept: Concept, term: str) -> list[Triple]:
+        """As restrictions, the defining statements that hold of all of a concept, and not of its parent."""
+        triples: list[Triple] = []
+        for item in concept.defining:
+            statement = item.statement
+            if (
+                item.probability == 1 > item.elsewhere
+                and statement
+                and statement.path
+                and self._is_provable(statement)
+            ):
+                triples.append((term, RDFS.subClassOf, write(self.of(statement), term, triples)))
+        return triples
 
     def of(self, statement: Statement) -> Class:
         path, form, end, least = statement
@@ -78,6 +90,12 @@ class Expressions:
             return ordered_datatype(literals)
         return XSD.dateTime if is_date(bound) else XSD.decimal
 
+    def _is_provable(self, statement: Statement) -> bool:
+        path, form, end, _ = statement
+        links = [self.iris.predicate(step.predicate) for step in path]
+        is_ordered = form != "range" or self.datatype(links[-1], end) is not None
+        return statement.is_provable() and all(map(is_users, links)) and is_ordered
+
     def _last(self, link: str, inverse: bool, form: str, end: str) -> Class:
         if form == "value":
             return joined(
@@ -87,7 +105,9 @@ class Expressions:
             # The reader lets a class stand for its unnamed instance.
             is_class = self.data.mentions(f"\t{OWL.someValuesFrom}\t{resource(end)}\n")
             return Restriction(link, inverse, "some" if is_class else "value", resource(end))
-        is_literal = form == "known" or (not inverse and self.data.has_literals(link))
+        column = self.wording.vocabulary.get(self.iris.predicate_name(link))
+        has_literals = bool(column and column.datatype) or self.data.has_literals(link)
+        is_literal = form == "known" or (has_literals and not inverse)
         filler: Class = RDFS.Literal if is_literal else OWL.Thing
         if form == "range":
             filler = facet(self.datatype(link, end) or (XSD.dateTime if is_date(end) else XSD.decimal), end)

@@ -17,7 +17,7 @@ from sortal.kb.ontology.anonymity import FEW
 from sortal.kb.ontology.data import is_users
 from sortal.kb.ontology.declarations import Declarations
 from sortal.kb.ontology.definitions import Expressions
-from sortal.kb.ontology.expressions import Class, Restriction, write
+from sortal.kb.ontology.expressions import Class, Junction, Restriction, write
 from sortal.kb.ontology.hierarchies import Axioms
 from sortal.kb.ontology.labels import label_triples, writable
 from sortal.kb.ontology.restrictions import Ranges, Subsumer
@@ -85,7 +85,7 @@ class Ontology:
 
     def define(self, id: str, expression: Class, fitting: set[str]) -> bool:
         """Have a reasoner put whatever fits an expression into a concept, if it can. `fitting` do so now."""
-        if is_logical := all(map(self._declarations.is_logical, _properties(expression))):
+        if is_logical := self._can_state(expression):
             self._definitions[id] = expression, fitting
             self._add_instances(id, fitting)
         return is_logical
@@ -100,7 +100,11 @@ class Ontology:
             words = ", ".join(f"{word} ({weight:.3g})" for word, weight in feature_type.words)
             triples.append((axioms.feature_type(id), SORTAL.topWords, literal(words)))
         triples += [*self._declared(triples), *self._declarations.of_source()]
-        triples += self._members(individuals, {subject for subject, _, kind in triples if kind == OWL.Class})
+        triples += self._members(
+            individuals,
+            {subject for subject, _, kind in triples if kind == OWL.Class}
+            | self._declarations.properties.keys(),
+        )
         used = {term for triple in triples for term in triple[1:]}
         triples += [triple for triple in vocabulary_triples() if triple[0] in used]
         return [(s, p, writable(o)) for s, p, o in self._labelled(triples)]
@@ -237,10 +241,18 @@ class Ontology:
         unlabelled = [triple for triple in triples if triple[1] != RDFS.label or triple[0] not in kinds]
         return [*unlabelled, *label_triples(kinds, names, concepts, self._data)]
 
-
-def _properties(expression: Class) -> Iterator[str]:
-    if isinstance(expression, Restriction):
-        yield expression.property
-        yield from _properties(expression.filler)
-    for operand in getattr(expression, "operands", ()):
-        yield from _properties(operand)
+    def _can_state(self, expression: Class) -> bool:
+        """Whether it uses each of the user's terms as the kind of entity that the export makes it."""
+        declarations = self._declarations
+        if isinstance(expression, Restriction):
+            link, _, quantifier, filler, _ = expression
+            is_value = quantifier == "value" and isinstance(filler, str)
+            fits = (
+                filler[0] == '"' or declarations.is_individual(str(filler))
+                if is_value
+                else self._can_state(filler)
+            )
+            return declarations.is_logical(link) and fits
+        if isinstance(expression, Junction):
+            return all(map(self._can_state, expression.operands))
+        return expression not in declarations.properties

@@ -12,7 +12,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from sortal.kb.ontology.data import Data, Edges, datatype_of, is_users
+from sortal.kb.ontology.data import Data, Edges, datatype_of
 from sortal.kb.ontology.declarations import DECIMALS, KNOWN_DATATYPES, Declarations
 from sortal.kb.ontology.expressions import Class, Facet, Restriction
 from sortal.kb.terms import OWL, RDFS, XSD, spelling
@@ -43,7 +43,10 @@ class Subsumer:
         data = self._data
         classes = _shared(groups, lambda group: frozenset().union(*map(data.classes, group)))
         restrictions = self._restrictions(groups, data.out, depth, False) if depth else ()
-        return [*data.lowest(classes), *(found for found in restrictions if found.property != back)]
+        return [
+            *data.lowest(classes & self._declarations.classes),
+            *(found for found in restrictions if found.property != back),
+        ]
 
     def _restrictions(
         self, groups: Sequence[Collection[str]], edges: Edges, depth: int, inverse: bool
@@ -100,7 +103,7 @@ class Subsumer:
                 and datatype_of(term) in KNOWN_DATATYPES
                 and _is_plain(term)
             )
-        return is_users(term) and term not in self._hidden
+        return self._declarations.is_individual(term) and term not in self._hidden
 
 
 def ordered_datatype(literals: Collection[str]) -> str | None:

@@ -18,6 +18,7 @@ from sortal.kb.ontology.runs import Revision, Run, read_run, run_triples
 from sortal.kb.store import deltas, traces
 from sortal.kb.store.cases import Collections
 from sortal.kb.store.database import Row, Shown
+from sortal.kb.store.triples import collection_expressions
 from sortal.kb.terms import DEFAULT_COLLECTION, RDF, RDFS, SORTAL, Iris, Memo, bare, descriptions, join
 from sortal.progress import task
 
@@ -202,8 +203,11 @@ class Revisions(Collections):
         # Only if every case is an instance of one of them are they above all.
         above = [] if (None,) in classes or writer.members_are_classes else self.classes(collection)
         yield "tree", "", join(writer.tree(hierarchy, above))
+        expressions = collection_expressions(self, collection, above)
         for id, concept in hierarchy.concepts.items():
-            if evidence := join(writer.evidence(concept)):
+            if evidence := join(
+                [*writer.evidence(concept), *expressions.certain(concept, writer.concepts[id])]
+            ):
                 yield "evidence", id, evidence
             if concept.generalization is not None:
                 yield "generalization", id, graphs.generalization(concept.generalization)

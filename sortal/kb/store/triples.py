@@ -1,8 +1,21 @@
 """A collection's triples, as a query sees them."""
 
+from collections.abc import Sequence
+
 from sortal.kb.ontology.data import Data
+from sortal.kb.ontology.definitions import Expressions
+from sortal.kb.ontology.expressions import Manchester
+from sortal.kb.store import inputs
+from sortal.kb.store.cases import Collections
 from sortal.kb.store.records import Records
 from sortal.kb.terms import absolute
+from sortal.wording import Wording
+
+
+def collection_expressions(store: Collections, collection: str, above: Sequence[str]) -> Expressions:
+    """What turns statements about a collection's cases into OWL."""
+    manchester, wording = Manchester(inputs.prefixes(store), store.iris), Wording(store.vocabulary())
+    return Expressions(collection_data(store, collection), store.iris, above, manchester, wording)
 
 
 def collection_data(store: Records, collection: str) -> Data:

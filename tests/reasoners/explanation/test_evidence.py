@@ -255,9 +255,10 @@ def test_words_and_paths_through_other_cases_are_named_and_defined(kb, write):
     lines = [f'<urn:x:p{n}> a <urn:x:T> ; <urn:x:title> "{topics[n % 2]} part {n}" .' for n in range(40)]
     lines += [
         f"<urn:x:{a}{n}> a <urn:x:T> ; <urn:x:child> <urn:x:{b}{n}> ."
-        for a, b in ("ab", "bc", "cd")
+        for a, b in ("ab", "bc")
         for n in range(9)
     ]
+    lines += [f"<urn:x:c{n}> a <urn:x:T> ." for n in range(9)]
     kb.ingest(write("t.ttl", "\n".join(lines)), cases_of="urn:x:T")
     scheme = kb.cluster().scheme()
     groups = {f"*{kind}": [f"urn:x:{kind}{n}" for n in range(9)] for kind in "abc"}
@@ -267,7 +268,7 @@ def test_words_and_paths_through_other_cases_are_named_and_defined(kb, write):
     hierarchy.state = {"scheme": scheme.to_json()}
     named = labels(hierarchy, scheme.describe_lazily(kb.store.lazy_cases()))
     assert named["p0"] == "T with “learn” in its title"
-    assert "child with child" in [item.text for item in hierarchy.concepts["c"].distinguishing]
+    assert "child with child" in [item.text for item in hierarchy.concepts["a"].defining]
     add(kb, hierarchy)
     assert {row[3:5] for row in kb.definitions()} == {(1, 1)}
 
