@@ -113,7 +113,12 @@ def test_a_damaged_graph_is_reported(zoo):
 def test_the_first_format_still_opens(tmp_path):
     """format-1.kb is never made again: it stands for users' files."""
     kb = KnowledgeBase(shutil.copy(Path(__file__).with_name("format-1.kb"), tmp_path))
-    assert [kb.hierarchy(number) for number in (1, 2, 3)] == [animals(), contexts(), categories()]
+    expected = [animals(), contexts(), categories()]
+    # It has no definitions, and less of the learners' state.
+    expected[0].state, expected[2].state = {"anything": [1, {"at": "all"}]}, {}
+    for concept in expected[0].concepts.values():
+        concept.definitions = ()
+    assert [kb.hierarchy(number) for number in (1, 2, 3)] == expected
     assert set(map(str, kb.case("hen").facts)) == {"(legs this 2.0)", "(coat this feathers)"}
     assert list(map(str, kb.case("c", "nested").facts)) == ["(not (eats a b))"]
     assert kb.query("SELECT ?size { ex:t ex:size ?size }") == [(1,)]

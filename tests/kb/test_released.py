@@ -45,14 +45,19 @@ def test_a_backup_restores_whole_and_so_does_its_backup(kb, tmp_path):
 
 
 @pytest.mark.parametrize("name", NEWS)
-def test_every_reading_command_works(old, tmp_path, write, name):
+def test_every_reading_command_works(old, tmp_path, write, caplog, name):
     tree, members = old.tree(name), old.members(name)
+    # Only SAGE had not seen the last cases.
+    assert ("is behind" in caplog.text) == (name == "sage")
     assert all(row.label in str(old.explain(row.concept, hierarchy=name)) for row in tree)
     assert str(old.explain(members[0].case, hierarchy=name))
     for ending in ".owl", ".ttl", ".skos.ttl", ".html":
         exported = old.export(tmp_path / f"out{ending}", hierarchy=name).read_text("utf-8")
         assert all(row.concept.rpartition("-")[2] in exported for row in tree)
     if name in ("nearest-merge", "parts", "stories"):
+        defined = {row.concept for row in old.definitions(hierarchy=name) if row.recall > 0}
+        assert defined >= {row.concept for row in tree if row.natural}
+        assert "NodeShape" in old.export(tmp_path / "out.shacl.ttl", hierarchy=name).read_text("utf-8")
         # A new case is like the old ones whose numbers leave the same remainder.
         category, period = {m.case: m.category for m in members}, 2 if name == "stories" else 3
         for row in old.classify(write(*NEWS[name][1:]), hierarchy=name):
