@@ -45,7 +45,6 @@ class Collections(Records):
     _vocabulary: tuple[object, Vocabulary] | None = None
     _memo: tuple[object, dict[str, Any]] | None = None
     _subjects: tuple[Vocabulary, object, Vocabulary] | None = None
-    _memo: tuple[object, dict[str, Any]] | None = None
 
     def vocabulary(self) -> Vocabulary:
         """The predicates and labels of all collections. It is shared: copy it to change it."""
