@@ -25,7 +25,7 @@ class Data:
 
     def __init__(self, sources: Mapping[str, str], cases: Callable[[], Mapping[str, str]] = dict):
         self.sources, self._cases = sources, cases
-        self.objects = cache(self._objects)
+        self.literals, self.mentions = cache(self._literals), cache(self._mentions)
         self.superclasses = cache(self._superclasses)
 
     @cached_property
@@ -52,13 +52,6 @@ class Data:
     def said(self, node: str, predicate: str) -> list[str]:
         return self.out.get(node, {}).get(predicate, [])
 
-    def mentions(self, text: str) -> bool:
-        """Whether the user's RDF has this anywhere in its lines."""
-        return any(text in lines for lines in self.sources.values())
-
-    def has_literals(self, predicate: str) -> bool:
-        return self.mentions(f'\t{predicate}\t"')
-
     def classes(self, node: str) -> frozenset[str]:
         """The user's named classes that a node is in, by its types and their superclasses."""
         return frozenset().union(*map(self.superclasses, self.said(node, RDF.type)))
@@ -68,9 +61,13 @@ class Data:
         above = {c for kind in classes for c in self.superclasses(kind) if kind not in self.superclasses(c)}
         return sorted(classes - above)
 
-    def _objects(self, predicate: str) -> list[str]:
-        """The different objects that a property has in the user's RDF."""
-        ends = re.compile(f"\t{re.escape(predicate)}\t(.*)")
+    def _mentions(self, text: str) -> bool:
+        """Whether the user's RDF has this anywhere in its lines."""
+        return any(text in lines for lines in self.sources.values())
+
+    def _literals(self, predicate: str) -> list[str]:
+        """The different literals that a property has in the user's RDF."""
+        ends = re.compile(f'\t{re.escape(predicate)}\t(".*)')
         return sorted({value for text in self.sources.values() for value in ends.findall(text)})
 
     def _superclasses(self, kind: str) -> frozenset[str]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import count, groupby
 
 import pyoxigraph
@@ -27,6 +29,8 @@ class Expressions:
     ):
         self.data, self.iris, self.above = data, iris, list(above) if all(map(is_users, above)) else []
         self.manchester, self.wording = manchester, wording
+        self._spellings = cache(self._read_literals)
+        self._ordered = cache(lambda link: ordered_datatype(data.literals(link)))
 
     def spell(self, definition: Definition) -> str:
         """In Manchester syntax. What OWL cannot say is given in words, as if it were a class of that name."""
@@ -72,23 +76,24 @@ class Expressions:
 
     def literals(self, link: str, value: str) -> list[str]:
         """How the user's RDF spells what was read as one value, as "true" and "1" are both "yes"."""
-        truth = TRUTH.get(value.lower())
-
-        def is_spelling(term: str) -> bool:
-            text = spelling(term).strip()
-            if datatype_of(term) == RDF.langString:
-                return value in (text, f'"{text}"{term[term.rindex("@") :]}')
-            if datatype_of(term) == XSD.boolean:
-                return truth == (text.lower() in ("true", "1"))
-            return text == value
-
-        return [t for t in self.data.objects(link) if t[0] == '"' and is_spelling(t)] or [literal(value)]
+        spellings = self._spellings(link)
+        return [*spellings.get(value, ()), *spellings.get(TRUTH.get(value.lower()), ())] or [literal(value)]
 
     def datatype(self, link: str, bound: str) -> str | None:
         """The one in which a property's values can be compared with a bound, if OWL has one."""
-        if literals := [term for term in self.data.objects(link) if term[0] == '"']:
-            return ordered_datatype(literals)
+        if self._spellings(link):
+            return self._ordered(link)
         return XSD.dateTime if is_date(bound) else XSD.decimal
+
+    def _read_literals(self, link: str) -> dict[str | bool | None, list[str]]:
+        """A property's literals, by each value that the reader may have made of them."""
+        found: dict[str | bool | None, list[str]] = defaultdict(list)
+        for term in self.data.literals(link):
+            text = spelling(term).strip()
+            found[text.lower() in ("true", "1") if datatype_of(term) == XSD.boolean else text].append(term)
+            if datatype_of(term) == RDF.langString:
+                found[f'"{text}"{term[term.rindex("@") :]}'].append(term)
+        return dict(found)
 
     def _is_provable(self, statement: Statement) -> bool:
         path, form, end, _ = statement
@@ -103,10 +108,11 @@ class Expressions:
             )
         if form == "resource":
             # The reader lets a class stand for its unnamed instance.
-            is_class = self.data.mentions(f"\t{OWL.someValuesFrom}\t{resource(end)}\n")
+            some = f"\t{OWL.someValuesFrom}\t"
+            is_class = self.data.mentions(some) and self.data.mentions(f"{some}{resource(end)}\n")
             return Restriction(link, inverse, "some" if is_class else "value", resource(end))
         column = self.wording.vocabulary.get(self.iris.predicate_name(link))
-        has_literals = bool(column and column.datatype) or self.data.has_literals(link)
+        has_literals = bool(column and column.datatype) or bool(self.data.literals(link))
         is_literal = form == "known" or (has_literals and not inverse)
         filler: Class = RDFS.Literal if is_literal else OWL.Thing
         if form == "range":

@@ -124,9 +124,12 @@ class Ontology:
 
     def _restrictions(self, individuals: Individuals, ranges: Ranges, depth: int) -> list[Triple]:
         """Each on the highest concept that it is true of."""
-        hidden = self._instances[self.hierarchy.root.id] if individuals == "none" else set()
+        cases = self._instances[self.hierarchy.root.id]
+        hidden = cases if individuals == "none" else set()
         # Wikidata says what something is with an ordinary property.
-        subsumer = Subsumer(self._data, self._declarations, ranges, hidden.union(self.expressions.above))
+        subsumer = Subsumer(
+            self._data, self._declarations, ranges, cases, hidden.union(self.expressions.above)
+        )
         stated: dict[str | None, set[Class]] = {None: set(self.expressions.above)}
         triples: list[Triple] = []
         for id, concept in self.hierarchy.concepts.items():

@@ -6,7 +6,7 @@ It is read off the triples themselves, and says only that something is there, so
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
@@ -27,10 +27,16 @@ Ranges = Callable[[str, Any], Collection[str]]
 
 
 class Subsumer:
-    """No restriction has one of the `hidden` terms as its value."""
+    """No restriction has one of the `hidden` terms as its value.
 
-    def __init__(self, data: Data, declarations: Declarations, ranges: Ranges, hidden: Collection[str] = ()):
-        self._data, self._declarations, self._ranges, self._hidden = data, declarations, ranges, hidden
+    As in a case, a path ends at another of the `cases`. Going on would repeat its axioms for each link.
+    """
+
+    def __init__(
+        self, data: Data, declarations: Declarations, ranges: Ranges, cases: Set[str], hidden: Set[str]
+    ):
+        self._data, self._declarations, self._ranges = data, declarations, ranges
+        self._cases, self._hidden = cases, hidden
 
     def common(self, nodes: Sequence[str], depth: int) -> list[Class]:
         """The most specific classes and restrictions that hold of all the nodes, nested to a depth."""
@@ -66,13 +72,12 @@ class Subsumer:
             yield from (Restriction(link, inverse, "value", value) for value in values)
             # What is known of a value that they all have is no news about them.
             ends = list({found.difference(values) for found in ends})
-            fillers = (
-                []
-                if not all(ends)
-                else self._bounds(link, ends)
-                if is_data
-                else self._described(ends, depth - 1, link * inverse)
-            )
+            fillers: list[Class] = []
+            if all(ends) and is_data:
+                fillers = self._bounds(link, ends)
+            elif all(ends):
+                are_cases = any(found <= self._cases for found in ends)
+                fillers = self._described(ends, 0 if are_cases else depth - 1, link * inverse)
             for filler in fillers or ([] if values else [RDFS.Literal if is_data else OWL.Thing]):
                 yield Restriction(link, inverse, "some", filler)
 
