@@ -21,6 +21,8 @@ MOST_TELLING = 8
 # How many landmarks a case is said to be near, and how many links away they can be.
 NEAREST = 3
 FARTHEST = 10
+# A landmark that fewer cases are near, as in one small family, would be no more than their name.
+FEWEST_NEAR = 10
 
 
 @dataclass
@@ -199,5 +201,7 @@ def _landmarks(neighbours: Mapping[str, set[str]]) -> dict[str, list[str]]:
     for _ in range(FARTHEST):
         reached = strongest(walk @ reached + starts / FARTHEST, 3 * NEAREST)
     near = strongest(reached, NEAREST)
+    near.data *= np.bincount(near.indices)[near.indices] >= FEWEST_NEAR
+    near.eliminate_zeros()
     marks = np.split(np.array(chosen)[near.indices], near.indptr[1:-1])
     return {name: [names[mark] for mark in some] for name, some in zip(names, marks, strict=True)}

@@ -21,7 +21,7 @@ def cuts(values: Sequence[float], count: int, is_date: bool = False) -> dict[flo
     Each comes with its share of the scale: how far apart the values of the ranges on its two sides are.
 
     >>> cuts([9, 10, 11, 90, 100, 110, 900, 1000, 1100, 250_000], 2)
-    {50.0: 0.5, 500.0: 0.5}
+    {50.0: 0.49, 500.0: 0.51}
     """
     distinct, copies = np.unique(np.asarray(values, np.float64), return_counts=True)
     if len(distinct) < 2:

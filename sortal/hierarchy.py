@@ -200,6 +200,18 @@ class Hierarchy:
                 counts[concept.parent] += counts[id]
         return counts
 
+    def example_labels(self) -> dict[str, str]:
+        """The natural categories that were learned from examples, with their labels.
+
+        A label stays with the category that has most of its examples, wherever others were moved.
+        """
+        categories, found = self.categories(), dict[str, str]()
+        for label, names in self.state.get("examples", {}).items():
+            homes = Counter(categories[self.members[name].concept] for name in names if name in self.members)
+            if home := max(homes, key=homes.__getitem__, default=None):
+                found.setdefault(home, label)
+        return found
+
     def scheme(self) -> Scheme:
         """How the cases were read when it was learned."""
         return Scheme.from_json(self.state["scheme"])

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
 from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
@@ -28,6 +26,7 @@ from sortal.cases import (
 )
 from sortal.context import Context
 from sortal.described import SOMETHING, THIS, Range, Word
+from sortal.words import words_of
 
 # Having a link tells cases apart only if at most this share of them have it.
 OPTIONAL = 0.9
@@ -40,17 +39,6 @@ FEWEST_IDENTIFIERS = 20
 
 _EPOCH = datetime(1970, 1, 1)
 _SETS = "constants", "dates", "ignored", "optional", "texts", "words"
-_WORD = re.compile(r"[^\W\d_]{2,}")
-_TAG = re.compile(r'"@[\w-]+$')
-_FUNCTION_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        "about also an and any are as at be been being but by can could did do does each for from had has have "
-        "he her him his how if in into is it its may more most no not of on or other our she so some such "
-        "than that the their them then there these they this those to was we were what when where which "
-        "while who will with would you your",
-    )
-)
 
 
 @dataclass
@@ -181,7 +169,7 @@ class Scheme:
             kind = type(value)
             if kind is datetime and functor in self.dates:
                 kind, value = float, _magnitude(value)
-            if functor in ignored and (kind is Constant or kind is float):
+            if functor in ignored and (kind is Constant or kind is float or len(fact) == 2):
                 continue
             if kind is Constant and functor in self.texts:
                 facts += self._mentions(self._term(fact, anchor))
@@ -244,14 +232,13 @@ class Scheme:
 
     def bounds(self) -> dict[tuple[str, str], tuple[int, bool, float]]:
         """For each quantity and range: the cut's number, whether the range is above it, and its step."""
-        return {
-            (name, f"{side} {_spell(cut, name in self.dates)}"): (number, side == "≥", step)
-            for name, cuts in self.cuts.items()
-            for number, (cut, step) in enumerate(
-                zip(cuts, self.steps.get(name) or repeat(1 / (len(cuts) or 1)), strict=False)
-            )
-            for side in "<≥"
-        }
+        found = {}
+        for name, cuts in self.cuts.items():
+            steps = self.steps.get(name) or [1 / len(cuts) for _ in cuts]
+            for number, (cut, step) in enumerate(zip(cuts, steps, strict=True)):
+                for side in "<≥":
+                    found[name, f"{side} {_spell(cut, name in self.dates)}"] = number, side == "≥", step
+        return found
 
     def _term(self, term: Any, anchor: str | None) -> Any:
         if type(term) is Expression:
@@ -263,7 +250,7 @@ class Scheme:
     def _mentions(self, fact: Expression) -> list[Expression]:
         """A statement for each known word of a text. Those about the anchor recur, so they are made once."""
         head, known = fact[:-1], self._statements if fact[1] == THIS else {}
-        found = []
+        found: list[Expression] = []
         for word in dict.fromkeys(filter(self.words.__contains__, words_of(fact[-1]))):
             if (statements := known.get(key := (head, word))) is None:
                 statements = known[key] = (Expression((*head, Word(word))),)
@@ -340,15 +327,6 @@ def _is_unique(values: Counter[str]) -> bool:
     """Hardly any value is shared, so that none can group the cases."""
     total = values.total()
     return total >= FEWEST_IDENTIFIERS and len(values) > 0.9 * total
-
-
-def words_of(text: str) -> list[str]:
-    """The words of a text that say something, in lower case.
-
-    >>> words_of('"The Dynamics of 3 neural nets"@en')
-    ['dynamics', 'neural', 'nets']
-    """
-    return [word for word in _WORD.findall(_TAG.sub("", text).casefold()) if word not in _FUNCTION_WORDS]
 
 
 def _is_text(values: Counter[str]) -> bool:

@@ -1,5 +1,7 @@
 import json
+import random
 from datetime import datetime
+from itertools import chain, pairwise
 
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 
 import sortal
 from sortal.cases import Case, Constant, Expression, Resource, Vocabulary
+from sortal.described import Word
 from sortal.errors import InputError
 from sortal.scheme import Scheme
 
@@ -34,13 +37,39 @@ def test_nearer_values_are_more_similar(values):
     assert near > middling > far
 
 
-@pytest.mark.parametrize(
-    "values", [[float(n) for n in range(30)], [Constant(f"note {n}") for n in range(30)]]
-)
-def test_identifiers_and_free_text_are_not_learned_from(values):
+@pytest.mark.parametrize("values", [[float(n) for n in range(30)], [Constant(f"A-{n}") for n in range(30)]])
+def test_identifiers_are_not_learned_from(values):
     scheme = Scheme.fit(cases := column(values))
     assert scheme.describe(cases[0]).facts == ()
     assert "identifier" in scheme.summary()["x"]
+
+
+def test_free_text_gives_the_words_that_other_texts_have_too():
+    texts = [Constant(f"The {'Red' if n % 2 else 'blue'} gear {chr(97 + n) * 3}") for n in range(24)]
+    scheme = Scheme.fit(cases := column(texts))
+    assert [(type(word), word) for *_, word in scheme.describe(cases[1]).facts] == [
+        (Word, "red"),
+        (Word, "gear"),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("outliers", [[], [1e9], [1e-9]])
+def test_numbers_are_cut_at_their_gaps_on_a_fitting_scale(seed, outliers):
+    draw = random.Random(seed)
+    tiers = [
+        [10 ** (power + draw.gauss(0, 0.05)) for _ in range(size)] for power, size in enumerate((500, 40, 6))
+    ]
+    scheme = Scheme.fit(column([*chain(*tiers), *outliers]))
+    steps = dict(zip(scheme.cuts["x"], scheme.steps["x"], strict=True))
+    for low, high in pairwise(tiers):
+        assert sum(step for cut, step in steps.items() if max(low) < cut <= min(high)) > 0.3
+
+
+def test_more_gaps_than_the_usual_cuts_all_get_one():
+    draw = random.Random(0)
+    cuts = Scheme.fit(column([n % 15 * 100 - 700 + draw.gauss(0, 2) for n in range(600)])).cuts["x"]
+    assert {(cut + 700) // 100 for cut in cuts if 10 < cut % 100 < 90} == set(range(14))
 
 
 def test_only_what_several_cases_mention_is_a_constant():

@@ -34,13 +34,14 @@ def doubts(
         raise InputError(f"the number of cases to list must be at least 1, not {top}")
     with store.reading():
         revision = staleness.shown(store, hierarchy)
-        learner, tree = LEARNERS[revision.learner], store.tree(revision, members=True)
+        learner, tree = LEARNERS[revision.learner], store.tree(revision, members=True, state=True)
         categories = tree.categories()
         if learner.member != "case" or not any(categories.values()):
             raise InputError(
                 f"{revision.name!r} has no natural categories of cases; `sortal cluster` learns some"
             )
         settled = {name for decision in read_decisions(store, revision.name) for name in decision.cases}
+        settled.update(*tree.state.get("examples", {}).values())
         names = _least_typical(tree, tree.members.keys() - settled - learner.outdated(store, revision))
         homes = {name: categories[tree.members[name].concept] or "" for name in names}
         cases = map(learner.as_learned(store, revision.parameters), store.cases(revision.collection, names))

@@ -65,6 +65,7 @@ def name(
             store.concept_iris(revision),
         )
         kept = {d.label for d in read_decisions(store, revision.name) if not (d.model and again)}
+        kept.update(store.tree(revision, state=True).state.get("examples", ()))
     categories = tree.categories()
     rows = {
         id: NameRow(iris[id], c.label, c.label, "", consulting.prompt(tree, id, wording))

@@ -1,5 +1,6 @@
 """The commands that learn a hierarchy."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -36,6 +37,18 @@ def cluster(
     upper_bound: Annotated[
         float | None, typer.Option(metavar="X", help="For --method paper: its upper bound on cohesiveness.")
     ] = None,
+    examples: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A case,label table for a few cases. Each label becomes a category."
+        ),
+    ] = None,
+    examples_from_types: Annotated[
+        bool,
+        typer.Option(
+            "--examples-from-types", help="Take the examples from the classes that some cases have."
+        ),
+    ] = False,
     with_text: Annotated[
         bool, typer.Option("--with-text", help="Also use the feature types that categorize found.")
     ] = False,
@@ -55,6 +68,8 @@ def cluster(
             min_size=min_size,
             lower_bound=lower_bound,
             upper_bound=upper_bound,
+            examples=examples,
+            examples_from_types=examples_from_types,
             with_text=with_text,
             name=name,
             collection=collection,

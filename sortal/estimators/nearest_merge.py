@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from sortal.errors import InputError
 from sortal.estimators.inputs import CaseEstimator
 from sortal.reasoners.nearest_merge.learning import Settings, learn_tree
 from sortal.reasoners.nearest_merge.placing import placer
@@ -50,8 +51,11 @@ class NearestMerge(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         self.lower_bound, self.upper_bound = lower_bound, upper_bound
         self.cases_of, self.n_jobs, self.scheduler = cases_of, n_jobs, scheduler
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """`y` is ignored."""
+    def fit(self, X: Any, y: Any = None, *, examples: Any = None) -> Self:
+        """`y` is ignored. Each label in `examples` becomes a natural category of that name.
+
+        They map some cases' names or positions to labels, or else give a label or None for each case.
+        """
         settings = Settings(**{name: getattr(self, name) for name in Settings.__dataclass_fields__})
         cases = self._cases(X, None, self.cases_of)
         self.names_ = [case.name for case in cases]
@@ -59,7 +63,9 @@ class NearestMerge(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
             self.names_ = [f"{name} ({position})" for position, name in enumerate(self.names_)]
         with open_workers(self.n_jobs, self.scheduler) as workers:
             named = dict(zip(self.names_, cases, strict=True))
-            self.hierarchy_, tree, leaves = learn_tree(named, settings, None, workers)
+            self.hierarchy_, tree, leaves = learn_tree(
+                named, settings, None, workers, self._examples(examples)
+            )
         self.categories_ = [concept for concept in self.hierarchy_.concepts.values() if concept.natural]
         self.n_clusters_ = self._n_features_out = len(self.categories_)
         self.labels_ = self._labels([self.hierarchy_.members[name].concept for name in self.names_])
@@ -80,6 +86,21 @@ class NearestMerge(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         cases = self._cases(X, self._vocabulary, self.cases_of)
         with open_workers(self.n_jobs, self.scheduler) as workers:
             return placer(self.hierarchy_, workers=workers).similarities(cases)
+
+    def _examples(self, examples: Any) -> dict[str, str]:
+        if examples is None:
+            return {}
+        if not hasattr(examples, "items"):
+            if len(examples := list(examples)) != len(self.names_):
+                raise InputError(f"there are {len(self.names_):,} cases, but {len(examples):,} labels")
+            examples = dict(enumerate(examples))
+        names: dict[Any, str] = dict(enumerate(self.names_))
+        # A NaN, which is how pandas says that there is no label, differs from itself.
+        return {
+            names.get(key, str(key)): str(label)
+            for key, label in examples.items()
+            if label is not None and label == label
+        }
 
     def _labels(self, concepts: list[str]) -> NDArray[np.int64]:
         numbers = {category.id: number for number, category in enumerate(self.categories_)}

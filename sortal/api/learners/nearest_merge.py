@@ -6,16 +6,19 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from sortal.api import lookup
 from sortal.api.learners import bcf
 from sortal.api.learners.learner import Learner
 from sortal.api.learners.publishing import publish
 from sortal.cases import Case
+from sortal.errors import InputError, unknown
 from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision, Run, Store
 from sortal.progress import log
 from sortal.reasoners.revision import review
 
 if TYPE_CHECKING:
+    from sortal.kb.readers.files import PathLike
     from sortal.reasoners.placement import Placer
 
 
@@ -29,6 +32,8 @@ def cluster(
     min_size: int = 1,
     lower_bound: float | None = None,
     upper_bound: float | None = None,
+    examples: PathLike | Mapping[str, str] | None = None,
+    examples_from_types: bool = False,
     with_text: bool = False,
     name: str | None = None,
     collection: str | None = None,
@@ -37,10 +42,13 @@ def cluster(
 ) -> Hierarchy:
     """Learn a hierarchy with Nearest-Merge and store it. `k` fixes the number of natural categories.
 
+    `examples` is a `case,label` table, or a mapping, for a few cases. Each label becomes a natural category.
+    `examples_from_types` takes them from the classes that some cases already have.
     `with_text` adds to a case's facts the feature types that `categorize` found in the text about it.
     """
     run = store.begin(LEARNER.name, name, collection)
     store.require_cases(run.collection)
+    given = None if examples is None else _examples(store, run.collection, examples)
     text_model = bcf.latest_model(store) if with_text else None
 
     from sortal.reasoners.nearest_merge import learn
@@ -60,12 +68,32 @@ def cluster(
             lower_bound=lower_bound,
             upper_bound=upper_bound,
             workers=workers,
+            examples=given,
+            examples_from_types=examples_from_types,
         )
     if text_model:
         hierarchy.parameters["with_text"] = text_model
-    if method == "default":
+    if method == "default" and not (given or examples_from_types):
         _tell_support(hierarchy, k)
     return publish(store, LEARNER, run, hierarchy)
+
+
+def _examples(store: Store, collection: str, source: PathLike | Mapping[str, str]) -> dict[str, str]:
+    """Each example's label, by its case's full name."""
+    from sortal.kb.readers import read_labels
+
+    place = "the examples" if isinstance(source, Mapping) else str(source)
+    given = source if isinstance(source, Mapping) else read_labels(source)
+    known, found = store.case_sizes(collection), dict[str, str]()
+    names = lookup.names(store, "case", known)
+    for name, label in given.items():
+        if (full := names.find(name)) is None:
+            raise InputError(f"{place}: {unknown('case', name, known)}")
+        if found.setdefault(full, str(label)) != str(label):
+            raise InputError(f"{place}: {full!r} is labelled both {found[full]!r} and {label!r}")
+    if not found:
+        raise InputError(f"{place}: no case has a label")
+    return found
 
 
 def _tell_support(hierarchy: Hierarchy, k: int | None) -> None:
@@ -107,7 +135,14 @@ class NearestMerge(Learner):
         return publish(store, self, run, hierarchy, updates=revision)
 
     def relearn(self, store: Store, revision: Revision) -> Hierarchy:
-        settings = dict(revision.parameters)
+        from sortal.reasoners.nearest_merge.state import Learning
+
+        state, known = Learning.of(store.tree(revision, state=True)), store.case_sizes(revision.collection)
+        given = {name: label for label, names in state.examples.items() for name in names if name in known}
+        settings = revision.parameters | {
+            "examples": given or None,
+            "examples_from_types": bool(state.types and given),
+        }
         k = settings.pop("n_clusters")
         return cluster(store, k, **settings, name=revision.name, collection=revision.collection)
 

@@ -47,13 +47,17 @@ class _Label(NamedTuple):
 
 def name(census: Census) -> None:
     """Label the census's concepts."""
-    namer, taken = _Namer(census), {TOP}
+    given = census.hierarchy.example_labels()
+    namer, taken = _Namer(census, given), {TOP, *map(str.casefold, given.values())}
     top, *others = census.hierarchy.concepts.values()
-    top.label = TOP
+    top.label = given.get(top.id, TOP)
     for concept in (top, *others):
         concept.grounds = ()
     # Larger concepts come first, which puts each after those above it, and gives them the plainer names.
     for concept in sorted(others, key=lambda c: (c.id not in namer.bare, -census.sizes[c.id], c.id)):
+        if concept.id in given:
+            concept.label = given[concept.id]
+            continue
         label = next(
             label
             for label in namer.labels(concept)
@@ -67,7 +71,7 @@ def name(census: Census) -> None:
 
 
 class _Namer:
-    def __init__(self, census: Census):
+    def __init__(self, census: Census, given: dict[str, str]):
         self._census, concepts = census, census.hierarchy.concepts
         self._qualifier = cache(lambda column: qualifier(census.wording, census.statements[column]))
         self._cost = cache(self._reading_cost)
@@ -85,7 +89,7 @@ class _Namer:
             statement: column for column, statement in enumerate(census.statements)
         }
         heads = Heads(census)
-        own = {id: heads.head(id) for id in concepts}
+        own = {id: Head(given[id]) if id in given else heads.head(id) for id in concepts}
         kind = census.vocabulary.subject
         self._plain = Head(census.wording.words(kind) if kind else "thing" if census.is_anchored else "case")
         self._heads: dict[str, Head] = {}

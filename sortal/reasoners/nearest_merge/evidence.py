@@ -236,7 +236,7 @@ def _log_rising(start: float, count: float) -> float:
 def strengths(merges: Ints, gains: Floats, costs: Floats) -> Floats:
     """For each merge, the highest price for each unit of cost at which undoing it is part of the best cut.
 
-    So a weak split counts as strong if it opens the way to strong ones, and none is stronger than the one above.
+    So a weak split counts as strong if it opens the way to strong ones, and none is above its parent.
     """
     n = len(merges) + 1
     found, profits, reached = np.zeros(n - 1), np.zeros(2 * n - 1), np.zeros(2 * n - 1, np.bool_)

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from sortal.progress import task
 from sortal.reasoners.nearest_merge.cutting import Merged
 from sortal.reasoners.nearest_merge.dividing import Division, Rule, divide
+from sortal.reasoners.nearest_merge.guiding import guided
 from sortal.reasoners.nearest_merge.selection import Whole
 from sortal.reasoners.nearest_merge.tree import Floats, Ints, Tree, expanded, grouped, parents
 from sortal.reasoners.nearest_merge.units import Units
@@ -29,9 +30,14 @@ def one_blas_thread() -> AbstractContextManager[object]:
 
 
 def grow(
-    units: Units, k: int | None, min_size: int, full: bool, rule: Rule | None = None
+    units: Units,
+    k: int | None,
+    min_size: int,
+    full: bool,
+    rule: Rule | None = None,
+    examples: Ints | None = None,
 ) -> tuple[Tree, Division]:
-    """A tree with `k` natural categories, or else as many as the data has."""
+    """A tree with `k` natural categories, or those of the `examples`, or as many as the data has."""
     builder, smallest = _Builder(len(units)), max(min_size, SMALLEST_BELOW)
     # Among n cases, a concept of under √n is small enough to review as it is.
     fewest = max(2 * smallest, math.isqrt(units.sizes.sum()))
@@ -51,9 +57,12 @@ def grow(
 
     with task("Sorting cases", len(units)) as advance, one_blas_thread():
         whole = Whole(units)
-        division = divide(views_of(whole.select()), k, min_size, rule)
+        views = views_of(whole.select())
+        division = divide(views, k, min_size, rule)
+        if examples is not None:
+            division = guided(views, division, examples, min_size)
         groups = grouped(division.arranged.leaves)
-        categories = [branch(group, len(groups) > 1 or k == 1) for group in groups]
+        categories = [branch(group, len(groups) > 1 or division.supported > 1) for group in groups]
     builder.arrange(categories, division.arranged)
     return builder.tree(categories, full), division
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sortal.cases import Case, Cases, case_list
 from sortal.errors import InputError, unknown
 from sortal.hierarchy import Hierarchy, Member
@@ -13,6 +15,7 @@ from sortal.reasoners.nearest_merge import paper
 from sortal.reasoners.nearest_merge.concepts import concepts_of
 from sortal.reasoners.nearest_merge.dividing import Rule
 from sortal.reasoners.nearest_merge.growing import grow
+from sortal.reasoners.nearest_merge.guiding import by_label, by_type, classes_of
 from sortal.reasoners.nearest_merge.state import Learning
 from sortal.reasoners.nearest_merge.tree import Ints, Tree
 from sortal.reasoners.nearest_merge.units import Units
@@ -58,9 +61,18 @@ class Learned(NamedTuple):
 
 
 def learn(
-    cases: Cases, *, scheme: Scheme | None = None, workers: Workers | None = None, **settings: Any
+    cases: Cases,
+    *,
+    scheme: Scheme | None = None,
+    workers: Workers | None = None,
+    examples: Mapping[str, str] | None = None,
+    examples_from_types: bool = False,
+    **settings: Any,
 ) -> Hierarchy:
     """A named and explained hierarchy of the cases. The settings are those of `Settings`.
+
+    `examples` gives some cases, by name, the label of their natural category. With `examples_from_types`,
+    so do the classes that some cases have.
 
     >>> chain, fork = [["on", "a", "b"], ["on", "b", "c"]], [["on", "a", "b"], ["on", "c", "b"]]
     >>> hierarchy = learn((Case.of(str(n), facts) for n, facts in enumerate([chain, fork] * 2)), n_clusters=2)
@@ -71,16 +83,35 @@ def learn(
     for case in case_list(cases):
         if named.setdefault(case.name, case) is not case:
             raise InputError(f"two cases have the name {case.name!r}")
-    return learn_tree(named, Settings(**settings), scheme, workers).hierarchy
+    return learn_tree(named, Settings(**settings), scheme, workers, examples, examples_from_types).hierarchy
 
 
 def learn_tree(
-    cases: Mapping[str, Case], settings: Settings, scheme: Scheme | None, workers: Workers | None
+    cases: Mapping[str, Case],
+    settings: Settings,
+    scheme: Scheme | None,
+    workers: Workers | None,
+    examples: Mapping[str, str] | None = None,
+    examples_from_types: bool = False,
 ) -> Learned:
     found = list(cases.values())
     if scheme is None:
         scheme = Scheme.fit(found).in_context(found) if settings.method == "default" else Scheme.fit(found)
-    learned = sort(list(cases), found, settings, scheme, workers or Threads())
+    examples, types = dict(examples or {}), {}
+    if examples_from_types:
+        typed = by_type(cases)
+        if not typed:
+            raise InputError("no case has a class of its own, so there are no examples to take")
+        types = {name: found[0].vocabulary.label(name) for name in sorted(set(typed.values()))}
+        examples = {name: types[kind] for name, kind in typed.items()} | examples
+        # Were classes compared, the cases without one would be like no example.
+        scheme = replace(scheme, ignored=scheme.ignored.union(*map(classes_of, found)))
+    if examples and (settings.n_clusters or settings.method != "default"):
+        raise InputError("examples say what the categories are; give no number of them and no other method")
+    for name in sorted(examples.keys() - cases.keys()):
+        raise unknown("case", name, cases)
+    learned = sort(list(cases), found, settings, scheme, workers or Threads(), examples=examples)
+    learned.hierarchy.state = replace(Learning.of(learned.hierarchy), types=types).to_json()
     annotate(learned.hierarchy, scheme.describe_lazily(dict(zip(cases, found, strict=True))))
     count = sum(concept.natural for concept in learned.hierarchy.concepts.values())
     if count < (settings.n_clusters or 0):
@@ -96,6 +127,7 @@ def sort(
     scheme: Scheme,
     workers: Workers,
     rule: Rule | None = None,
+    examples: Mapping[str, str] | None = None,
 ) -> Learned:
     """The concepts and their members, still without labels or evidence."""
     if not cases:
@@ -103,10 +135,15 @@ def sort(
     default = settings.method == "default"
     if not default:
         paper.check_size(len(cases))
-    units = Units(cases, scheme, workers, collapsed=default, weighted=default)
-    state = Learning(scheme.to_json(), learned=len(cases))
+    labelled = by_label(examples or {})
+    numbers = {name: number for number, some in enumerate(labelled.values()) for name in some}
+    labels = np.array([numbers.get(name, -1) for name in names]) if numbers else None
+    units = Units(cases, scheme, workers, collapsed=default, weighted=default, labels=labels)
+    if labels is not None:
+        labels = labels[np.unique(units.of_case, return_index=True)[1]]
+    state = Learning(scheme.to_json(), examples=labelled, learned=len(cases))
     if default:
-        tree, found = grow(units, settings.n_clusters, settings.min_size, settings.full, rule)
+        tree, found = grow(units, settings.n_clusters, settings.min_size, settings.full, rule, labels)
         state = replace(
             state, **found.rule._asdict(), supported=found.supported, other_counts=found.other_counts
         )

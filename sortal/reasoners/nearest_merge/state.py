@@ -16,6 +16,9 @@ class Learning(State):
     # The most categories that the evidence supported, and a few other numbers that it suggested.
     supported: int = 0
     other_counts: list[int] = field(default_factory=list)
+    # The names of each label's examples; and if those were the typed cases, each class's label.
+    examples: dict[str, list[str]] = field(default_factory=dict)
+    types: dict[str, str] = field(default_factory=dict)
     # How many cases there were, how many have come or gone since, and how many of those in each category.
     learned: int = 0
     drift: int = 0

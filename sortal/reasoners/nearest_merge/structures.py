@@ -47,7 +47,7 @@ def node_rows(arrays: CaseArrays, cases: Ints) -> tuple[Ints, Ints]:
 
 
 def has_like_parts(arrays: CaseArrays) -> bool:
-    """Whether cases have several parts of one sort, of which something is said. Paths tell all of any others."""
+    """Whether cases have several described parts of one sort. Paths tell all about any other parts."""
     rows, owners = node_rows(arrays, np.arange(min(len(arrays.cases), 500)))
     stated = arrays.nodes["flags"][rows] & ENTITY == 0
     distinct = len(np.unique(arrays.nodes["key"][rows][stated] ^ owners[stated]))
@@ -63,7 +63,8 @@ class Weights:
 
     def __init__(self, arrays: CaseArrays):
         rows, owners = node_rows(arrays, np.arange(min(len(arrays.cases), 2000)))
-        nodes, owners = (values[_stated(arrays.nodes[rows]) > 0] for values in (arrays.nodes[rows], owners))
+        stated = _stated(arrays.nodes[rows]) > 0
+        nodes, owners = arrays.nodes[rows[stated]], owners[stated]
         functors, places, facts = np.unique(nodes["functor"], return_inverse=True, return_counts=True)
         holders, keys = (
             np.bincount(places[np.unique(codes, return_index=True)[1]], minlength=len(functors))
@@ -102,7 +103,7 @@ def merge_generalizations(
         nearest = costs.argmin(axis=1)
         ones = np.flatnonzero((nearest[nearest] == np.arange(len(nodes))) & (np.arange(len(nodes)) < nearest))
         others = nearest[ones]
-        for one, other in zip(ones, others, strict=True):
+        for one, other in zip(ones.tolist(), others.tolist(), strict=True):
             found.append(
                 (
                     nodes[one],
@@ -153,7 +154,7 @@ def log_probabilities(arrays: CaseArrays, cases: Ints, pool: CaseArrays, concept
     shares = np.zeros(len(pool.nodes) + 1)
     shares[rows] = pool.nodes["asserted"][rows] / (pool.cases["members"][owners] + 1)
     shares[:-1] *= pool.nodes["weight"] > 0
-    lacking = np.bincount(owners, np.log1p(-shares[rows]), len(pool.cases))
+    lacking: Any = np.bincount(owners, np.log1p(-shares[rows]), len(pool.cases))
     odds = np.log(np.maximum(shares / (1 - shares), UNALIGNED))
     rows, pairs = node_rows(arrays, cases)
     aligned = np.where(partners >= 0, pool.cases["node_start"][concepts][pairs] + partners, -1)

@@ -14,7 +14,7 @@ from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.compiled.compiler import declarations
 from sortal.reasoners.compiled.encoder import Encoder
 from sortal.reasoners.generalization import recount
-from sortal.reasoners.nearest_merge.tree import Floats, Ints
+from sortal.reasoners.nearest_merge.tree import Floats, Ints, numbered
 from sortal.reasoners.sme.batches import nsims
 from sortal.reasoners.workers import Workers
 from sortal.scheme import Scheme
@@ -36,7 +36,9 @@ class Units:
         *,
         collapsed: bool = True,
         weighted: bool = True,
+        labels: Ints | None = None,
     ):
+        """Copies with different `labels` stay apart."""
         self.encoder, self.vocabulary, self.workers = Encoder(scheme, weighted), cases[0].vocabulary, workers
         self.encoder.predicates |= declarations(cases)
         parts = []
@@ -48,6 +50,8 @@ class Units:
         del parts
 
         fingerprints = arrays.cases["fingerprint"]
+        if labels is not None:
+            fingerprints = numbered(fingerprints) * (labels.max() + 2) + labels
         self.of_case: Ints
         if collapsed:
             _, first, self.of_case, copies = np.unique(fingerprints, True, True, True)

@@ -15,6 +15,7 @@ from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import log
 from sortal.reasoners.nearest_merge.dividing import Rule, divide
 from sortal.reasoners.nearest_merge.growing import one_blas_thread
+from sortal.reasoners.nearest_merge.guiding import by_label, classes_of
 from sortal.reasoners.nearest_merge.learning import Settings, learn_tree, sort
 from sortal.reasoners.nearest_merge.placing import placer
 from sortal.reasoners.nearest_merge.refreshing import refresh
@@ -49,10 +50,16 @@ def update(
     departures = [name for name in {*arrivals, *removed} if name in hierarchy.members]
     state = Learning.of(hierarchy)
     drift = state.drift + len(arrivals) + len(removed)
+    examples = {name: label for label, some in state.examples.items() for name in some if name in cases}
+    for name in arrivals if state.types else ():
+        examples.pop(name, None)
+        if kinds := state.types.keys() & classes_of(cases[name]):
+            labels = sorted(map(state.types.__getitem__, kinds))
+            examples[name] = min(labels, key=lambda label: len(state.examples.get(label, ())))
 
     def afresh() -> Hierarchy:
         log.info("Much has changed, so every category is sorted again.")
-        return learn_tree(cases, settings, None, workers).hierarchy
+        return learn_tree(cases, settings, None, workers, examples, bool(state.types and examples)).hierarchy
 
     # The paper's methods have no incremental form.
     if settings.method != "default" or drift > WHOLE_TURNOVER * state.learned:
@@ -69,13 +76,24 @@ def update(
     recounted = {members.pop(name).concept for name in departures}
     placements = placer(hierarchy, workers=workers).place([cases[name] for name in arrivals])
     members |= {name: Member(p.concept, p.similarity) for name, p in zip(arrivals, placements, strict=True)}
+    # An example stays in the category of its label, however it has changed.
+    named = {label: id for id, label in hierarchy.example_labels().items()}
+    for name in examples.keys() & arrivals:
+        if (home := named.get(examples[name])) and home != categories[members[name].concept]:
+            members[name] = Member(home, 0.0)
 
-    founded = _new_kinds(editor.tree, arrivals, cases, rule, workers)
-    founded = [names for names in founded if len(names) >= max(settings.min_size, 2)]
+    founded = _new_kinds(
+        editor.tree, [name for name in arrivals if name not in examples], cases, rule, workers
+    )
+    founded = [
+        some
+        for some in founded
+        if len(some) >= max(settings.min_size, 2) and examples.keys().isdisjoint(some)
+    ]
     founders = {name for names in founded for name in names}
     recounted |= {members[name].concept for name in founders}
 
-    turnover = Counter(state.turnover)
+    turnover = Counter[str | None](state.turnover)
     turnover.update(categories[hierarchy.members[name].concept] for name in departures)
     turnover.update(categories[members[name].concept] for name in arrivals if name not in founders)
     natural = {id: concept for id, concept in hierarchy.concepts.items() if concept.natural}
@@ -83,7 +101,8 @@ def update(
     names = [n for n, member in members.items() if categories[member.concept] in opened and n not in founders]
     emptied = opened - {categories[members[name].concept] for name in names}
     # With a fixed number of categories, one can only appear or go if others merge or split.
-    forced = settings.n_clusters and (founders or emptied)
+    # Examples say what their categories are only when all cases are sorted.
+    forced = (settings.n_clusters and (founders or emptied)) or (examples and names)
     if 2 * len(names) > len(members) or forced or (hierarchy.root.natural and (founders or names)):
         return afresh()
     for some in founded:
@@ -101,7 +120,7 @@ def update(
 
     result = editor.result()
     waiting = {id: turnover[id] for id in natural if turnover[id] and id not in opened}
-    result.state = replace(state, turnover=waiting, drift=drift).to_json()
+    result.state = replace(state, turnover=waiting, drift=drift, examples=by_label(examples)).to_json()
     before = hierarchy.children()
     recounted |= {id for id, children in result.children().items() if children != before.get(id)}
     refresh(result, cases, recounted, workers, set(arrivals))

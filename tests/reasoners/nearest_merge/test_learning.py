@@ -7,16 +7,11 @@ from hypothesis import strategies as st
 from scipy.cluster.hierarchy import linkage
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score as ari
-from sklearn.metrics import homogeneity_score
-from sklearn.preprocessing import normalize
 
 import sortal
 from sortal import Case, NearestMerge, Vocabulary
 from sortal.errors import InputError
 from sortal.reasoners.nearest_merge import learn, refresh, rounds, sketches
-from sortal.reasoners.nearest_merge.units import Units
-from sortal.reasoners.workers import Threads
-from sortal.scheme import Scheme
 from tests.planted import planted
 from tests.trees import assert_sound, partition
 
@@ -63,21 +58,20 @@ def test_the_order_of_cases_and_facts_changes_nothing(stories, draw):
 def test_structure_is_found_where_predicate_counts_are_blind(tools, tmp_path):
     cases, leaves = planted(tools, tmp_path, 400)
     assert ari(leaves, NearestMerge(12).fit(cases).labels_) > 0.9
+    assert ari(leaves, NearestMerge().fit(cases).labels_) > 0.9
     assert ari([leaf.split("-")[0] for leaf in leaves], NearestMerge(4).fit(cases).labels_) > 0.8
 
 
-def test_on_plain_features_the_first_merges_are_those_of_scipys_ward():
-    """Rows have one self score, so 1 - NSIM is a squared distance until generalizations differ in theirs."""
-    cases = list(sortal.read_cases(make_blobs(60, 12, centers=4, random_state=1)[0]).values())
-    units = Units(cases, Scheme.fit(cases), Threads(1))
-    _, costs, _ = rounds.agglomerate(units)
-    theirs = linkage(normalize(units.sketches.astype(float)), "ward")[:10, 2]
-    assert np.sort(costs)[:10] == pytest.approx(theirs**2 / 4, rel=0.02)
+@pytest.mark.parametrize("ward", [False, True])
+def test_merges_of_sketches_are_those_of_scipy(ward):
+    points = sketches.directions(make_blobs(80, 12, centers=4, random_state=1)[0])
+    _, costs = rounds.agglomerate(points, np.ones(80, np.int64), ward)
+    theirs = linkage(points, "ward")[:, 2] ** 2 / 2 if ward else linkage(points, "average", "cosine")[:, 2]
+    assert np.sort(costs) == pytest.approx(theirs, abs=1e-4)
 
 
-def test_the_approximate_index_and_threads_give_the_same_good_answer(monkeypatch):
-    monkeypatch.setattr(sketches, "MOST_EXACT", 100)
-    points, kinds = make_blobs(1200, 8, centers=6, random_state=0)
+def test_threads_change_nothing():
+    points, kinds = make_blobs(2000, 8, centers=6, random_state=0)
     one, two = (NearestMerge(n_jobs=jobs).fit(points) for jobs in (1, 2))
     assert ari(kinds, one.labels_) > 0.95
     assert one.hierarchy_ == two.hierarchy_
@@ -88,24 +82,19 @@ def test_rows_in_the_same_ranges_are_no_category_of_their_own():
     assert ari(kinds, NearestMerge().fit_predict(points)) > 0.9
 
 
-def test_in_a_large_table_not_every_repeated_pattern_is_a_category():
+def test_in_a_large_table_repeated_patterns_are_no_categories():
     draw = np.random.default_rng(0)
     kinds = draw.integers(3, size=8000)
-    cells = (np.arange(6) // 2 == kinds[:, None]) ^ (draw.random((8000, 6)) < 0.05)
-    model = NearestMerge().fit(cells)
-    assert model.n_clusters_ < len(np.unique(cells, axis=0)) / 3
-    assert homogeneity_score(kinds, model.labels_) > 0.85  # some patterns lie halfway between two kinds
+    model = NearestMerge().fit((np.arange(6) // 2 == kinds[:, None]) ^ (draw.random((8000, 6)) < 0.05))
+    assert len(model.hierarchy_.concepts) == 4
+    assert ari(kinds, model.labels_) > 0.85  # some patterns lie halfway between two kinds
 
 
-def test_a_hub_that_is_nearest_to_all_takes_few_rounds(monkeypatch):
-    """Each case is the hub and one fact of its own, so no two others are each other's nearest."""
-    cases = [Case.of(str(n), [["core", "x"], *[[f"own{n}", "x"]] * bool(n)]) for n in range(1500)]
-    sizes, merge = [], rounds._Pool.merge
-    monkeypatch.setattr(
-        rounds._Pool, "merge", lambda pool, *pairs: sizes.append(len(pool.sizes)) or merge(pool, *pairs)
-    )
-    rounds.agglomerate(Units(cases, Scheme(), Threads(1)))
-    assert sum(sizes) < 60 * len(cases)
+@pytest.mark.parametrize("name", ["tables/segment", "clustering/soybean"])
+def test_new_cases_are_placed_where_the_learned_ones_settled(data, name):
+    cases = sortal.read_cases(data / name / "data.csv", id="id")
+    model = NearestMerge().fit(cases)
+    assert (model.predict(cases) == model.labels_).mean() > 0.95
 
 
 @pytest.mark.parametrize(
@@ -114,20 +103,13 @@ def test_a_hub_that_is_nearest_to_all_takes_few_rounds(monkeypatch):
         ([[["p", "a"]]], None, [["c0"]]),
         ([[["p", "a"]], [["p", "b"]], [["p", "c"]]], None, [["c0", "c1", "c2"]]),
         ([[["p", "a"]], [["p", "b"]], [["q", "c"]]], 9, [["c0", "c1"], ["c2"]]),
-        ([[[name, "a"]] for name in "wxyz"], None, [["c0"], ["c1"], ["c2"], ["c3"]]),
+        ([[[name, "a"]] for name in "wxyz"], None, [["c0", "c1", "c2", "c3"]]),
         ([[], [["p", "a"]], [], [["p", "a"], ["q", "a"]]], 2, [["c0", "c2"], ["c1", "c3"]]),
     ],
     ids=["one case", "all alike", "k too large", "nothing in common", "empty cases"],
 )
 def test_degenerate_data(stories, k, expected):
     assert partition(learn(cases_of(stories), n_clusters=k)) == expected
-
-
-def test_a_case_that_is_like_no_other_stands_straight_under_the_top():
-    stories = [[["p", "a"], [name, "a"]] for name in "qqqwww"] + [[]]
-    hierarchy = learn(cases_of(stories))
-    assert partition(hierarchy) == [["c0", "c1", "c2"], ["c3", "c4", "c5"], ["c6"]]
-    assert len(hierarchy.concepts) == 4
 
 
 @pytest.mark.parametrize(

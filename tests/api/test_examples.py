@@ -1,0 +1,104 @@
+import csv
+import random
+from collections import Counter
+
+import pytest
+from sklearn.metrics import adjusted_rand_score as ari
+
+import sortal
+from sortal.errors import InputError
+from tests.commands import run
+
+
+def rows(count, start=0):
+    """Two true groupings: the diet, which more columns tell, and the habitat."""
+    draw = random.Random(start)
+    return [
+        {"id": f"r{n}"}
+        | {f"diet{c}": f"d{n % 2 if draw.random() < 0.95 else 2}" for c in range(9)}
+        | {f"home{c}": f"h{n // 2 % 3 if draw.random() < 0.95 else 3}" for c in range(4)}
+        for n in range(start, start + count)
+    ]
+
+
+HOMES = ["Land", "Sea", "Air"]
+EXAMPLES = {f"r{n}": HOMES[n // 2 % 3] for n in range(12)}
+
+
+def categories(hierarchy):
+    above = hierarchy.categories()
+    return {name: hierarchy.concepts[above[m.concept]].label for name, m in hierarchy.members.items()}
+
+
+def share_right(hierarchy):
+    found = categories(hierarchy)
+    return sum(label == HOMES[int(name[1:]) // 2 % 3] for name, label in found.items()) / len(found)
+
+
+def test_examples_choose_among_true_groupings_and_subkinds_are_still_found(kb):
+    kb.ingest(rows(300), id="id")
+    assert ari([HOMES[n // 2 % 3] for n in range(300)], list(categories(kb.cluster()).values())) < 0.7
+    hierarchy = kb.cluster(examples=EXAMPLES)
+    assert share_right(hierarchy) > 0.97
+    assert all(len(hierarchy.children()[id]) == 2 for id, c in hierarchy.concepts.items() if c.natural)
+    assert EXAMPLES.keys().isdisjoint(doubt.case for doubt in kb.doubts(300))
+
+
+@pytest.mark.parametrize("more", [6, 200])
+def test_examples_are_remembered_through_update(kb, more):
+    kb.ingest(rows(300), id="id")
+    before = kb.cluster(examples=EXAMPLES)
+    kb.ingest(rows(more, 300), id="id")
+    after = kb.update()
+    assert share_right(after) > 0.97
+    assert after.example_labels() == before.example_labels()
+
+
+def test_a_persons_name_outranks_a_label_and_a_removed_example_is_forgotten(kb, tmp_path):
+    kb.ingest(rows(300), id="id")
+    kb.cluster(examples=EXAMPLES | {"r288": "Land"})
+    kb.rename("Sea", "Water")
+    kb.remove("r288")
+    assert set(categories(kb.update()).values()) == {"Land", "Water", "Air"}
+    kb.prune()
+    assert b"r288" not in (tmp_path / "test.kb").read_bytes()
+
+
+def test_cases_that_fit_no_example_get_a_category_of_their_own():
+    table = [{f"c{c}": "wxyz"[n % 4] if (n + c) % 11 else "?!"[c % 2] for c in range(8)} for n in range(200)]
+    model = sortal.NearestMerge().fit(table, examples={0: "W", 4: "W", 1: "X", 5: "X"})
+    assert ari([n % 4 for n in range(200)], model.labels_) == 1
+    assert [model.categories_[label].label for label in model.labels_[8:10]] == ["W", "X"]
+
+
+def test_equal_cases_may_have_different_labels():
+    model = sortal.NearestMerge().fit([{"a": "x"}] * 4, examples=["one", None, "two", None])
+    assert [model.categories_[label].label for label in model.labels_[::2]] == ["one", "two"]
+
+
+def test_types_complete_a_partly_typed_graph(kb, write):
+    def things(numbers, typed):
+        lines = (
+            f":t{n} a :Thing{f', :{HOMES[n % 3]}' * typed(n)} ; :p{n % 3} :v{n % 7} ; :q{n % 3} {n % 5} ."
+            for n in numbers
+        )
+        return "@prefix : <http://example.org/> .\n" + "\n".join(lines)
+
+    kb.ingest(write("some.ttl", things(range(90), lambda n: n < 30)), cases_of="Thing")
+    assert Counter(categories(kb.cluster(examples_from_types=True)).values()) == dict.fromkeys(HOMES, 30)
+    kb.ingest(write("more.ttl", things(range(90, 96), lambda n: n % 2)))
+    assert Counter(categories(kb.update()).values()) == dict.fromkeys(HOMES, 32)
+
+
+def test_the_command_reads_a_file_and_names_what_is_wrong(kb, tmp_path, write):
+    kb.ingest(rows(60), id="id")
+    with (tmp_path / "examples.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("case", "label"), *EXAMPLES.items()])
+    assert run(kb, "cluster", "--examples", tmp_path / "examples.csv").exit_code == 0
+    assert set(categories(kb.update()).values()) == set(HOMES)
+    with pytest.raises(InputError, match=r"bad\.csv.*r600"):
+        kb.cluster(examples=write("bad.csv", "case,label\nr600,Land\n"))
+    with pytest.raises(InputError, match="no number"):
+        kb.cluster(2, examples=EXAMPLES)
+    with pytest.raises(InputError, match="no case has a class"):
+        kb.cluster(examples_from_types=True)
