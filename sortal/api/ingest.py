@@ -209,7 +209,7 @@ def _ingest_text(
 
 def _kind(path: Path, cases_of: object) -> str:
     from sortal.kb.dump import is_dump
-    from sortal.kb.readers.files import check_file
+    from sortal.kb.readers.files import check_file, holds
     from sortal.kb.readers.text import is_text
 
     if not path.is_dir():
@@ -218,12 +218,11 @@ def _kind(path: Path, cases_of: object) -> str:
         return "text"
     if is_dump(path):
         return "dump"
-    if not cases_of and path.suffix.lower() in (".owl", ".rdf", ".ttl", ".nt", ".xml") and path.is_file():
-        # An editor may have saved it in another syntax, with a prefix for the namespace.
-        content = path.read_bytes()
-        if PREFIXES["sortal"].encode() in content and b"cohesiveness" in content:
-            return "ontology"
-    return "cases"
+    if cases_of or path.suffix.lower() not in (".owl", ".rdf", ".ttl", ".nt", ".xml") or not path.is_file():
+        return "cases"
+    # An editor may have saved it in another syntax, with a prefix for the namespace.
+    is_exported = holds(path, b"cohesiveness") and holds(path, PREFIXES["sortal"].encode())
+    return "ontology" if is_exported else "cases"
 
 
 def _report(ingested: Ingested) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import count, takewhile
 from pathlib import Path
@@ -27,23 +27,24 @@ class Origins:
         self._marks = {key: batches.marks(store, collection, key) for key in batches.keys(store, collection)}
         self._keys = {mark: key for key, marks in self._marks.items() for mark in marks or ()}
 
-    def may_take(self, path: Path | None, cases: Sequence[Case]) -> bool:
+    def may_take(self, path: Path | None, names: Sequence[str], cases: Iterable[Case]) -> bool:
         """Whether numbered rows may have these names: they are free, or were this source's before."""
-        held = [case for case in cases if case.name in self._stored]
+        held = [name for name in names if name in self._stored]
         if not held:
             return True
-        owner, *others = {self._owners.get(case.name) for case in held}
+        owner, *others = set(map(self._owners.get, held))
         own = self._key(path)
         if others or own is not None:
             return not others and own == owner
         if owner is None and path and inputs.was_ingested_from(self._store, path):
             return True
         retyped = self._reading.retyped_since(self._vocabulary)
-        agree = (_agree(case, self._store.case(case.name, self._collection), retyped) for case in held)
+        again = (case for case in cases if case.name in self._stored)
+        agree = (_agree(case, self._store.case(case.name, self._collection), retyped) for case in again)
         if path and (owner is None or self._marks[owner] is None):
             # Where the stored rows came from is not known, so an edited file must be told by its rows.
             return 2 * sum(agree) > len(held)
-        is_as_long = len(held) == len(cases) and (owner is None or len(cases) == len(self._names[owner]))
+        is_as_long = len(held) == len(names) and (owner is None or len(names) == len(self._names[owner]))
         return is_as_long and all(agree)
 
     def record(self, arrived: Collection[str]) -> None:
@@ -69,7 +70,7 @@ class Origins:
         """The stored batch that this one is a new version of, if any, and the names of its cases."""
         held = [name for name in batch.names if name in self._stored]
         if (key := self._key(path)) is not None:
-            old = batches.batch(self._store, self._collection, key)
+            old = batches.head(self._store, self._collection, key)
             # A file whose ids are all new is the next delivery under an old name.
             is_next = old.named_by == batch.named_by is not None and set(old.names).isdisjoint(held)
             return (None, ()) if is_next else (key, old.names)
@@ -93,7 +94,7 @@ class Origins:
 
     @cached_property
     def _names(self) -> Mapping[int, Sequence[str]]:
-        return {key: batch.names for key, batch in batches.batches(self._store, self._collection)}
+        return {key: batches.head(self._store, self._collection, key).names for key in self._marks}
 
     @cached_property
     def _owners(self) -> Mapping[str, int]:

@@ -73,9 +73,7 @@ def _table(store: Store, revision: Revision, as_values: bool) -> tuple[list[str]
 def _records(store: Store, collection: str, as_values: bool) -> Iterator[tuple[str, dict[str, Any]]]:
     cases, vocabulary = store.lazy_cases(collection), store.vocabulary()
     written = set()
-    for _, batch in batches.batches(store, collection):
-        if not batch.cells:
-            continue
+    for batch in batches.parts(store, collection):
         # Without its unit a number would say less than its cell does.
         predicates = {column: vocabulary[column] for column in batch.cells if column in vocabulary}
         typed = {

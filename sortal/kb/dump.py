@@ -19,7 +19,7 @@ from typing import Any
 from pyoxigraph import RdfFormat, parse, serialize
 
 from sortal.errors import InputError
-from sortal.kb.readers.files import MAX_BYTES, placed, suffix, unpacked
+from sortal.kb.readers.files import holds, placed, suffix, unpacked
 from sortal.kb.sparql import prefixes
 from sortal.kb.store import Store, traces
 from sortal.kb.store.database import FORMAT, Row
@@ -29,7 +29,6 @@ from sortal.progress import log, task
 
 FORMATS = {".nq": RdfFormat.N_QUADS, ".trig": RdfFormat.TRIG}
 _MARK = "the catalog of a sortal knowledge base"
-_BLOCK = 2**22
 
 
 def write_dump(store: Store, path: Path) -> None:
@@ -92,15 +91,7 @@ def _checksum(text: str) -> str:
 
 def is_dump(path: Path) -> bool:
     """The mark is on the first line, unless the quads were reordered."""
-    if not path.is_file() or suffix(path) not in FORMATS:
-        return False
-    with unpacked(path) as stream:
-        last = b""
-        while stream.tell() < MAX_BYTES and (block := stream.read(_BLOCK)):
-            if _MARK.encode() in last[-len(_MARK) :] + block:
-                return True
-            last = block
-    return False
+    return path.is_file() and suffix(path) in FORMATS and holds(path, _MARK.encode())
 
 
 def restore(store: Store, path: Path) -> None:

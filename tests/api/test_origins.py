@@ -147,5 +147,5 @@ def test_types_and_exclusions_last_and_a_type_reaches_earlier_cases(kb, write, e
 def test_neither_removed_rows_nor_excluded_fields_are_kept(kb):
     kb.ingest([{"id": n, "tel": f"0{n}", "at": {"ill": "flu"}} for n in (1, 2)], exclude="ill")
     kb.remove("1")
-    ((_, batch),) = batches.batches(kb.store, "default")
+    (batch,) = batches.parts(kb.store, "default")
     assert batch.cells == {"id": ["2"], "tel": ["02"], "at": [{}]}

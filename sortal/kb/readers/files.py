@@ -107,6 +107,17 @@ def check_file(path: Path) -> None:
         raise empty(path)
 
 
+def holds(path: Path, mark: bytes) -> bool:
+    """Whether these bytes are anywhere in a file, of any size."""
+    with unpacked(path) as stream:
+        last = b""
+        while block := stream.read(_BLOCK):
+            if mark in last[-len(mark) :] + block:
+                return True
+            last = block
+    return False
+
+
 def empty(path: PathLike) -> InputError:
     return InputError(f"{path}: the file is empty")
 
@@ -138,13 +149,24 @@ def read_text(path: PathLike, normalize: bool = True) -> str:
 
 
 def stream_text(path: PathLike) -> Iterator[str]:
-    """The same text in blocks of whole lines, for a file too large to hold. Its start tells the encoding."""
-    with _opened(Path(path)) as stream:
-        head = stream.read(_BLOCK)
-        if len(head) == _BLOCK and (end := head.rfind(b"\n")) > 0:
-            head = head[: end + end % 2]  # Between characters, in UTF-16 too.
+    """The same text in blocks of whole lines, for a file of any size."""
+    with unpacked(Path(path)) as stream:
+        encoding = _encoding(_sample(stream), path)
         stream.seek(0)
-        yield from _blocks(stream, _encoding(head, path), path)
+        yield from _blocks(stream, encoding, path)
+
+
+def _sample(stream: Any) -> bytes:
+    """A file's start, and later lines that have more than ASCII, since only those tell the encoding."""
+    sample = stream.read(_BLOCK)
+    if b"\0" in sample:
+        end = sample.rfind(b"\n") if len(sample) == _BLOCK else 0
+        return sample[: end + end % 2] if end > 0 else sample  # Between characters, in UTF-16 too.
+    sample += stream.readline(_BLOCK)
+    while len(sample) < _BLOCK * 1.25 and (block := stream.read(_BLOCK)):
+        if not (block := block + stream.readline(_BLOCK)).isascii():
+            sample += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
+    return sample
 
 
 def _encoding(content: bytes, path: PathLike) -> str:
@@ -173,7 +195,9 @@ def _blocks(stream: Any, encoding: str, path: PathLike, normalize: bool = True) 
     try:
         with io.TextIOWrapper(stream, encoding) as text:
             while block := text.read(_BLOCK):
-                block += text.readline()
+                block += text.readline(MAX_BYTES + 1)
+                if len(block) > MAX_BYTES and len(block) - block.rfind("\n", 0, -1) - 1 > MAX_BYTES:
+                    raise LimitError(f"{path}: a line may hold {MAX_BYTES >> 20:,} MiB")
                 yield unicodedata.normalize("NFC", block) if normalize else block
     except UnicodeError:
         cause = (
@@ -206,7 +230,7 @@ def _opened(path: Path) -> Iterator[Any]:
 
 def check_size(size: int, path: PathLike) -> None:
     if size > MAX_BYTES:
-        raise LimitError(f"{path}: a file may hold {MAX_BYTES >> 20:,} MiB once unpacked; split it")
+        raise LimitError(f"{path}: such a file may hold {MAX_BYTES >> 20:,} MiB once unpacked; split it")
 
 
 def placed(error: InputError, place: object, line: int | None = None) -> InputError:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,9 @@ from typing import Any
 from sortal.cases import MAX_NESTING, Case, Predicate
 from sortal.errors import InputError, LimitError, unknown
 from sortal.kb.readers.facts import Facts
-from sortal.kb.readers.files import placed, read_text, stem, suffix, unpacked
+from sortal.kb.readers.files import check_size, placed, read_text, stem, stream_text, suffix, unpacked
 from sortal.kb.readers.reading import Reading
+from sortal.kb.readers.spool import Spool, in_parts
 from sortal.kb.readers.tables.objects import dict_table, plain, records_table
 from sortal.progress import task
 
@@ -51,7 +53,7 @@ def read_jsonl(path: Path, reading: Reading) -> Iterator[Case]:
     if (first := next(values, None)) is None:
         return
     if not _has_facts(first[1]):
-        _read_records([first, *values], path, reading)
+        _read_records(chain([first], values), path, reading)
         return
     declare_beside(path, reading)
     facts = Facts(reading)
@@ -79,20 +81,22 @@ def _has_facts(value: Any) -> bool:
     return list in map(type, facts) or fields.keys() <= {"name", "facts"} or (not facts and "name" in fields)
 
 
-def _read_records(values: list[tuple[int, Any]], path: Path, reading: Reading) -> None:
+def _read_records(values: Iterable[tuple[int, Any]], path: Path, reading: Reading) -> None:
     """Add a file's records to the reading's tables."""
-    records, lines = [], []
-    for line, value in values:
-        try:
-            listed = [plain(record) for record in (value if isinstance(value, list) else [value])]
-            if strays := [record for record in listed if not isinstance(record, dict)]:
-                example = '{"name": "bolt", "kg": 2}'
-                raise InputError(f"a record is an object, as in {example}, not {json.dumps(strays[0])[:60]}")
-        except InputError as error:
-            raise placed(error, path, line) from None
-        records += listed
-        lines += [line] * len(listed)
-    if len(values) == 1 and isinstance(values[0][1], dict) and suffix(path) == ".json":
+    lines, kinds = array("q"), list[type]()
+
+    def each() -> Iterator[dict[str, Any]]:
+        for line, value in values:
+            kinds[1:] = [type(value)]  # The first and the last are enough.
+            for record in value if isinstance(value, list) else [value]:
+                try:
+                    yield _record(record)
+                except InputError as error:
+                    raise placed(error, path, line) from None
+                lines.append(line)
+
+    records = Spool(in_parts(each(), _size))
+    if kinds == [dict] and suffix(path) == ".json":
         # Of several files, each with a name of its own is a record, whatever list it holds.
         fields = {
             *reading.vocabulary,
@@ -106,34 +110,65 @@ def _read_records(values: list[tuple[int, Any]], path: Path, reading: Reading) -
             return
     else:
         table = records_table(records, str(path))
-        if len(values) > 1:
+        if len(kinds) > 1:
             table.lines, table.counted_in = lines, "line"
     table.path = path
     reading.tables.append(table)
 
 
+def _record(value: Any) -> dict[str, Any]:
+    if not isinstance(record := plain(value), dict):
+        example = '{"name": "bolt", "kg": 2}'
+        raise InputError(f"a record is an object, as in {example}, not {json.dumps(record)[:60]}")
+    return record
+
+
+def _size(value: Any) -> int:
+    """The number of values in a record, at any depth."""
+    inner = value.values() if type(value) is dict else value
+    return len(value) + sum(_size(one) for one in inner if type(one) in (list, dict))
+
+
 def _values(path: Path) -> Iterator[tuple[int, Any]]:
     """Each JSON value with its first line. One may run over several lines."""
-    text, end, line, counted = read_text(path), 0, 1, 0
-    with task(f"Reading {path.name}", len(text)) as advance:
-        while found := _NOT_SPACE.search(text, end):
-            line += text.count("\n", counted, found.start())
-            counted = found.start()
+    blocks = stream_text(path) if suffix(path) in (".jsonl", ".ndjson") else iter([read_text(path)])
+    # `line` is that of the place `counted` in the text.
+    text, end, line, counted = "", 0, 1, 0
+    with task(f"Reading {path.name}") as advance:
+        while True:
+            found = _NOT_SPACE.search(text, end)
+            start = found.start() if found else len(text)
+            line, counted = line + text.count("\n", counted, start), start
             try:
-                value, end = _DECODER.raw_decode(text, counted)
+                value, end = _DECODER.raw_decode(text, start)
             except json.JSONDecodeError as error:
-                cause = f"this is not JSON: {error.msg} (line {error.lineno}, column {error.colno})"
-                raise placed(InputError(cause), path, line) from None
+                if error.pos == len(text) and (longer := _continued(text[start:], blocks, path)):
+                    text, end, counted = longer, 0, 0
+                    continue
+                if not found:
+                    return
+                place = f"line {line + text.count(chr(10), start, error.pos)}, column {error.colno}"
+                raise placed(InputError(f"this is not JSON: {error.msg} ({place})"), path, line) from None
             except ValueError:
                 raise placed(LimitError("a number has too many digits"), path, line) from None
             except RecursionError:
                 raise placed(
                     LimitError(f"a fact or a record is nested more than {MAX_NESTING} deep"), path, line
                 ) from None
-            if text.find("\\u", counted, end) >= 0 and not _is_unicode(value):
+            if text.find("\\u", start, end) >= 0 and not _is_unicode(value):
                 raise placed(InputError("a \\u escape gives half of a character"), path, line)
             yield line, value
-            advance(end - counted)
+            advance(1)
+
+
+def _continued(unfinished: str, blocks: Iterator[str], path: Path) -> str | None:
+    """A value's start with as much text again, so that a long one is not parsed too often."""
+    check_size(len(unfinished), path)
+    more, size = [], 0
+    while size <= len(unfinished) and (block := next(blocks, "")):
+        more.append(block)
+        size += len(block)
+    return "".join([unfinished, *more] if unfinished else more) if more else None
 
 
 def _is_unicode(value: Any) -> bool:

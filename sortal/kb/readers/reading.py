@@ -71,7 +71,7 @@ class Reading:
     encoding: str | None = None
     # For a caller that stores the cases: whether a source's numbered rows may have these names, and
     # whether it will bring its earlier cases into line if a column turns out to be of another type.
-    may_take: Callable[[Path | None, Sequence[Case]], bool] = field(default=lambda path, cases: True)
+    may_take: Callable[[Path | None, Sequence[str], Iterable[Case]], bool] = field(default=lambda *_: True)
     retypes_earlier: bool = False
     # The spellings that `exclude` could have used, to tell a slip from a name that matched.
     offered: set[str] = field(default_factory=set)

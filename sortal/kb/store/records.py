@@ -61,8 +61,8 @@ class Records(Database):
         """In sorted order."""
         if not self.exists():
             return []
-        names = self.select("SELECT key FROM rows WHERE kind = 'record' ORDER BY scope, key")
-        return [name for (name,) in names if name.startswith(prefix)]
+        statement = "SELECT key FROM rows WHERE (kind, scope) = ('record', '') AND key BETWEEN ? AND ?"
+        return [name for (name,) in self.select(f"{statement} ORDER BY key", prefix, f"{prefix}\U0010ffff")]
 
     def delete_record(self, name: str) -> None:
         with self.writing():

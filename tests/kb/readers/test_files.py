@@ -103,7 +103,7 @@ def test_a_zip_must_hold_one_file(tmp_path, said):
 def test_the_limit_on_size_counts_unpacked_bytes(write, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 1000)
     assert len(files.read_bytes(write("a.csv.gz", gzip.compress(b"a" * 1000)))) == 1000
-    for path in (write("b.csv", b"a" * 1001), write("b.csv.gz", gzip.compress(b"a" * 1001))):
+    for path in (write("b.json", b"a" * 1001), write("b.json.gz", gzip.compress(b"a" * 1001))):
         with pytest.raises(LimitError, match="once unpacked"):
             read_cases(path)
 

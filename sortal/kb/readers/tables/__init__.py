@@ -5,16 +5,19 @@
     networkx graphs                  networks        ─┘
 
 `names` takes out the column that names the rows, `parts` unfolds lists and nested objects into columns of
-single values, and `columns` types those.
+single values, and `columns` types those. A long table waits in spools, and is typed one column at a time.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, repeat
 from pathlib import Path
 from typing import Any
 
-from sortal.cases import Case
+from sortal.cases import Case, Expression, Vocabulary
 from sortal.kb.readers.reading import Reading
+from sortal.kb.readers.spool import by_column, in_parts
 from sortal.kb.readers.tables.layout import load_table
 from sortal.kb.readers.tables.names import numbered, own_names
 from sortal.kb.readers.tables.networks import Networks, are_networks
@@ -25,6 +28,20 @@ from sortal.kb.readers.tables.table import Table
 from sortal.kb.store.batches import Batch
 from sortal.progress import log, tracked
 from sortal.scheme import THIS
+
+
+@dataclass
+class _Rows:
+    """A table's cases, which are made whenever they are gone through. `batch` has their names."""
+
+    table: Table
+    batch: Batch
+    facts: Iterable[tuple[Expression, ...]]
+    vocabulary: Vocabulary
+    anchor: str | None
+
+    def named(self, names: Iterable[str]) -> Iterator[Case]:
+        return map(Case, names, self.facts, repeat(self.vocabulary), repeat(self.anchor))
 
 
 def read_table(path: Path, reading: Reading) -> Iterator[Case]:
@@ -52,79 +69,93 @@ def read_tables(reading: Reading) -> Iterator[Case]:
     typed = []
     for table in reading.tables:
         if table.lines:
-            typed.append((table, *_cases(table, reading), dict(reading.vocabulary)))
+            typed.append((_rows(table, reading), dict(reading.vocabulary)))
         elif table.path:
             log.warning("%s: there are no rows", table.place)
-    taken: dict[str, Case] = {}
-    for table, cases, whole, vocabulary in typed:
+    # A case is held only while its name is still to come again, to be compared then.
+    to_come = Counter(name for one, _ in typed if one.batch.named_by is not None for name in one.batch.names)
+    taken: dict[str, tuple[Case, int, Table] | None] = {}
+    for whole, vocabulary in typed:
         if changed := reading.retyped_since(vocabulary):
-            cases = retyped(cases, changed, reading, table.place)
-        for path, rows in _sources(table):
-            if whole.named_by is None:
-                named = _numbered([cases[row] for row in rows], path, taken, reading)
-            else:
-                rows = _without_repeats(table, cases, rows, taken)
-                named = [cases[row] for row in rows]
-            cells = whole.cells
-            if len(rows) < len(cases):
-                cells = {column: [one[row] for row in rows] for column, one in cells.items()}
-            reading.batches.append((path, Batch([case.name for case in named], cells, whole.named_by)))
-            taken.update((case.name, case) for case in named)
-    yield from tracked("Reading rows", taken.values(), len(taken)) if taken else ()
+            cases = retyped(whole.named(repeat("")), changed, reading, whole.table.place)
+            whole.facts = [case.facts for case in cases]
+        for rows in _by_source(whole):
+            table, batch, repeats = rows.table, rows.batch, set[int]()
+            if batch.named_by is None:
+                batch = batch._replace(names=_numbered(rows, taken, reading))
+            for row, case in enumerate(tracked("Reading rows", rows.named(batch.names), len(batch.names))):
+                if batch.named_by is not None:
+                    to_come[case.name] -= 1
+                if earlier := taken.get(case.name):
+                    _check_repeat(table, row, case, *earlier)
+                    repeats.update([row] if earlier[2] is table else ())
+                else:
+                    yield case
+                if row not in repeats:
+                    taken[case.name] = (case, row, table) if to_come[case.name] else None
+            reading.batches.append((table.path, _without(batch, repeats)))
 
 
-def _sources(table: Table) -> Sequence[tuple[Path | None, Sequence[int]]]:
-    """Each file that a table was made of, with its rows."""
-    files = [(line, [row]) for row, line in enumerate(table.lines) if isinstance(line, Path)]
-    return files or [(table.path, range(len(table.lines)))]
-
-
-def _cases(table: Table, reading: Reading) -> tuple[list[Case], Batch]:
-    """A case for each row, unnamed if the row has no name of its own, and the cells that they come from."""
+def _rows(table: Table, reading: Reading) -> _Rows:
+    """The rows have no names yet if they have none of their own."""
     order = [table.index_name, *table.columns]
     names, named_by = own_names(table, reading)
     leave_out(table, reading)
     kept = table.columns | ({named_by: names} if named_by else {})
     cells = {column: kept[column] for column in order if column in kept}
-    facts = row_facts(table, reading)
+    facts: Iterable[tuple[Expression, ...]] = row_facts(table, reading)
     anchor: str | None = THIS
     if isinstance(table, Networks):
         anchor = THIS if table.columns else None
         facts = [(*own, *more) for own, more in zip(facts, table.facts(reading), strict=True)]
-    named = zip(names or [""] * len(facts), facts, strict=True)
-    return [Case(name, own, reading.vocabulary, anchor) for name, own in named], Batch(names, cells, named_by)
+    return _Rows(table, Batch(names, cells, named_by), facts, reading.vocabulary, anchor)
 
 
-def _without_repeats(
-    table: Table, cases: list[Case], rows: Sequence[int], taken: dict[str, Case]
-) -> list[int]:
-    """The rows, each once. Different rows under one id are refused."""
-    first: dict[str, int] = {}
-    for row in rows:
-        case = cases[row]
-        earlier = first.setdefault(case.name, row)
-        # scikit-learn expects a case for every row of a table in memory.
-        if earlier != row and (table.path is None or cases[earlier] != case):
-            other = f"on {table.counted_in} {table.lines[earlier]}"
-            raise table.error(row, f"the id {case.name!r} is already taken by another row, {other}")
-        if case.name in taken and taken[case.name] != case:
-            cause = f"the id {case.name!r} is already taken by a different row of another source"
-            raise table.error(row, f"{cause}; to let this one replace it, ingest them one after the other")
-    return list(first.values())
+def _by_source(whole: _Rows) -> Iterator[_Rows]:
+    """The rows of each file that a table was made of."""
+    table, batch = whole.table, whole.batch
+    if not isinstance(table.lines[0], Path):
+        yield whole
+        return
+    for row, (path, facts) in enumerate(zip(table.lines, whole.facts, strict=True)):
+        cells = {column: [one[row]] for column, one in batch.cells.items()}
+        own = Batch(batch.names[row : row + 1], cells, batch.named_by)
+        yield replace(
+            whole, table=replace(table, lines=[path], path=Path(str(path))), batch=own, facts=[facts]
+        )
 
 
-def _numbered(cases: list[Case], path: Path | None, taken: dict[str, Case], reading: Reading) -> list[Case]:
-    """Rows that have only numbers, under the first names that belong to no other source."""
-    own = [case.name for case in cases if case.name]
+def _check_repeat(table: Table, row: int, case: Case, earlier: Case, its_row: int, its_table: Table) -> None:
+    """Different rows under one id are refused."""
+    # scikit-learn expects a case for every row of a table in memory.
+    if its_table is table and (table.path is None or earlier != case):
+        other = f"on {table.counted_in} {table.lines[its_row]}"
+        raise table.error(row, f"the id {case.name!r} is already taken by another row, {other}")
+    if earlier != case:
+        cause = f"the id {case.name!r} is already taken by a different row of another source"
+        raise table.error(row, f"{cause}; to let this one replace it, ingest them one after the other")
+
+
+def _without(batch: Batch, rows: set[int]) -> Batch:
+    if not rows:
+        return batch
+
+    def kept(cells: Iterable[Any]) -> Iterator[Any]:
+        return (cell for row, cell in enumerate(cells) if row not in rows)
+
+    parts = in_parts(kept(zip(*batch.cells.values(), strict=True)))
+    columns = by_column((zip(*part, strict=True) for part in parts), len(batch.cells))
+    return Batch(list(kept(batch.names)), dict(zip(batch.cells, columns, strict=True)), batch.named_by)
+
+
+def _numbered(rows: _Rows, taken: Container[str], reading: Reading) -> Sequence[str]:
+    """For rows that have only numbers, the first names that belong to no other source."""
+    path = rows.table.path
     for attempt in count(1):
-        names = numbered(path, own, len(cases), attempt)
-        if taken.keys().isdisjoint(names):
-            named = [
-                Case(name, c.facts, c.vocabulary, c.anchor) for name, c in zip(names, cases, strict=True)
-            ]
-            if reading.may_take(path, named):
-                break
+        names = numbered(path, rows.batch.names, len(rows.table.lines), attempt)
+        if not any(map(taken.__contains__, names)) and reading.may_take(path, names, rows.named(names)):
+            break
     if attempt > 1:
         message = "%s: other rows have these rows' numbers, so they are named %s and so on"
         log.info(message, path or "the table", names[0])
-    return named
+    return names

@@ -2,12 +2,14 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from sortal.cases import Predicate
 from sortal.kb.readers.reading import NO, YES, Reading, folded
+from sortal.kb.readers.spool import Spool, in_parts
 from sortal.kb.readers.tables import quantities
 from sortal.kb.readers.tables.column import Column, present
 from sortal.kb.readers.tables.identifiers import are_codes
@@ -30,24 +32,33 @@ def read_values(name: str, cells: Sequence[Any], reading: Reading, place: str) -
     """The values of one predicate, typed as a table's column would be."""
     rows = range(len(cells))
     column = Column(name, cells, Table(place, {}, rows, counted_in=""), rows)
-    type_columns([column], reading)
-    return column
+    return next(typed_columns([column], reading))
 
 
-def type_columns(columns: list[Column], reading: Reading) -> None:
-    """Give the columns of one table their types and values.
+def typed_columns(columns: Iterable[Column], reading: Reading) -> Iterator[Column]:
+    """The columns of one table with their types and values. Long ones are in memory one at a time.
 
     A column's type is the user's, or else that of its earlier files, its source's, or the one that fits.
     """
-    for column in columns:
-        _type(column, reading)
-    shown = set().union(*(column.conventions() for column in columns))
-    for column in columns:
+    tables, shown = [], set[quantities.Convention]()
+
+    def each() -> Iterator[Column]:
+        for column in columns:
+            _type(column, reading)
+            shown.update(column.conventions())
+            tables.append(column.table)
+            yield replace(column, table=Table("", {}, ()))
+
+    # One column may show how all of them write dates and decimals, so none is settled before all are typed.
+    waiting = Spool(in_parts(each(), lambda column: len(column.cells)))
+    for column, table in zip(waiting, tables, strict=True):
+        column.table = table
         settle(column, shown, reading.conventions.get(folded(column.name)))
         if len(own := column.conventions()) == 1:
             reading.conventions[folded(column.name)] = own.pop()
         if column.name not in reading.vocabulary and not reading.type_of(column.name):
             warn_of_serial_dates(column)
+        yield column
 
 
 def _type(column: Column, reading: Reading) -> None:

@@ -4,15 +4,17 @@ import csv
 import io
 import re
 import zipfile
+from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sortal.errors import InputError, LimitError
-from sortal.kb.readers.files import check_size, placed, read_bytes, read_text, suffix
+from sortal.kb.readers.files import check_size, placed, read_bytes, stream_text, suffix
+from sortal.kb.readers.spool import Spool, in_parts
 from sortal.kb.readers.tables.table import text_of
 from sortal.progress import log
 
@@ -27,8 +29,8 @@ _FILLED = re.compile(rb' r="([A-Z]+)(\d{1,9})"[^<>]*(?<!/)>(?!\s*</(?:\w+:)?c>)'
 class Grid(NamedTuple):
     """Rows that are not empty, with their line numbers. `separator` is empty for a workbook."""
 
-    rows: list[list[str]]
-    lines: list[int]
+    rows: Sequence[list[str]]
+    lines: Sequence[int]
     separator: str
     # Cells that are merged across columns: the line, and the first and last of the columns.
     spans: Sequence[tuple[int, int, int]] = ()
@@ -39,25 +41,35 @@ def read_grid(path: Path) -> Grid:
 
 
 def _delimited(path: Path) -> Grid:
-    text = read_text(path).replace("\0", "")
+    blocks = (block.replace("\0", "") for block in stream_text(path))
+    text = next(blocks, "")
     if told := re.match(r'"?sep=(.)"?\n', text):
         separator, text = told[1], text[told.end() - 1 :]
     else:
         separator = max("\t;,|", key=lambda candidate: _regularity(text[: 2**20], candidate))
-    grid, line = Grid([], [], separator), 1
-    # Most cells recur, and one copy of each keeps a large table small and quick to go through.
+    source = chain.from_iterable(map(io.StringIO, chain([text], blocks)))
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+    lines = array("q")
+
+    def rows() -> Iterator[list[str]]:
+        line = 1
+        try:
+            for row in reader:
+                if any(map(str.strip, row)):
+                    lines.append(line)
+                    yield row
+                line = reader.line_num + 1
+        except csv.Error as error:
+            cause = f"a quotation mark is out of place or never closed, or a cell is too long ({error})"
+            raise placed(InputError(cause), path, line) from None
+
+    return Grid(Spool(map(_shared, in_parts(rows()))), lines, separator)
+
+
+def _shared(rows: list[list[str]]) -> list[list[str]]:
+    """Most cells recur, and one copy of each keeps a large table small and quick to go through."""
     shared = dict[str, str]().setdefault
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        for row in reader:
-            if any(map(str.strip, row)):
-                grid.rows.append(list(map(shared, row, row)))
-                grid.lines.append(line)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        cause = f"a quotation mark is out of place or never closed, or a cell is too long ({error})"
-        raise placed(InputError(cause), path, line) from None
-    return grid
+    return [list(map(shared, row, row)) for row in rows]
 
 
 def _regularity(text: str, separator: str) -> tuple[int, int]:

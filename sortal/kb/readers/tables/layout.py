@@ -1,13 +1,15 @@
 """Finding the table among a file's rows: its header, its body, and what is neither."""
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from sortal.errors import InputError
 from sortal.kb.readers.files import empty, placed
 from sortal.kb.readers.reading import folded
+from sortal.kb.readers.spool import by_column, in_parts
 from sortal.kb.readers.tables.grid import SAMPLE, Grid, read_grid
 from sortal.kb.readers.tables.table import Table, named_apart
 from sortal.progress import log
@@ -33,14 +35,15 @@ def load_table(path: Path, keys: Iterable[str], headless: Sequence[str] = ()) ->
             break
     if top:
         log.info("%s: the header is on line %d, and what is above it is skipped", path, grid.lines[top])
-    if keyed is not None or is_joined or not _is_data(header, grid.rows[start + 1 :]):
+    if keyed is not None or is_joined or not _is_data(header, grid.rows[start + 1 : start + 1001]):
         start += 1
     elif len(headless) == len(header):
         header = list(headless)
     else:
         raise placed(InputError("this looks like data; add a row of column names"), path, grid.lines[start])
     # R writes no name above the names of the rows.
-    if grid.rows[start:] and all(len(row) == len(header) + 1 and row[-1] for row in grid.rows[start:]):
+    below = islice(grid.rows, start, None)
+    if start < len(grid.rows) and all(len(row) == len(header) + 1 and row[-1] for row in below):
         header.insert(0, "")
     _fill_across(grid, start)
     units = {}
@@ -48,9 +51,9 @@ def load_table(path: Path, keys: Iterable[str], headless: Sequence[str] = ()) ->
         log.warning("%s, line %d: skipped as a row of units", path, grid.lines[start])
         units = {name: unit.strip("()[]- ") for name, unit in zip(header, grid.rows[start], strict=False)}
         start += 1
-    rows, lines = _body(grid, start, header, path)
-    columns = list(zip_longest(*rows, fillvalue=""))
-    columns += [("",) * len(rows)] * (len(header) - len(columns))
+    lines = array("q")
+    parts = in_parts(_body(grid, start, header, path, lines))
+    columns = by_column((zip(*part, strict=False) for part in parts), len(header))
     named = named_apart(zip(header, columns, strict=False), str(path))
     return Table(str(path), named, lines, grid.separator, path=path, units=units)
 
@@ -135,9 +138,9 @@ def _is_numeric(cell: str) -> bool:
     return len(cell) < 40 and bool(_NUMERIC.fullmatch(cell))
 
 
-def _is_data(header: list[str], rows: list[list[str]]) -> bool:
+def _is_data(header: list[str], rows: Sequence[list[str]]) -> bool:
     """Whether the first row is just one more row: its cells are fractions, or recur in their columns."""
-    below = [row for row in rows[:1000] if list(map(str.strip, row)) != header]
+    below = [row for row in rows if list(map(str.strip, row)) != header]
     alike = sum(
         (_is_numeric(name) and not name.isdigit())
         or (not name.isdigit() and any(row[place : place + 1] == [name] for row in below))
@@ -149,14 +152,14 @@ def _is_data(header: list[str], rows: list[list[str]]) -> bool:
     return 2 * (alike + (0 if whole == sorted(set(whole)) else len(whole))) >= len(header)
 
 
-def _body(grid: Grid, start: int, header: list[str], path: Path) -> tuple[list[list[str]], list[int]]:
-    """The rows of data, without totals and notes below them, or the header once more."""
+def _body(grid: Grid, start: int, header: list[str], path: Path, lines: "array[int]") -> Iterator[list[str]]:
+    """The rows of data, without totals and notes below them, or the header once more. Fills in `lines`."""
     end, width = len(grid.rows), len(header)
     while end > start + 1 and _is_footer(grid, end - 1, width):
         end -= 1
         log.warning("%s, line %d: skipped as a total or a note below the table", path, grid.lines[end])
-    rows, lines, short = [], [], []
-    for row, line in zip(grid.rows[start:end], grid.lines[start:end], strict=True):
+    short = array("q")
+    for row, line in islice(zip(grid.rows, grid.lines, strict=True), start, end):
         if len(row) > width and _filled(row[width:]):
             cause = (
                 f"{len(row)} cells under {width} column names; quote any cell that holds {grid.separator!r}"
@@ -165,8 +168,8 @@ def _body(grid: Grid, start: int, header: list[str], path: Path) -> tuple[list[l
         if len(row) < width and any(header[len(row) :]):
             short.append(line)
         if row != header:
-            rows.append(row)
             lines.append(line)
+            yield row if len(row) >= width else row + [""] * (width - len(row))
     if short:
         log.warning(
             "%s, line %d: too few cells (%d such rows); the last ones count as missing",
@@ -174,7 +177,6 @@ def _body(grid: Grid, start: int, header: list[str], path: Path) -> tuple[list[l
             short[0],
             len(short),
         )
-    return rows, lines
 
 
 def _is_units(row: list[str]) -> bool:

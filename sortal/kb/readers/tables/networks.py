@@ -73,4 +73,4 @@ class Networks(Table):
         rows, subjects = [one[0] for one in described], [one[1] for one in described]
         for key, cells in attributes.columns.items():
             if not reading.excludes(prefix + key):
-                yield Column(prefix + key, cells, self, rows, subjects)
+                yield Column(prefix + key, list(cells), self, rows, subjects)

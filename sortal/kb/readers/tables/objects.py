@@ -2,21 +2,26 @@
 
 import io
 import json
+from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from sortal.cases import MAX_NESTING
 from sortal.errors import InputError, LimitError
 from sortal.kb.readers.files import check_size, read_bytes
+from sortal.kb.readers.spool import Spool, by_column
 from sortal.kb.readers.tables.grid import MAX_SHEET_CELLS
 from sortal.kb.readers.tables.table import Table, named_apart, text_of
 from sortal.progress import log
 from sortal.scheme import naive
 
 PLACE = "the table"
+# Past the limit on cells, at least one in this many must be filled.
+_SPARSEST = 20
 _AS_THEY_ARE = {int, bool, type(None)}
 
 
@@ -72,10 +77,13 @@ def parquet_table(path: Path) -> Table:
 
 def records_table(records: Sequence[dict[str, Any]], place: str) -> Table:
     """A row for each record, and a column for each key. The records have been through `plain`."""
-    keys = dict.fromkeys(key for record in records for key in record)
-    if len(keys) * len(records) > MAX_SHEET_CELLS:
-        raise LimitError(f"{place}: the records and their keys span over {MAX_SHEET_CELLS:,} cells")
-    columns = ((key, [record.get(key) for record in records]) for key in keys)
+    keys = Counter(chain.from_iterable(records))
+    if len(keys) * len(records) > max(MAX_SHEET_CELLS, _SPARSEST * keys.total()):
+        cause = f"the records and their keys span over {MAX_SHEET_CELLS:,} cells, nearly all of them empty"
+        raise LimitError(f"{place}: {cause}")
+    parts = records.parts() if isinstance(records, Spool) else [records]
+    cells = (([record.get(key) for record in part] for key in keys) for part in parts)
+    columns = zip(keys, by_column(cells, len(keys)), strict=True)
     return Table(place, named_apart(columns, place), range(1, len(records) + 1), counted_in="record")
 
 

@@ -1,15 +1,17 @@
 """From cells to facts. A list gives a fact for each item, and a nested object is a part of its record."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
-from sortal.cases import Expression
+from sortal.cases import Atom, Expression
+from sortal.kb.readers import spool
 from sortal.kb.readers.reading import Reading, folded
+from sortal.kb.readers.spool import Shelf, Spool
 from sortal.kb.readers.tables.column import Column
-from sortal.kb.readers.tables.columns import type_columns
+from sortal.kb.readers.tables.columns import typed_columns
 from sortal.kb.readers.tables.table import Table
 from sortal.progress import log
 from sortal.scheme import THIS
@@ -22,7 +24,7 @@ _MOST_FIELDS = 20
 
 def leave_out(table: Table, reading: Reading) -> None:
     """Drop what is excluded. A nested field goes by its path, such as address.city, or by its key alone."""
-    verdicts: dict[str, bool] = {}
+    verdicts, shelf = dict[str, bool](), Shelf()
 
     def kept(value: Any, path: str) -> Any:
         if type(value) is list:
@@ -40,50 +42,90 @@ def leave_out(table: Table, reading: Reading) -> None:
         if reading.excludes(name):
             del table.columns[name]
         elif reading.exclude and _is_nested(cells):
-            table.columns[name] = [kept(cell, name) for cell in cells]
+            table.columns[name] = Spool(_cut([kept(cell, name) for cell in cells], table), shelf)
 
 
-def row_facts(table: Table, reading: Reading) -> list[tuple[Expression, ...]]:
-    """The facts of each row."""
+class RowFacts:
+    """The facts of each row, kept by column and put together whenever they are gone through."""
+
+    def __init__(self, length: int):
+        self._length, self._shelf = length, Shelf()
+        # For each column, each row's one value, or else its facts.
+        self._single: list[tuple[str, Spool[Atom | None]]] = []
+        self._several: list[Spool[Sequence[Expression]]] = []
+
+    def add_values(self, column: Column) -> None:
+        values = list(map(column.values.get, column.cells))
+        self._single.append((column.name, Spool(_cut(values, column.table), self._shelf)))
+
+    def add_facts(self, facts: Mapping[int, Sequence[Expression]], table: Table) -> None:
+        if facts:
+            self._several.append(Spool(_cut(list(map(facts.get, range(self._length))), table), self._shelf))
+
+    def __iter__(self) -> Iterator[tuple[Expression, ...]]:
+        single = (chain.from_iterable(map(_stated, repeat(name), one.parts())) for name, one in self._single)
+        rows = (tuple(filter(None, row)) for row in zip(repeat(None, self._length), *single, strict=True))
+        if not self._several:
+            return rows
+        return (
+            tuple(dict.fromkeys(chain.from_iterable(filter(None, groups))))
+            for groups in zip(rows, *self._several, strict=True)
+        )
+
+
+def _stated(name: str, values: Sequence[Atom | None]) -> Iterator[Expression | None]:
+    """Rows share their facts, as they all call themselves the same."""
+    made = {value: Expression((name, THIS, value)) for value in set(values) if value is not None}
+    return map(made.get, values)  # type: ignore[arg-type]
+
+
+def _cut(cells: list[Any], table: Table) -> Iterator[list[Any]]:
+    """A column in parts, such that one part of each of the table's columns can be held together."""
+    size = max(spool.PART // (len(table.columns) or 1), 1)
+    return (cells[start : start + size] for start in range(0, len(cells), size))
+
+
+def row_facts(table: Table, reading: Reading) -> RowFacts:
     vocabulary, rows = reading.vocabulary, range(len(table.lines))
     earlier = {folded(name): name for name, predicate in vocabulary.items() if predicate.datatype}
-    columns = []
-    for header, cells in table.columns.items():
-        twin = earlier.get(folded(header), header)
-        name = header if header in vocabulary or twin in table.columns else twin
-        datatype, unit = table.datatypes.get(header), table.units.get(header)
-        columns.append(Column(name, cells, table, rows, datatype=datatype, unit=unit or None))
-    return facts_of(columns, len(rows), reading)
+    known = set(vocabulary)
+
+    def columns() -> Iterator[Column]:
+        for header, cells in table.columns.items():
+            twin = earlier.get(folded(header), header)
+            name = header if header in known or twin in table.columns else twin
+            datatype, unit = table.datatypes.get(header), table.units.get(header)
+            yield Column(name, list(cells), table, rows, datatype=datatype, unit=unit or None)
+
+    return facts_of(columns(), len(rows), reading)
 
 
-def facts_of(columns: list[Column], length: int, reading: Reading) -> list[tuple[Expression, ...]]:
+def facts_of(columns: Iterable[Column], length: int, reading: Reading) -> RowFacts:
     """The facts that the columns, and all that is nested in them, give each of `length` rows."""
-    others: dict[int, list[Expression]] = defaultdict(list)
-    columns = [leaf for column in columns for leaf in _leaves(column, others, reading)]
-    type_columns(columns, reading)
-    single = []
-    for column in columns:
+    facts = RowFacts(length)
+
+    def leaves() -> Iterator[Column]:
+        for column in columns:
+            links: dict[int, list[Expression]] = defaultdict(list)
+            yield from _leaves(column, links, reading)
+            facts.add_facts(links, column.table)
+
+    for column in typed_columns(leaves(), reading):
         name, values = column.name, column.values
         if column.datatype:
             column.declare(reading)
         if not values and length and not column.subjects:
             log.info("%s: the column %r is empty", column.table.place, name)
-        elif column.subjects:
-            for row, subject, cell in zip(column.rows, column.subjects, column.cells, strict=True):
-                if cell in values:
-                    others[row].append(Expression((name, *subject, values[cell])))
+        elif not column.subjects and column.rows == range(length):
+            facts.add_values(column)
         else:
-            # Rows share their facts, as they all call themselves the same.
-            made = {cell: Expression((name, THIS, value)) for cell, value in values.items()}
-            if column.rows == range(length):
-                single.append(map(made.get, column.cells))
-                continue
-            for row, cell in zip(column.rows, column.cells, strict=True):
-                if cell in made:
-                    others[row].append(made[cell])
-    facts = [tuple(filter(None, row)) for row in zip([None] * length, *single, strict=True)]
-    for row, more in others.items():
-        facts[row] = tuple(dict.fromkeys((*facts[row], *more)))
+            by_row, made = defaultdict(list), dict[tuple[Any, ...], Expression]()
+            subjects = column.subjects or repeat((THIS,))
+            for row, subject, cell in zip(column.rows, subjects, column.cells, strict=False):
+                if cell in values:
+                    fact = Expression((name, *subject, values[cell]))
+                    by_row[row].append(made.setdefault(fact, fact))
+            facts.add_facts(by_row, column.table)
     return facts
 
 

@@ -1,0 +1,120 @@
+"""A long file is read a part at a time, and gives what it would give whole."""
+
+import json
+import random
+import tracemalloc
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sortal import KnowledgeBase, read_cases
+from sortal.errors import InputError, LimitError
+from sortal.kb.readers import files, read, spool
+from sortal.kb.store import batches
+
+
+def in_small_parts(patch, cells=7, block=64):
+    patch.setattr(spool, "PART", cells)
+    patch.setattr(batches, "CELLS_IN_A_PART", cells)
+    patch.setattr(files, "_BLOCK", block)
+
+
+def outcome(path):
+    try:
+        cases = read_cases(path)
+    except InputError as error:
+        return str(error)
+    return [(name, case.facts, dict(case.vocabulary)) for name, case in cases.items()]
+
+
+# What a column is, and how it writes dates and decimals, may show only in its last cell.
+CELLS = {
+    "day": st.sampled_from(["01/02/2024", "31/01/2024", ""]),
+    "kg": st.sampled_from(["1,234", "2,5", "7", "3 g", "?"]),
+    "colour": st.sampled_from(["red", "Red", "blue", "red, blue", "two\nlines", "12"]),
+}
+RECORDS = st.fixed_dictionaries(
+    {"id": st.integers(0, 60)},
+    optional=CELLS | {"has": st.lists(st.fixed_dictionaries({"of": CELLS["colour"]}), max_size=2)},
+)
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(RECORDS, min_size=1, max_size=12), st.sampled_from(["csv", "lines", "indented"]), st.booleans()
+)
+def test_a_table_in_parts_is_the_whole_table(tmp_path_factory, records, form, is_cut):
+    records = [*records, records[0]]
+    path = tmp_path_factory.mktemp("parts") / ("a.csv" if form == "csv" else "a.jsonl")
+    if form == "csv":
+        rows = [["id", *CELLS], *([f'"{one.get(key, "")}"' for key in ["id", *CELLS]] for one in records)]
+        text = "\n".join(map(",".join, rows))
+    else:
+        text = "\n".join(json.dumps(one, indent=1 if form == "indented" else None) for one in records)
+    path.write_text(text[:-1] if is_cut else text)
+    whole = outcome(path)
+    with pytest.MonkeyPatch.context() as patch:
+        in_small_parts(patch)
+        assert outcome(path) == whole
+
+
+def test_rows_are_kept_replaced_and_forgotten_across_parts(kb, write, monkeypatch):
+    in_small_parts(monkeypatch)
+    rows = [f"r{n},{n % 3},c{n % 2}" for n in range(20)]
+    kb.ingest(write("a.csv", "\n".join(["id,kg,colour", *rows])))
+    kb.ingest(write("a.csv", "\n".join(["id,kg,colour", *rows[5:], rows[6]])))
+    kb.remove("r11")
+    parts = list(batches.parts(kb.store, "default"))
+    kept = [",".join(row) for part in parts for row in zip(*part.cells.values(), strict=True)]
+    assert len(parts) > 5
+    assert kept == [*rows[5:11], *rows[12:]]
+
+
+def test_the_encoding_may_show_only_at_the_end(write, monkeypatch):
+    in_small_parts(monkeypatch, block=400)
+    text = "id,town\n" + "".join(f"r{n},Lyon\n" for n in range(200)) + "z,Besançon et Orléans à côté\n"
+    assert read_cases(write("a.csv", text.encode("cp1252")))["z"].facts[0][2] == "Besançon et Orléans à côté"
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "line"),
+    [
+        ("a.csv", "id,colour\n", "r{},red\n"),
+        ("a.jsonl", "", '{{"id": {}, "colour": "red"}}\n'),
+        ("a.jsonl", "", '{{"name": {}, "facts": [["red", "it"]]}}\n'),
+    ],
+)
+def test_a_file_of_lines_has_no_limit_but_each_line_has(write, monkeypatch, name, head, line):
+    in_small_parts(monkeypatch)
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
+    text = head + "".join(map(line.format, range(300)))
+    assert len(read_cases(write(name, text))) == 300
+    with pytest.raises(LimitError, match="a line may hold"):
+        read_cases(write(name, text + line.format("1" * 2000)))
+
+
+def test_memory_follows_a_column_and_not_the_table(write, monkeypatch):
+    def peak(width):
+        draw, names = random.Random(0), [f"c{n}" for n in range(width)]
+        rows = (",".join(f"{draw.random():.6f}" for _ in names) for _ in range(5000))
+        path = write("a.csv", "\n".join([",".join(names), *rows]))
+        tracemalloc.start()
+        assert sum(len(case.facts) for case in read(path).cases) == 5000 * width
+        try:
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    in_small_parts(monkeypatch, cells=1000, block=4000)
+    read_cases(write("b.csv", "id,kg\na,1.5"))
+    assert peak(12) < 2 * peak(2)
+
+
+def test_a_full_temporary_folder_is_named_and_nothing_is_kept(tmp_path, write, monkeypatch):
+    in_small_parts(monkeypatch)
+    path, kb = write("a.csv", "id,kg\n" + "".join(f"r{n},{n}\n" for n in range(20))), tmp_path / "a.kb"
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    with pytest.raises(LimitError, match="set TMPDIR"):
+        KnowledgeBase(kb).ingest(path)
+    assert not kb.exists()
