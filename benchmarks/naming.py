@@ -61,8 +61,9 @@ def clustered(kb: KnowledgeBase) -> tuple[Hierarchy, float]:
     start = time.process_time()
     hierarchy = kb.cluster()
     whole = time.process_time() - start
-    cases = dict(hierarchy.scheme().describe_lazily(kb.store.lazy_cases()))
-    return hierarchy, seconds(lambda: annotate(kb.hierarchy(), cases), 1, time.process_time) / whole
+    copy, raw = kb.hierarchy(), dict(kb.store.lazy_cases())
+    part = seconds(lambda: annotate(copy, copy.scheme().describe_lazily(raw)), 1, time.process_time)
+    return hierarchy, part / whole
 
 
 def run(entry: dict, folder: Path) -> list[object]:

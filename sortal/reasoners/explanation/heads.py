@@ -27,6 +27,8 @@ NEARLY_ALL = 0.9
 _TRUST: dict[Source, float] = {"class": 1.0, "column": 0.95, "declared": 0.9, "name": 0.8, "role": 0.75}
 # Fewer names or players of a role than this may agree by chance.
 _FEWEST = 3
+# Members of one kind differ too. It takes more than this share with other properties to show a second kind.
+_ODD = 0.25
 _LONGEST_NOUN = 32
 _MOST_WEIGHED = 12
 
@@ -165,8 +167,8 @@ class Heads:
         here, there = self._census.probabilities(id), self._profile(number)
         compared = self._census.is_property.copy()
         compared[list(self._nouns[number].columns)] = False
-        lacking = (there >= NEARLY_ALL) & (here < 0.75)
-        foreign = (here > 1 - NEARLY_ALL) & (there < here / 5)
+        lacking = (there >= NEARLY_ALL) & (here < 1 - _ODD)
+        foreign = (here > _ODD) & (there < here * _ODD)
         return not ((lacking | foreign) & compared).any()
 
 

@@ -39,6 +39,8 @@ class Observer:
         self._numbers: dict[Statement, int] = {}
         # The statements of each fact about the anchor and a value, as such facts recur in many cases.
         self._values: dict[Expression, tuple[int, ...]] = {}
+        # Likewise each link between the anchor and a shared resource.
+        self._links: dict[Expression, tuple[Step, Resource]] = {}
         self._ends = lru_cache(maxsize=None, typed=True)(self._end)
         self._through = cache(self._prefixed)
         self._known = cache(lambda step: self._number(Statement((step,), "known")))
@@ -57,7 +59,9 @@ class Observer:
         links: list[tuple[Step, Any]] = []
         around: dict[Any, list[Expression]] = defaultdict(list)
         for fact in [fact for fact, numbers in zip(case.facts, known, strict=True) if numbers is None]:
-            if anchor is not None and any(map(is_description, fact)):
+            if link := self._links.get(fact):
+                links.append(link)
+            elif anchor is not None and any(map(is_description, fact)):
                 self._values[fact] = self._summary(fact)
                 found.update(self._values[fact])
             elif anchor is None or not 1 < len(fact) < 4 or Expression in map(type, fact):
@@ -67,17 +71,17 @@ class Observer:
                 found.update(self._values[fact])
             elif fact[1] == fact[-1] == anchor and case.iri:
                 links += [(Step(fact[0], forward), Resource(case.iri)) for forward in (True, False)]
-            elif fact[1] == anchor:
-                links.append((Step(fact[0]), fact[2]))
-            elif fact[-1] == anchor and type(fact[-1]) is str:
-                links.append((Step(fact[0], False), fact[1]))
+            elif (forward := fact[1] == anchor) or (fact[-1] == anchor and type(fact[-1]) is str):
+                links.append((Step(fact[0], forward), fact[2 if forward else 1]))
+                if type(links[-1][1]) is Resource:
+                    self._links[fact] = links[-1]
             else:
                 around[fact[1]].append(fact)
         # A link to SOMETHING with no other end is to a literal, though its value may not be learned from.
         ended = {step for step, node in links if node != SOMETHING}
         found.update(self._known(step) for step, _ in links if step.forward and step not in ended)
         links = [(step, node) for step, node in links if node != SOMETHING]
-        counts = Counter(chain(self._linked(links, around), self._patterns(loose)))
+        counts = Counter(chain(self._linked(links, around), self._patterns(loose) if loose else ()))
         found.update(counts, *(self._tallies(number, n) for number, n in counts.items() if n > 1))
         return found
 

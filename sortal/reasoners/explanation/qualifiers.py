@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from itertools import groupby, takewhile
 from typing import NamedTuple
@@ -32,9 +33,9 @@ def noun_phrase(noun: str, qualifiers: Iterable[Qualifier]) -> str:
     """
     order = BEFORE, "", "with", "without", "that", "in which"
     # "Genre that is a genre of films" is shorter as "Genre of films".
-    itself = f"is {with_article(lower(noun))} "
+    itself = re.compile(f"is (an? )?{re.escape(lower(noun))} (?=of )")
     shortened = (
-        Qualifier("", q.words.removeprefix(itself)) if q.words.startswith(itself) else q for q in qualifiers
+        Qualifier("", itself.sub("", q.words, 1)) if itself.match(q.words) else q for q in qualifiers
     )
     ordered = sorted(shortened, key=lambda qualifier: order.index(qualifier.lead))
     phrase = noun
