@@ -48,6 +48,10 @@ class Merged:
         """The number of groups in the cut that gains most, at this price for each unit of cost."""
         return 1 + int((self._gains - price * self._costs).argmax())
 
+    def evidence(self, count: int) -> tuple[float, float]:
+        """The gain and the cost of a cut, in nats for each case."""
+        return self._gains[count - 1], self._costs[count - 1]
+
     def other_counts(self, but: int) -> list[int]:
         """The few numbers of groups that are best over the widest ranges of prices."""
         highest = self.strengths.max(initial=LEAST_STRENGTH)

@@ -9,14 +9,15 @@ column that predicts no other has a strength of 1 at most, however many cases th
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array
 
 from sortal.reasoners.jit import kernel, step
-from sortal.reasoners.nearest_merge.profiles import Columns, Kind, indicator, narrowed
-from sortal.reasoners.nearest_merge.tree import Floats, Ints, grouped, numbered
+from sortal.reasoners.nearest_merge.cells import SCALE, Fields
+from sortal.reasoners.nearest_merge.profiles import Columns, Kind, indicator
+from sortal.reasoners.nearest_merge.tree import Floats, Ints, numbered
 
 # A weaker split is not made. At 1, a column would divide the cases whenever chance lent it a little.
 LEAST_STRENGTH = 1.15
@@ -35,89 +36,20 @@ _MIXTURES = np.array(
 )
 # The cases' worth of prior for each value, when a case is scored against a generalization.
 _SMOOTHING = 1.5
-
-
-class Fields(NamedTuple):
-    """Counts are kept in cells, and the cells of a field are the outcomes of one draw. Cell 0 counts cases.
-
-    A field with `trials` has one cell, and its other outcome is what the cell `trials` has more.
-    """
-
-    of_cell: Ints  # ascending
-    trials: Ints  # for each cell; -1 if its field's cells are all of its outcomes
-    weights: Floats  # for each cell
-
-    @classmethod
-    def of_flags(cls, weights: Floats) -> Fields:
-        """For statements that each case either holds or does not."""
-        return cls(np.arange(len(weights) + 1), np.zeros(len(weights) + 1, np.int64), np.append(0, weights))
-
-
-def tabulate(counts: csr_array, columns: Columns, sizes: Ints) -> tuple[csr_array, Fields]:
-    """Each unit's count in each cell. A missing value is no outcome, so it counts for nothing."""
-    totals, is_range = counts.sum(axis=0).astype(np.float64), columns.kinds == Kind.RANGE
-    # A quantity's ranges are one value, which `_halves` makes independent draws of.
-    cuts = np.maximum(np.bincount(columns.fields, is_range)[columns.fields] / 2, 1)
-    weights = _weights(columns, totals / cuts, sizes.sum())
-
-    plain = np.flatnonzero(~is_range)
-    plain = plain[np.argsort(columns.fields[plain], kind="stable")]
-    cell_of = np.zeros(len(totals) + 1, np.int64)
-    cell_of[plain] = 1 + np.arange(len(plain))
-    trials = np.where(columns.kinds[plain] <= Kind.PATH, cell_of[columns.bases[plain]], -1)
-
-    ranges = np.flatnonzero(is_range)
-    halves = [
-        half
-        for field in (grouped(numbered(columns.fields[ranges])) if len(ranges) else ())
-        for half in _halves(columns, ranges[field], totals)
-    ]
-    inner, outer = np.array(halves, np.int64).reshape(-1, 2).T
-    taken, less = np.append(plain, inner), np.append(np.full(len(plain), -1), outer) + 1
-    chosen = indicator(taken, len(totals)) - indicator(less, len(totals) + 1)[:, 1:]
-    cells = hstack([sizes[:, None].astype(np.float32), (counts @ chosen.T).maximum(0)], "csr")
-    fields = np.concatenate([[-1], columns.fields[plain], len(totals) + np.arange(len(inner)) // 2])
-    trials = np.concatenate([[-1], trials, np.full(len(inner), -1)])
-    return cells, Fields(fields, trials, np.append(0, weights[taken]))
-
-
-def _weights(columns: Columns, totals: Floats, members: float) -> Floats:
-    """The m statements that a case has through one property are seldom independent, so they count as √m.
-
-    The words of a text repeat each other less, and each says less.
-    """
-    return columns.per_holder(totals, members) ** np.where(columns.kinds == Kind.WORD, -0.25, -0.5)
-
-
-def _halves(columns: Columns, field: Ints, totals: Floats) -> list[tuple[int, int]]:
-    """A quantity as independent draws: which half it is in, which half of that half, and so on.
-
-    A half is the cases in one range, less those in another (or -1). Two in a row make a field.
-    """
-    sides = {(columns.cuts[column], columns.above[column]): column for column in field}
-    pairs = [
-        (sides[cut, False], sides[cut, True])
-        for cut, above in sorted(sides)
-        if above and (cut, False) in sides
-    ]
-    if not pairs:
-        return []
-    pairs = [(-1, -1), *pairs, (-1, -1)]
-    below = [0, *(totals[under] for under, _ in pairs[1:-1]), totals[list(pairs[1])].sum()]
-    found, waiting = [], [(0, len(pairs) - 1)]
-    for low, high in waiting:
-        if high - low > 1:
-            middle = min(range(low + 1, high), key=lambda cut: abs(2 * below[cut] - below[low] - below[high]))
-            found += [(pairs[middle][0], pairs[low][0]), (pairs[middle][1], pairs[high][1])]
-            waiting += [(low, middle), (middle, high)]
-    return found
+# A range is a valley if a concept has less than this share of what it has of the ranges on both sides.
+_VALLEY = 0.2
 
 
 def weigh_splits(merges: Ints, cells: csr_array, fields: Fields) -> tuple[Floats, Floats]:
     """The gain and the cost of undoing each merge of a tree whose leaves have these cells."""
-    cells, kept = narrowed(cells)
+    kept = np.flatnonzero(
+        (np.bincount(cells.indices, minlength=cells.shape[1]) > 0) | (fields.trials == SCALE)
+    )
+    cells = cells[:, kept]
     cells.sort_indices()
-    trials = np.where(fields.trials[kept] < 0, -1, np.searchsorted(kept, fields.trials[kept]))
+    trials = np.where(
+        fields.trials[kept] < 0, fields.trials[kept], np.searchsorted(kept, fields.trials[kept])
+    )
     rows = cells.indptr.astype(np.int64), cells.indices.astype(np.int32), cells.data.astype(np.float32)
     return _weigh(np.ascontiguousarray(merges), *rows, fields.of_cell[kept], trials, fields.weights[kept])
 
@@ -142,7 +74,7 @@ def _weigh(merges: Any, ends: Any, cells: Any, counts: Any, fields: Any, trials:
         ways = math.lgamma(ours + theirs + 1) - math.lgamma(ours + 1) - math.lgamma(theirs + 1)
         costs[merge] = max(ways - math.log(2) * (ours == theirs), 1.0)
         if ours + theirs > 3:
-            gains[merge] = _gain(both[:found], sides, fields, trials, weights, factors, totals)
+            gains[merge] = _gain(both[:found], costs[merge], sides, fields, trials, weights, factors, totals)
         sums = np.empty(found, np.float32)
         for at in range(found):
             sums[at] = sides[both[at], 0] + sides[both[at], 1]
@@ -172,14 +104,19 @@ def _join(ours: Any, our_counts: Any, theirs: Any, their_counts: Any, both: Any,
 
 
 @step
-def _gain(cells: Any, sides: Any, fields: Any, trials: Any, weights: Any, factors: Any, totals: Any) -> float:
+def _gain(
+    cells: Any, cost: float, sides: Any, fields: Any, trials: Any, weights: Any, factors: Any, totals: Any
+) -> float:
     for mixture in range(len(totals)):
         totals[mixture] = 0
-    start = 1
+    start, parted = 1, False
     while start < len(cells):
         first, end, ours, theirs = cells[start], start, 0.0, 0.0
         while end < len(cells) and fields[cells[end]] == fields[first]:
             ours, theirs, end = ours + sides[cells[end], 0], theirs + sides[cells[end], 1], end + 1
+        if trials[first] == SCALE:
+            parted, start = parted or _has_valley(first, cells[end - 1], sides, weights, ours, theirs), end
+            continue
         if trials[first] >= 0:
             ours, theirs = max(sides[trials[first], 0], ours), max(sides[trials[first], 1], theirs)
         # Each outcome is set against those that are left, so the last one says nothing new.
@@ -190,7 +127,28 @@ def _gain(cells: Any, sides: Any, fields: Any, trials: Any, weights: Any, factor
     best = totals[0]
     for mixture in range(len(totals)):
         best = max(best, totals[mixture])
-    return best
+    # A gap that shows only among these cases is a second thing that the split predicts.
+    return best + cost * parted
+
+
+@step
+def _has_valley(first: int, last: int, sides: Any, weights: Any, ours: float, theirs: float) -> bool:
+    """Whether the sides lie on the two sides of a range that other cases fill, and these nearly shun."""
+    our_low = their_low = before = 0.0
+    for cell in range(first, last):
+        count, after = sides[cell, 0] + sides[cell, 1], 0.0
+        for later in range(cell + 1, last + 1):
+            after = max(after, (sides[later, 0] + sides[later, 1]) * weights[later])
+        expected = min(before, after) / weights[cell]
+        apart = abs(
+            (our_low + sides[cell, 0] / 2) / max(ours, 1) - (their_low + sides[cell, 1] / 2) / max(theirs, 1)
+        )
+        # One is added, as an empty range among very few cases is no gap.
+        if count + 1 < _VALLEY * expected and apart > 0.9:
+            return True
+        our_low, their_low = our_low + sides[cell, 0], their_low + sides[cell, 1]
+        before = max(before, count * weights[cell])
+    return False
 
 
 @step
@@ -260,7 +218,7 @@ def log_odds(counts: Any, sizes: Any, columns: Columns) -> tuple[Floats, Floats]
     """From the counts of some generalizations, what holding each statement adds to the log probability that
     a case belongs to each, and that log probability before any statement."""
     totals, is_flag = counts.sum(axis=0), columns.kinds <= Kind.PATH
-    weights = _weights(columns, totals, sizes.sum())
+    weights = columns.weights(totals, sizes.sum())
     fields = indicator(numbered(columns.fields * (columns.cuts.max(initial=0) + 1) + columns.cuts))
     outcomes = np.where(is_flag, 2, fields.sum(axis=0)[fields.indices])
     holders = np.column_stack([counts, sizes])[:, columns.bases]

@@ -67,11 +67,14 @@ class Columns(NamedTuple):
         bases = np.array([roles.get(link, -1) for link in links], np.int64)
         return cls(keys, kinds, field_numbers, group_numbers, bases, cuts, above > 0, table[:, 5])
 
-    def per_holder(self, totals: Floats, members: float) -> Floats:
-        """For each column, how many statements of its group a case has, if it has the property."""
-        holders = np.append(totals, members)[self.bases]
-        in_group = np.bincount(self.groups, totals * (self.kinds != Kind.ROLE))[self.groups]
-        return np.where(self.kinds == Kind.ROLE, 1, np.maximum(in_group / np.maximum(holders, 1), 1))
+    def weights(self, totals: Floats, members: float) -> Floats:
+        """The m statements that a case has through one property are seldom independent, and count as √m.
+
+        The words of a text repeat each other less, and each says less.
+        """
+        holders, is_role = np.append(totals, members)[self.bases], self.kinds == Kind.ROLE
+        many = np.bincount(self.groups, totals * ~is_role)[self.groups] / np.maximum(holders, 1)
+        return np.where(is_role, 1, np.maximum(many, 1)) ** np.where(self.kinds == Kind.WORD, -0.25, -0.5)
 
     def take(self, chosen: Ints) -> Columns:
         """Some columns, in their order. Fields and groups are numbered afresh."""

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from sortal.cases import Resource
 from sortal.described import NEAR
 from sortal.reasoners.nearest_merge import sketches, structures
-from sortal.reasoners.nearest_merge.evidence import Fields, tabulate
+from sortal.reasoners.nearest_merge.cells import Fields, tabulate
 from sortal.reasoners.nearest_merge.profiles import Columns, counted, indicator, narrowed, shared_keys
 from sortal.reasoners.nearest_merge.tree import Ints
 from sortal.reasoners.nearest_merge.units import Units

@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.compiled.layout import ENTITY, FUNCTION, starts
 from sortal.reasoners.generalization import merge_pairs
-from sortal.reasoners.nearest_merge.evidence import Fields, weigh_splits
+from sortal.reasoners.nearest_merge.cells import Fields
+from sortal.reasoners.nearest_merge.evidence import weigh_splits
 from sortal.reasoners.nearest_merge.rounds import pair_costs
 from sortal.reasoners.nearest_merge.sketches import Sketches, means
 from sortal.reasoners.nearest_merge.tree import Floats, Ints, numbered

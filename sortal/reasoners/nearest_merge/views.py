@@ -8,13 +8,15 @@ from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import entr
 
 from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.generalization import recount
 from sortal.reasoners.macfac.content import content_vectors
 from sortal.reasoners.nearest_merge import sketches, structures
+from sortal.reasoners.nearest_merge.cells import Fields, tabulate
 from sortal.reasoners.nearest_merge.cutting import Merged
-from sortal.reasoners.nearest_merge.evidence import Fields, log_odds, tabulate, weigh_splits
+from sortal.reasoners.nearest_merge.evidence import log_odds, weigh_splits
 from sortal.reasoners.nearest_merge.profiles import Kind, indicator
 from sortal.reasoners.nearest_merge.rounds import agglomerate
 from sortal.reasoners.nearest_merge.selection import Selection
@@ -146,6 +148,11 @@ class Roles(View):
         """What a thing is comes before which one it is, and the more so the more that roles differ."""
         if not len(explored.supported):
             return 0.0
+        gain, cost = explored.evidence(explored.count(1 + explored.best_yield(self.overhead)))
+        shares = self.table[0].sum(axis=0) / self.sizes.sum()
+        # Where several roles change together, and little else about roles does, the kinds are beyond doubt.
+        if gain > max(3 * cost, 0.75 * (entr(shares) + entr(1 - shares)).sum()):
+            return math.inf
         unlikeness = 1 - np.square(self.sizes @ self.sketches / self.sizes.sum()).sum()
         return super().merit(self._weighed(self.alike, *self.tree, *self.some.table)) * (1 + 2 * unlikeness)
 

@@ -9,7 +9,8 @@ from scipy.special import comb
 from scipy.stats import betabinom, hypergeom
 
 from sortal.reasoners.nearest_merge import evidence
-from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH, Fields, strengths, weigh_splits
+from sortal.reasoners.nearest_merge.cells import Fields
+from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH, strengths, weigh_splits
 
 
 def weighed(sizes, ours, theirs):
