@@ -1,8 +1,9 @@
 """Small cases and hierarchies for the tests of the store, made without a learner."""
 
 from sortal.cases import Case, Constant, Expression, Generalization, Vocabulary
+from sortal.described import Range
 from sortal.hierarchy import Concept, Evidence, FeatureType, Hierarchy, Member, Outlier
-from sortal.scheme import Range, Scheme
+from sortal.scheme import Scheme
 from sortal.statements import Condition, Definition, Phrase, Statement, Step
 
 ANIMALS = "id,legs,coat\ncat,4,fur\ndog,4,fur\nhen,2,feathers\nsphynx,4,none\n"

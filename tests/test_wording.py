@@ -1,9 +1,9 @@
 import pytest
 
 from sortal.cases import Case, Constant, Expression, Predicate, Resource, Vocabulary
+from sortal.described import Range
 from sortal.reasoners.explanation.observing import Observer
 from sortal.reasoners.explanation.qualifiers import noun_phrase, qualifier
-from sortal.scheme import Range
 from sortal.statements import Statement, Step
 from sortal.wording import Wording, tightest
 

@@ -83,10 +83,8 @@ class Terms:
 
     def measured(self, tree: Hierarchy, id: str, definition: Definition) -> tuple[Definition, set[str]]:
         """A definition with the figures of its query's answer, and that answer."""
-        fitting, members = (
-            self._answer(self.queries.query(definition)),
-            set(map(self._term, tree.extension(id))),
-        )
+        fitting = self._answer(self.queries.query(definition))
+        members = set(map(self._term, tree.extension(id)))
         right = len(fitting & members)
         return Definition(
             definition.conditions, right / (len(fitting) or 1), right / (len(members) or 1)

@@ -72,10 +72,8 @@ def offers(store: Store, decision: int | None = None, *, hierarchy: str | int | 
         if not moved:
             return []
         # They come from the category that was left or, for a move within one, from the concept.
-        categories, (origin, target) = (
-            tree.categories(),
-            (move.homes[moved[0]][0], tree.members[moved[0]].concept),
-        )
+        categories = tree.categories()
+        origin, target = move.homes[moved[0]][0], tree.members[moved[0]].concept
         origin = origin if origin in tree.concepts else tree.retired.get(origin, ("", None))[1] or target
         origin = origin if categories[origin] in (None, categories[target]) else categories[origin] or origin
         left = set(tree.extension(origin)).difference(tree.extension(target), outdated)

@@ -123,10 +123,8 @@ def explain(
     """The evidence for a concept, or for a case's or term's place. `case` rules out concepts."""
     with store.reading():
         revision = staleness.shown(store, hierarchy)
-        explainer, id = (
-            Explainer(store, revision),
-            None if case else lookup.concept_or_none(store, revision, name),
-        )
+        explainer = Explainer(store, revision)
+        id = None if case else lookup.concept_or_none(store, revision, name)
         return explainer.concept(id) if id else explainer.case(lookup.member(store, revision, name))
 
 

@@ -17,6 +17,7 @@ from sortal.api.explain import Explainer
 from sortal.api.round_trip import version
 from sortal.api.rows import export_rows
 from sortal.cases import Case, Expression
+from sortal.described import Range
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
 from sortal.kb.files import replacing
@@ -25,7 +26,6 @@ from sortal.kb.ontology.hierarchies import Axioms
 from sortal.kb.store import Revision, Store, inputs
 from sortal.kb.terms import OWL, literal
 from sortal.progress import log, task
-from sortal.scheme import Range
 from sortal.wording import Wording, counted, tightest
 
 if TYPE_CHECKING:

@@ -59,11 +59,9 @@ def name(
     )
     with store.reading():
         revision = lookup.latest(store, hierarchy)
-        tree, wording, iris = (
-            explained(store, revision),
-            Wording(store.vocabulary()),
-            store.concept_iris(revision),
-        )
+        tree = explained(store, revision)
+        wording = Wording(store.vocabulary())
+        iris = store.concept_iris(revision)
         kept = {d.label for d in read_decisions(store, revision.name) if not (d.model and again)}
         kept.update(store.tree(revision, state=True).state.get("examples", ()))
     categories = tree.categories()

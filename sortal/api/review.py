@@ -111,10 +111,8 @@ def split(
 ) -> DecisionRow:
     """Divide a concept into `k` learned parts, or into the given `cases` and the rest."""
     with _drafting(store, hierarchy, "split") as draft:
-        id, members = (
-            lookup.concept(store, draft.revision, concept),
-            lookup.names(store, "member", draft.hierarchy.members),
-        )
+        id = lookup.concept(store, draft.revision, concept)
+        members = lookup.names(store, "member", draft.hierarchy.members)
         part = {members.find(name) or name for name in ([cases] if isinstance(cases, str) else cases)}
         parts = review.parts(draft.hierarchy, id, part) if part else _learn_parts(store, draft, id, k)
         _decide(store, draft, *review.split(draft.hierarchy, id, parts))

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from sortal.errors import InputError, SortalError
-from sortal.kb.readers.files import PathLike
+from sortal.kb.files import PathLike
 from sortal.progress import task
 
 TIMEOUT = 30

@@ -6,7 +6,7 @@ from pathlib import Path
 from sortal.datasets import bcf_experiments, nearest_merge_experiments
 from sortal.datasets.findings import Finding
 from sortal.errors import SortalError, unknown
-from sortal.kb.readers.files import PathLike
+from sortal.kb.files import PathLike
 from sortal.progress import log, task
 
 EXPERIMENTS: dict[str, Callable[[Path | None], list[Finding]]] = {

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from sortal.cases import Case, Expression, Predicate, Resource, Vocabulary
 from sortal.datasets.download import fetch
+from sortal.described import THIS
 from sortal.errors import InputError
-from sortal.kb.readers.files import PathLike
-from sortal.scheme import THIS, Scheme
+from sortal.kb.files import PathLike
+from sortal.scheme import Scheme
 
 _GITHUB = "https://raw.githubusercontent.com/"
 _ANIMALS = (

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from pyoxigraph import RdfFormat, parse
 
 from sortal.cases import Case, Constant, Expression, Generalization, Resource, Vocabulary
+from sortal.described import Range
 from sortal.kb.graphs import GraphReader, GraphWriter
 from sortal.kb.terms import PREFIXES, Iris, absolute, line, nquads, relative
-from sortal.scheme import Range
 
 IRIS = Iris("http://example.org/kb/")
 GRAPH = IRIS.case("default", "a case")

@@ -18,7 +18,7 @@ from sortal.progress import log
 from sortal.reasoners.revision import review
 
 if TYPE_CHECKING:
-    from sortal.kb.readers.files import PathLike
+    from sortal.kb.files import PathLike
     from sortal.reasoners.placement import Placer
 
 

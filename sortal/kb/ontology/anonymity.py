@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from sortal.hierarchy import Concept, Evidence, Hierarchy
-from sortal.scheme import words_of
 from sortal.statements import Statement
 from sortal.wording import Wording
+from sortal.words import words_of
 
 # The values of a concept with so few members are those of individuals, and may give them away.
 FEW = 2

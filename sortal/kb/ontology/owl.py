@@ -171,11 +171,9 @@ class Ontology:
         return ((self.axioms.concepts[id], SORTAL.coincidesWith, kind) for kind, id in best.items())
 
     def _evidence(self, concept: Concept) -> Iterator[Triple]:
-        term, name, types = (
-            self.axioms.concepts[concept.id],
-            self.wording.member,
-            self.hierarchy.feature_types,
-        )
+        term = self.axioms.concepts[concept.id]
+        name = self.wording.member
+        types = self.hierarchy.feature_types
         yield term, SORTAL.cohesiveness, f'"{concept.cohesiveness:.3f}"^^{XSD.decimal}'
         notes = {
             SORTAL.definedAs: [

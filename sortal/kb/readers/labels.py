@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sortal.errors import InputError
-from sortal.kb.readers.files import PathLike
+from sortal.kb.files import PathLike
 from sortal.kb.readers.tables.column import Column, present
 from sortal.kb.readers.tables.layout import load_table
 from sortal.kb.readers.tables.table import Table

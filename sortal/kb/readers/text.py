@@ -7,7 +7,8 @@ from itertools import chain, pairwise, zip_longest
 from pathlib import Path
 
 from sortal.errors import InputError, LimitError
-from sortal.kb.readers.files import PathLike, placed, stream_text, suffix
+from sortal.kb.files import PathLike
+from sortal.kb.readers.files import placed, stream_text, suffix
 from sortal.kb.readers.tables.grid import read_grid
 from sortal.progress import log
 

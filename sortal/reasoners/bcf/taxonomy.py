@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from sortal.cases import Case, Constant, Vocabulary
+from sortal.described import THIS
 from sortal.hierarchy import Concept, Hierarchy, Member
 from sortal.reasoners import nearest_merge
 from sortal.reasoners.bcf.description import describe
@@ -14,7 +15,6 @@ from sortal.reasoners.bcf.model import Model
 from sortal.reasoners.bcf.profiles import landmarks
 from sortal.reasoners.revision.identity import fresh_id
 from sortal.reasoners.workers import Workers
-from sortal.scheme import THIS
 
 # A category is compared with this many terms, and has each relation to that share of them.
 WITNESSES = 500

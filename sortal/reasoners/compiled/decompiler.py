@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from sortal.cases import Expression, Generalization, Term, Vocabulary
+from sortal.described import THIS
 from sortal.reasoners.compiled.compiler import Symbols
 from sortal.reasoners.compiled.layout import ANALOGOUS, LIKE, CaseArrays
-from sortal.scheme import THIS
 
 
 def statements(arrays: CaseArrays, index: int, symbols: Symbols) -> tuple[list[Term], list[Expression]]:

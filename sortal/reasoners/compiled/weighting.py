@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sortal.described import Range
 from sortal.reasoners.compiled import CaseArrays, Symbols
-from sortal.scheme import Range, Scheme
+from sortal.scheme import Scheme
 
 # A statement's worth is its SME score to this power. At 1, a deep fact outweighs dozens of flat ones,
 # and one noisy argument loses it all.

@@ -52,10 +52,8 @@ class Census:
         self.sizes = {id: len(rows) for id, rows in self.rows.items()}
 
         # Reading the cases is most of a correction's time, and one correction follows another.
-        memo, key = (
-            getattr(cases, "memo", {}),
-            (self.names, hierarchy.state.get("scheme"), hierarchy.parameters),
-        )
+        memo = getattr(cases, "memo", {})
+        key = (self.names, hierarchy.state.get("scheme"), hierarchy.parameters)
         if memo.get("census", [None])[0] != key:
             observer = Observer(self.vocabulary)
             memo["census"] = key, observer, incidence(observer.numbers_of(cases[name]) for name in self.names)

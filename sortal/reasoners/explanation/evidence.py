@@ -37,10 +37,8 @@ def annotate(hierarchy: Hierarchy, cases: Mapping[str, Case]) -> None:
         here, elsewhere = census.probabilities(id), census.elsewhere(id)
         defining = _defining(census, here, elsewhere)
         distinguishing = _distinguishing(census, here, elsewhere) if concept.parent else []
-        concept.defining, concept.distinguishing = (
-            census.evidence(id, defining),
-            census.evidence(id, distinguishing),
-        )
+        concept.defining = census.evidence(id, defining)
+        concept.distinguishing = census.evidence(id, distinguishing)
         concept.typical = _typical(census, id, here >= 0.5)
         concept.exceptions = _exceptions(census, id, [column for column in defining if here[column] < 1])
         concept.definitions = definer.definitions(id)

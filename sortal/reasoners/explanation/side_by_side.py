@@ -10,9 +10,9 @@ from datetime import datetime
 from typing import Any
 
 from sortal.cases import Case, Expression, is_flat
-from sortal.described import is_description
+from sortal.described import Range, is_description
 from sortal.reasoners.sme import match
-from sortal.scheme import Range, naive
+from sortal.scheme import naive
 from sortal.wording import SOMETHING, Wording, tightest
 
 MOST_ROWS = 100

@@ -52,11 +52,9 @@ def content_vectors(arrays: CaseArrays, structure: bool = True) -> csr_array:
         2 * cases["node_count"].sum() + cases["ground_count"].sum() + MOST_PAIRED * cases["arg_count"].sum()
     )
     # Pages that are never written cost no memory.
-    columns, values, ends = (
-        np.empty(most, np.int32),
-        np.empty(most, np.float32),
-        np.zeros(len(cases) + 1, np.int64),
-    )
+    columns = np.empty(most, np.int32)
+    values = np.empty(most, np.float32)
+    ends = np.zeros(len(cases) + 1, np.int64)
     links = (np.empty(cases[count].max(initial=0), _LINK) for count in ("entities", "arg_count"))
     _fill(arrays, structure, columns, values, ends, np.zeros(COLUMNS, np.int32), *links)
     indptr = ends.astype(np.int32) if ends[-1] < 2**31 else ends

@@ -55,11 +55,9 @@ class Index(NamedTuple):
         n, total = len(probes.cases), len(self.squares)
         if count >= total:
             return np.tile(np.arange(total), (n, 1))
-        vectors, found, step = (
-            content_vectors(probes, structure),
-            np.empty((n, count), np.int64),
-            _CELLS // total + 1,
-        )
+        vectors = content_vectors(probes, structure)
+        found = np.empty((n, count), np.int64)
+        step = _CELLS // total + 1
         for start in range(0, n, step):
             for probe, row in enumerate(self.estimates(vectors[start : start + step], structure), start):
                 found[probe] = self.best(row, count)

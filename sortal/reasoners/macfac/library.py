@@ -160,10 +160,8 @@ class CaseLibrary:
         while self._shelves and len(self._shelves[-1][0].names) <= 2 * len(names):
             shelf, older = self._shelves.pop()
             kept = np.delete(np.arange(len(shelf.names)), list(shelf.void))
-            names, arrays = (
-                np.append(np.take(shelf.names, kept), names),
-                concatenate([older.take(kept), arrays]),
-            )
+            names = np.append(np.take(shelf.names, kept), names)
+            arrays = concatenate([older.take(kept), arrays])
         # By name, so that it does not matter in which order copies of one case came.
         order = np.argsort(names)
         arrays = arrays.view(order)

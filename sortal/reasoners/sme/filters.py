@@ -53,10 +53,8 @@ class Rules:
 
     def table(self, base: Side, target: Side) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """Each node's rule and required partner, and the evidence of each sum of a base and a target rule."""
-        (base_classes, base_traits), (target_classes, target_traits) = (
-            self._classes(base, 0),
-            self._classes(target, 1),
-        )
+        base_classes, base_traits = self._classes(base, 0)
+        target_classes, target_traits = self._classes(target, 1)
         evidence = np.array(
             [self._evidence(b, t) for b, t in product(base_traits, target_traits)], np.float32
         )
@@ -71,10 +69,8 @@ class Rules:
 
         for pairs in (self.excluded, self.required):
             for b, t in pairs:
-                rows, columns = (
-                    classes(base, b, base_classes, base_traits),
-                    classes(target, t, target_classes, target_traits),
-                )
+                rows = classes(base, b, base_classes, base_traits)
+                columns = classes(target, t, target_classes, target_traits)
                 both = np.ix_(rows, columns)
                 kept = evidence[both] * (pairs is self.required)
                 if pairs is self.required:

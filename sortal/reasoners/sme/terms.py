@@ -6,12 +6,12 @@ from itertools import pairwise
 from typing import Any
 
 from sortal.cases import Case, Constant, Expression, Term
+from sortal.described import THIS
 from sortal.errors import InputError, unknown
 from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.compiled.compiler import Compiler, declarations
 from sortal.reasoners.compiled.layout import IDLE
 from sortal.reasoners.sme.inferences import Outline
-from sortal.scheme import THIS
 
 
 class Side:

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from sortal.cases import Case, Expression, Vocabulary
+from sortal.described import THIS
 from sortal.kb.readers.reading import Reading
 from sortal.kb.readers.spool import by_column, in_parts
 from sortal.kb.readers.tables.layout import load_table
@@ -27,7 +28,6 @@ from sortal.kb.readers.tables.retyping import retyped
 from sortal.kb.readers.tables.table import Table
 from sortal.kb.store.batches import Batch
 from sortal.progress import log, tracked
-from sortal.scheme import THIS
 
 
 @dataclass

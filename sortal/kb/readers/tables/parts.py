@@ -7,6 +7,7 @@ from itertools import chain, repeat
 from typing import Any
 
 from sortal.cases import Atom, Expression
+from sortal.described import THIS
 from sortal.kb.readers import spool
 from sortal.kb.readers.reading import Reading, folded
 from sortal.kb.readers.spool import Shelf, Spool
@@ -14,7 +15,6 @@ from sortal.kb.readers.tables.column import Column
 from sortal.kb.readers.tables.columns import typed_columns
 from sortal.kb.readers.tables.table import Table
 from sortal.progress import log
-from sortal.scheme import THIS
 
 # Fewer lists than this may all have one length by chance.
 _FEWEST_VECTORS = 5
