@@ -19,6 +19,7 @@ TRUTH = dict.fromkeys(("true", "yes", "y", "t", "present"), True) | dict.fromkey
 SOMETHING = "something"
 
 _CAMEL_CASE = re.compile(r"[a-z]{2,}([A-Z][a-z]+)+")
+_DECIMAL = re.compile(r"\d[\d.]*(?:e[-+]\d+)?")
 
 
 class Wording:
@@ -66,6 +67,15 @@ class Wording:
         """A literal, without its language tag."""
         return " ".join((self.vocabulary.labels.get(text, text) if text[:1] == '"' else text).split())
 
+    def bound(self, predicate: str, text: str) -> str:
+        """A range in its quantity's unit, with a fraction of an hour as a clock shows it."""
+        unit = self.vocabulary[predicate].unit if predicate in self.vocabulary else None
+        if not unit:
+            return text
+        if unit == "h" and "." in text:
+            text = _DECIMAL.sub(lambda number: _clock(float(number[0])), text)
+        return text if f"({unit})" in self.words(predicate) else f"{text} {unit}"
+
     def truth(self, predicate: str, value: str) -> bool | None:
         """What a yes/no value says; None for any other."""
         declared = self.vocabulary.get(predicate)
@@ -97,6 +107,7 @@ class Wording:
                 link = f"has {link.removeprefix('has ')}"
             ends = {"some": "" if is_whole else SOMETHING, "known": "known", "word": f"has “{end}”"}
             value = ends[form] if form in ends else self.words(end) if form == "resource" else self.value(end)
+            value = self.bound(predicate, end) if form == "range" else value
             truth = self.truth(predicate, end) if form == "value" else None
             if truth is not None:
                 link, value = link if truth else denial(link), ""
@@ -141,6 +152,8 @@ class Wording:
             return self.statement(Statement.said_by(fact))
         link = self.words(fact[0])
         terms = [self._term(term, subject, things or {}) for term in fact[1:]]
+        if type(fact[-1]) is Range:
+            terms[-1] = self.bound(fact[0], fact[-1])
         if len(terms) == 2 and _same(fact[1], subject):
             truth = self.truth(fact[0], fact[2]) if type(fact[2]) is Constant else None
             if truth is not None:
@@ -236,6 +249,16 @@ def tightest(facts: Iterable[Expression]) -> list[Expression]:
     for fact in sorted(facts, key=lambda fact: tightness(fact[-1])[1] if type(fact[-1]) is Range else 0):
         kept[(fact[:-1], fact[-1][0]) if type(fact[-1]) is Range else fact] = fact
     return list(kept.values())
+
+
+def _clock(amount: float) -> str:
+    """Hours with their minutes, and seconds if there are any.
+
+    >>> _clock(8.5), _clock(8.01)
+    ('8:30', '8:00:36')
+    """
+    whole, rest = divmod(round(amount * 3600), 3600)
+    return f"{whole}:{rest // 60:02}" + (f":{rest % 60:02}" if rest % 60 else "")
 
 
 def _onward(link: str, lead: str) -> str:

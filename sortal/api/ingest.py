@@ -8,12 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from sortal.api.exclusions import exclude_stored
 from sortal.api.origins import Origins
 from sortal.api.review import rename_from
 from sortal.cases import Case, Predicate, local_name
 from sortal.errors import InputError
 from sortal.kb.files import PathLike
 from sortal.kb.store import Store, inputs, texts
+from sortal.kb.store.contents import Contents, digest
 from sortal.kb.store.sources import source_quads
 from sortal.kb.terms import DEFAULT_COLLECTION, PREFIXES
 from sortal.progress import log, task
@@ -114,6 +116,7 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
         from sortal.api import ingest_rdf
 
         ingest_rdf.replace_editions(store, collection, reading.documents)
+        withdrawn = ingest_rdf.withdraw(store, collection, reading.documents)
     before = store.case_sizes(collection).keys()
     names, from_rdf = set(), set()
     origins = Origins(store, collection, before, reading)
@@ -139,7 +142,9 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
     inputs.put_read_options(store, collection, reading.learned())
     inputs.protect(store, reading.files)
     if reading.documents:
-        ingest_rdf.keep_rdf(store, collection, reading, from_rdf, before)
+        ingest_rdf.keep_rdf(store, collection, reading, from_rdf, before, withdrawn)
+    if before and set(reading.exclude) - set(remembered.exclude):
+        exclude_stored(store, collection, reading, before - names)
     labels = {name: name if name == local_name(name) else reading.vocabulary.label(name) for name in made}
     uses = Counter(labels.values())
     columns = {label if uses[label] == 1 else name: made[name] for name, label in labels.items()}
@@ -196,10 +201,21 @@ def _ingest_text(
         )
         if isinstance(concepts, str | os.PathLike):
             files = [file for file in files if not file.samefile(concepts)]
+    contents = Contents(store, collection)
+
+    def sentences() -> Iterator[str]:
+        for file in files:
+            digests = bytearray()
+            for sentence in spaced(read_sentences(file, language), file):
+                digests += digest(sentence)
+                yield sentence
+            contents.put(file, bytes(digests))
+
     with task("Ingesting text"):
-        total = texts.add_sentences(
-            store, collection, (one for file in files for one in spaced(read_sentences(file, language), file))
-        )
+        total = texts.add_sentences(store, collection, sentences())
+    if withdrawn := contents.withdrawn():
+        texts.drop_sentences(store, collection, lambda sentence: digest(sentence) in withdrawn)
+        log.warning("Removed %s that the files no longer have.", counted(len(withdrawn), "sentence"))
     if paths:
         if not total:
             raise InputError(f"{', '.join(map(str, paths))}: there is no text")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Set
+from functools import cache, partial
 from itertools import chain
 
 from pyoxigraph import BlankNode, Quad
@@ -14,7 +15,9 @@ from sortal.kb.readers.rdf import local_names, read_again
 from sortal.kb.readers.rdf.documents import Document
 from sortal.kb.readers.rdf.local_names import BASE, scope_of
 from sortal.kb.store import Store, inputs, sources, traces
+from sortal.kb.store.contents import Contents, digest, is_next_delivery
 from sortal.kb.store.sources import Edition, bears_on, revise_sources, source_quads
+from sortal.kb.terms import resource
 from sortal.progress import log
 from sortal.wording import counted
 
@@ -63,6 +66,28 @@ def replace_editions(store: Store, collection: str, documents: list[Document]) -
             log.info("Removed %s that the files no longer have in the same form.", counted(len(gone), "case"))
 
 
+def withdraw(store: Store, collection: str, documents: list[Document]) -> set[str]:
+    """Take out the triples that files no longer have. Returns the terms of their subjects and graphs."""
+    contents = Contents(store, collection)
+    stored = cache(lambda: {digest(quad): quad for quad in source_quads(store, collection)})
+
+    def is_next(document: Document, old: Set[bytes], new: Set[bytes]) -> bool:
+        # Deliveries can share most of their triples, as a schema, so only the cases tell.
+        were, are = _topics(filter(None, map(stored().get, old))), _topics(document.quads)
+        cases = {term for term, _ in store.case_subjects(collection).values()}
+        return is_next_delivery(were & cases, are - (were - cases))
+
+    for document in documents:
+        contents.put(document.path, b"".join(map(digest, document.quads)), partial(is_next, document))
+    if outdated := [stored()[one] for one in contents.withdrawn() if one in stored()]:
+        revise_sources(store, collection, (), (), dropped=outdated)
+    return _topics(outdated)
+
+
+def _topics(quads: Iterable[Quad]) -> set[str]:
+    return {str(term) for quad in quads for term in (quad.subject, quad.graph_name)}
+
+
 def _local_names(quads: Iterable[Quad]) -> set[str]:
     return {str(term).strip("<>") for quad in quads for term in quad if scope_of(term)}
 
@@ -90,11 +115,16 @@ def _first_edition(
     return Edition(scope, iri_scope)
 
 
-def keep_rdf(store: Store, collection: str, reading: Reading, names: Set[str], before: Set[str]) -> None:
-    """Store the triples behind the cases of these `names`, and let the cases from `before` gain from them."""
+def keep_rdf(
+    store: Store, collection: str, reading: Reading, names: Set[str], before: Set[str], withdrawn: Set[str]
+) -> None:
+    """Store the triples behind the cases of these `names`, and bring the cases from `before` into line.
+
+    `withdrawn` are the terms that have lost triples.
+    """
     quads = [quad for document in reading.documents for quad in document.quads]
     again = bool(before and reading.remembered.cases_of) and (
-        not names or bears_on(store, collection, quads, names, before - names)
+        not names or withdrawn or bears_on(store, collection, quads, names, before - names)
     )
     if reading.cases_of:
         revise_sources(store, collection, reading.redescribed & (reading.aliases | before), (), quads)
@@ -102,8 +132,33 @@ def keep_rdf(store: Store, collection: str, reading: Reading, names: Set[str], b
         revise_sources(store, collection, names & before, names & before, quads)
     _note_instances(store, collection, reading, names)
     inputs.add_prefixes(store, {k: v for document in reading.documents for k, v in document.prefixes.items()})
-    if again:
-        _read_again(store, collection, reading)
+    instances = _read_again(store, collection, reading) if again else None
+    if withdrawn:
+        _drop_undescribed(store, collection, withdrawn, reading.learned().classes, instances)
+
+
+def _drop_undescribed(
+    store: Store, collection: str, withdrawn: Set[str], classes: Iterable[str], instances: Set[str] | None
+) -> None:
+    """Drop the cases of which nothing is said any more, or that are no longer among the `instances`."""
+    silent, kinds = withdrawn - _topics(source_quads(store, collection)), set(map(resource, classes))
+    if gone := [
+        name
+        for name, (term, kind) in store.case_subjects(collection).items()
+        if (name not in instances if instances is not None and kind in kinds else term in silent)
+    ]:
+        store.drop_cases(collection, gone)
+        log.warning("Removed %s that the files no longer have.", counted(len(gone), "case"))
+
+
+def exclude_rdf(store: Store, collection: str, reading: Reading) -> None:
+    """Take what the reading excludes out of all the stored triples, and out of the cases made of them."""
+    if quads := list(source_quads(store, collection)):
+        again = read_again(quads, inputs.prefixes(store), reading.vocabulary, reading.learned())
+        cases, stored = list(again.cases), store.case_subjects(collection)
+        if excluded := set(quads).difference(again.documents[0].quads):
+            revise_sources(store, collection, (), (), dropped=excluded)
+            store.rewrite_cases(collection, (case for case in cases if case.name in stored))
 
 
 def erase_rdf(store: Store, collection: str, names: Set[str]) -> tuple[set[str], set[str]]:
@@ -132,7 +187,8 @@ def erase_rdf(store: Store, collection: str, names: Set[str]) -> tuple[set[str],
     return traces.terms("\n".join(lines)), changed
 
 
-def _read_again(store: Store, collection: str, reading: Reading) -> None:
+def _read_again(store: Store, collection: str, reading: Reading) -> set[str]:
+    """Returns the names of all the instances."""
     before, quads = store.case_digests(collection), source_quads(store, collection)
     again = read_again(quads, inputs.prefixes(store), reading.vocabulary, reading.learned())
     names = {case.name for case, _ in store.put_cases(again.cases, collection, from_rdf=True)}
@@ -140,6 +196,7 @@ def _read_again(store: Store, collection: str, reading: Reading) -> None:
     store.put_vocabulary(reading.vocabulary)
     changed = store.case_digests(collection).items() - before.items()
     log.info("The earlier instances were read again, which changed %s.", counted(len(changed), "case"))
+    return names
 
 
 def _note_instances(store: Store, collection: str, reading: Reading, names: Set[str]) -> None:

@@ -17,6 +17,9 @@ from sortal.wording import counted
 if TYPE_CHECKING:
     from sortal.kb.readers import Reading
 
+# Fewer equal rows than this, in the same places, can be chance.
+_FEWEST_SAME = 3
+
 
 class Origins:
     """The sources of a collection's cases, as they were before one ingest."""
@@ -32,8 +35,12 @@ class Origins:
         held = [name for name in names if name in self._stored]
         if not held:
             return True
+        cases = cases if path else list(cases)
         owner, *others = set(map(self._owners.get, held))
         own = self._key(path)
+        from_memory = not path and not any(self._marks[key] for key in (owner, *others) if key)
+        if from_memory and self._is_edited(cases, len(held)):
+            return True
         if others or own is not None:
             return not others and own == owner
         if owner is None and path and inputs.was_ingested_from(self._store, path):
@@ -66,6 +73,17 @@ class Origins:
             batches.put_batch(store, collection, key, batch)
             batches.put_marks(store, collection, key, sources.places(store, path))
 
+    def _is_edited(self, cases: Iterable[Case], held: int) -> bool:
+        """Whether most rows of a table in memory are stored under their numbers already."""
+        retyped, same = self._reading.retyped_since(self._vocabulary), set()
+        for case in cases:
+            if case.name in self._stored and _agree(
+                case, self._store.case(case.name, self._collection), retyped
+            ):
+                # Where a table has few different rows, any two batches agree in many places.
+                same.add(case.facts)
+        return len(same) >= max(held // 2 + 1, _FEWEST_SAME)
+
     def _earlier(self, path: Path | None, batch: Batch) -> tuple[int | None, Sequence[str]]:
         """The stored batch that this one is a new version of, if any, and the names of its cases."""
         held = [name for name in batch.names if name in self._stored]
@@ -78,7 +96,7 @@ class Origins:
             return None, ()
         key = self._owners.get(held[0])
         if key is not None:
-            is_same = batch.named_by is None or self._names[key] == list(batch.names)
+            is_same = (path and batch.named_by is None) or self._names[key] == list(batch.names)
             return (key, self._names[key]) if is_same else (None, ())
         # Version 0.1 kept no batches. It named a file's rows stem-1, stem-2 and so on.
         stem, dash, _ = held[0].rpartition("-")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sortal.api import lookup
@@ -12,8 +13,9 @@ from sortal.api.learners import LEARNERS, bcf
 from sortal.cases import Vocabulary
 from sortal.errors import InputError
 from sortal.hierarchy import Decision, Hierarchy, Standing
-from sortal.kb.store import Revision, Store, texts, traces
+from sortal.kb.store import Revision, Store, contents, texts, traces
 from sortal.kb.store.decisions import drop_decisions, put_decisions, read_decisions
+from sortal.kb.store.sources import source_quads
 from sortal.kb.terms import DEFAULT_COLLECTION
 from sortal.progress import log
 from sortal.wording import counted
@@ -64,11 +66,14 @@ def prune(store: Store) -> Pruned:
     """Drop all but the latest revision of each hierarchy, and every trace of removed cases."""
     before = len(store.revisions()), store.path.stat().st_size
     with store.writing():
-        _drop_labels(store, store.vocabulary().labels)
+        unused = _unused_predicates(store, store.vocabulary())
         last = store.find_revision()
         for revision in _latest(store):
             if LEARNERS[revision.learner].member == "case" and not store.is_withheld(revision):
-                _prune_hierarchy(store, revision)
+                _prune_hierarchy(store, revision, unused)
+        known = store.vocabulary()
+        store.put_vocabulary(Vocabulary((p for p in known.values() if p.name not in unused), known.labels))
+        _drop_labels(store, known.labels)
         _keep_last(store, last)
         kept = [revision for revision in _latest(store) if not store.is_withheld(revision)]
         for hidden in filter(store.is_withheld, _latest(store)):
@@ -79,6 +84,9 @@ def prune(store: Store) -> Pruned:
         texts.keep_models(store, {key for revision in kept for key in _models(store, revision)})
         for record in filter(traces.is_trace, store.record_names()):
             store.delete_record(record)
+        for name in contents.collections(store):
+            kept_statements = chain(source_quads(store, name), texts.sentences(store, name))
+            contents.Contents(store, name).keep_only(kept_statements)
     store.compact()
     store.index = None
     shutil.rmtree(store.cache_path, ignore_errors=True)
@@ -93,10 +101,20 @@ def _latest(store: Store, collection: str | None = None) -> list[Revision]:
     return sorted(revision for revision in latest if collection in (None, revision.collection))
 
 
+def _unused_predicates(store: Store, among: Iterable[str]) -> set[str]:
+    """The RDF classes and properties that nothing has any more. Even a class can tell of its one case."""
+    known = store.vocabulary()
+    named = {name for name in among if name in known and store.iris.predicate(name) == f"<{name}>"}
+    unused = traces.unmentioned(store, named, declarations=False)
+    used = (one for one in known.values() if one.name not in unused)
+    return unused.difference(*((*one.parents, *one.domain, *one.range) for one in used))
+
+
 def _models(store: Store, revision: Revision) -> list[Any]:
     """The keys of the text models that a revision may use. In format 1 the key was its name."""
     own = store.tree(revision, state=True).state.get("model") or revision.name
-    return [own, revision.parameters.get("with_text")]
+    with_text = revision.parameters.get("with_text")
+    return [own, bcf.model_key(store, with_text) if with_text else None]
 
 
 def _remove_cases(store: Store, collection: str, names: set[str]) -> None:
@@ -110,11 +128,11 @@ def _remove_cases(store: Store, collection: str, names: set[str]) -> None:
     store.drop_cases(collection, names)
     had = names.union(*map(traces.values, said))
     _drop_labels(store, had)
+    unused = _unused_predicates(store, had)
 
     def find(texts: Iterable[str]) -> set[str]:
-        return traces.unmentioned(
-            store, had & {part for text in texts for part in (text, *traces.words(text))}
-        )
+        held = had & {part for text in texts for part in (text, *traces.words(text))}
+        return traces.unmentioned(store, held) | (held & unused)
 
     last = store.find_revision()
     for revision in _latest(store, collection):
@@ -139,13 +157,14 @@ def _keep_last(store: Store, last: Revision | None) -> None:
         store.add_hierarchy(store.hierarchy(now), now.run)
 
 
-def _prune_hierarchy(store: Store, revision: Revision) -> None:
+def _prune_hierarchy(store: Store, revision: Revision, unused: set[str]) -> None:
     """Cases also go when a file is ingested again without them, and then their values are not known."""
     cases, tree = store.case_sizes(revision.collection), store.tree(revision, members=True, state=True)
     decided = (names for d in read_decisions(store, revision.name) for names in _named(d))
     gone = set(tree.members).union(*decided) - cases.keys()
     scheme = tree.scheme()
     lost = traces.unmentioned(store, {*scheme.constants, *getattr(scheme, "words", ()), *gone})
+    lost |= unused and unused.intersection(_learned(store.hierarchy(revision, evidence=False)))
     if lost - gone or not lost.isdisjoint(_learned(tree)) or not gone.isdisjoint(tree.members):
         _forget(store, revision, gone, lost.intersection)
     elif gone:
@@ -187,11 +206,19 @@ def _cleaned(hierarchy: Hierarchy, find: Finder) -> Hierarchy:
         if isinstance(value, dict):
             return {key: cleaned(item) for key, item in value.items() if ":" not in key or key not in found}
         if isinstance(value, list):
-            return [cleaned(item) for item in value if not (isinstance(item, str) and item in found)]
+            return [cleaned(item) for item in value if _subject(item) not in found]
         return value
 
     retired = {id: (_without(found, label), heir) for id, (label, heir) in hierarchy.retired.items()}
     return replace(hierarchy, retired=retired, state=hierarchy.state | {"scheme": cleaned(scheme)})
+
+
+def _subject(item: Any) -> str | None:
+    """What an item of a stored scheme is about: a text, or the predicate of a role or of a link."""
+    match item:
+        case str(text) | [str(text), int()] | [[str(text), int()], list()]:
+            return text
+    return None
 
 
 def _learned(hierarchy: Hierarchy) -> Iterator[str]:

@@ -12,8 +12,9 @@ THING = "http://example.org/Thing"
 @pytest.fixture
 def rdf(kb, tmp_path):
     def ingest(text, cases_of=THING):
-        (tmp_path / "data.trig").write_text(f"@prefix : <http://example.org/> .\n{text}")
-        kb.ingest(tmp_path / "data.trig", cases_of=cases_of)
+        path = tmp_path / f"data{abs(hash(text))}.trig"
+        path.write_text(f"@prefix : <http://example.org/> .\n{text}")
+        kb.ingest(path, cases_of=cases_of)
 
     return ingest
 

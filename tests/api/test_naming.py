@@ -113,3 +113,10 @@ def test_an_answer_without_a_usable_name_changes_nothing(three, server):
 def test_what_is_not_a_servers_address_is_refused(three, url):
     with pytest.raises(SortalError, match="address"):
         three.name(url)
+
+
+def test_a_bound_has_its_unit_and_a_time_is_shown_as_on_a_clock(kb, write):
+    rows = [f"{'08:2' if n % 2 else '08:4'}{n % 3}" for n in range(20)]
+    kb.ingest(write("shifts.csv", "id,start\n" + "".join(f"s{n},{row}\n" for n, row in enumerate(rows))))
+    kb.cluster(2)
+    assert {row.label.partition("start ")[2] for row in kb.tree() if row.natural} == {"< 8:30 h", "≥ 8:30 h"}

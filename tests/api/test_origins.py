@@ -7,7 +7,7 @@ import pytest
 
 from sortal import KnowledgeBase
 from sortal.errors import InputError
-from sortal.kb.store import batches
+from sortal.kb.store import batches, texts
 
 
 @pytest.fixture
@@ -149,3 +149,90 @@ def test_neither_removed_rows_nor_excluded_fields_are_kept(kb):
     kb.remove("1")
     (batch,) = batches.parts(kb.store, "default")
     assert batch.cells == {"id": ["2"], "tel": ["02"], "at": [{}]}
+
+
+def test_an_edited_dataframe_replaces_its_rows(kb):
+    frame = pd.DataFrame({"kg": [0.5, 1.5, 2.5, 3.5, 4.5, 5.5]})
+    kb.ingest(frame)
+    frame.loc[2, "kg"] = 9.5
+    for edited in (frame, frame[frame.kg > 1], frame):
+        kb.ingest(edited)
+        assert weights(kb) == [0, 1, 3, 4, 5, 9]
+    kb.ingest(pd.concat([frame, pd.DataFrame({"kg": [7.5]})], ignore_index=True))
+    assert weights(kb) == [0, 1, 3, 4, 5, 7, 9]
+
+
+def test_batches_that_agree_by_chance_add_up(kb):
+    for numbers in ([1, 1, 2, 2, 1, 2], [1, 1, 2, 2, 1, 1]):
+        kb.ingest(pd.DataFrame({"kg": [n + 0.5 for n in numbers]}))
+    assert len(weights(kb)) == 12
+
+
+def graph(text):
+    return "@prefix : <urn:x:> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> . " + text
+
+
+def names(kb):
+    return sorted(row.case.removeprefix("urn:x:") for row in kb.cases())
+
+
+@pytest.mark.parametrize(
+    ("deleted", "left"),
+    [(":b a :T ; :n 2 . :a :knows :b .", "acs"), (":b a :T .", "acs"), (":S rdfs:subClassOf :T .", "abc")],
+)
+def test_a_graph_that_comes_again_is_read_as_if_it_were_new(kb, write, tmp_path, deleted, left):
+    rest = ":a a :T ; :in :town . :s a :S ; :n 1 ; :in :town . :town :size {} ."
+    whole = [":b a :T .", ":b a :T ; :n 2 . :a :knows :b .", ":S rdfs:subClassOf :T ."]
+    other = write("other.ttl", graph(":c a :T ; :in :town ."))
+    kb.ingest(write("g.ttl", graph(rest.format(5) + " ".join(whole))), other, cases_of="T")
+    kept = [":b :n 2 ." * (deleted == whole[0]), *(one for one in whole if one[:2] != deleted[:2])]
+    kb.ingest(again := write("g.ttl", graph(rest.format(7) + " ".join(kept))))
+    fresh = KnowledgeBase(tmp_path / "fresh.kb")
+    fresh.ingest(again, other, cases_of="T")
+    assert names(kb) == list(left)
+    assert all(set(kb.case(name).facts) == set(fresh.case(name).facts) for name in left)
+    assert [row.n for row in kb.query("SELECT ?n { ?town <urn:x:size> ?n }")] == [7]
+
+
+def test_a_triple_that_another_file_has_too_stays(kb, write):
+    kb.ingest(write("g.ttl", graph(":a a :T . :b a :T .")), write("h.ttl", graph(":b a :T .")), cases_of="T")
+    kb.ingest(write("g.ttl", graph(":a a :T .")))
+    assert names(kb) == ["a", "b"]
+
+
+def test_other_instances_under_an_old_file_name_are_added(kb, write):
+    schema = "".join(f":S{n} rdfs:subClassOf :T . " for n in range(20))
+    for page in ("abcd", "defg", "def"):
+        kb.ingest(write("page.ttl", graph(schema + "".join(f":{n} a :T . " for n in page))), cases_of="T")
+    assert names(kb) == list("abcdef")
+
+
+def test_a_named_graph_that_is_deleted_goes(kb, write):
+    for some in ("abc", "ac"):
+        kb.ingest(write("g.trig", graph("".join(f":{name} {{ :x :on :y }} " for name in some))))
+    assert names(kb) == ["a", "c"]
+
+
+def test_an_edited_text_loses_its_deleted_sentences(kb, write):
+    lines = [f"The cat has {word} legs." for word in ("two", "four", "six", "long", "short")]
+    for some in (lines[:3], lines[:2], lines[3:]):
+        kb.ingest(write("notes.txt", "\n".join(some)))
+    assert set(texts.sentences(kb.store, "default")) == set(lines) - {lines[2]}
+
+
+@pytest.mark.parametrize(
+    ("ending", "text"),
+    [
+        ("csv", "id,dx,kg\n{0},measles,1.5\n"),
+        ("json", '[{{"id": "{0}", "kg": 1.5, "visit": {{"day": 3, "dx": {{"name": "measles"}}}}}}]'),
+        ("ttl", graph(':{0} a :T ; :kg 1.5 ; :dx "measles" . :ward{0} :dx "measles" .')),
+    ],
+)
+def test_a_new_exclusion_holds_for_the_earlier_cases_too(kb, write, ending, text):
+    kind = "T" if ending == "ttl" else None
+    kb.ingest(write(f"a.{ending}", text.format("a")), cases_of=kind)
+    kb.ingest(write(f"b.{ending}", text.format("b")), cases_of=kind, exclude="dx")
+    assert all(1.5 in [fact[-1] for fact in kb.case(name).facts] for name in "ab")
+    assert not [
+        body for (body,) in kb.store.select("SELECT body FROM rows") if b"measles" in kb.store.unpack(body)
+    ]

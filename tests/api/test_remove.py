@@ -133,3 +133,19 @@ def test_prune_keeps_only_the_text_model_in_use(kb, write):
     kb.prune()
     assert len(kb.store.record_names("bcf/")) == 1
     assert kb.predict("it has doors")[0].concept == "bus"
+
+
+def test_prune_leaves_nothing_of_a_hub_with_a_class_and_a_property_of_its_own(kb, write):
+    people = "".join(
+        f":p{n} a :P ; :knows :p{(n * 7 + 1) % 90}{', :zelda' * (n % 9 == 0)} ; :job{n % 3} {n % 7} .\n"
+        for n in range(90)
+    )
+    hub = ':zelda a :P, :ZeldaKind ; :zeldaLink :p3 ; :zeldaCode "x" ; rdfs:comment "zelda is", "zelda was" .'
+    kb.ingest(write("g.ttl", PEOPLE.partition(":zelda a")[0] + people + hub), cases_of="P")
+    kb.generalize()
+    assert "zelda" in str(list(kb.cluster(3).scheme().context.landmarks.values()))
+    kb.remove("zelda")
+    kb.prune()
+    assert stored(kb) == []
+    assert len(kb.members()) == 90
+    assert all(str(kb.explain(row.concept)) for row in kb.tree())

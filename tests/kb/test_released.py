@@ -91,3 +91,15 @@ def test_learning_anew_and_undoing_go_on_from_the_old_review(old):
     assert {row.label: row.concept for row in old.tree("parts")}["My parts"] == before["My parts"]
     assert [old.undo(hierarchy="nearest-merge").action for _ in range(3)] == ["rename", "move", "split"]
     assert "My animals" not in {row.label for row in old.tree("nearest-merge")}
+
+
+def test_a_hierarchy_with_text_keeps_its_model_through_categorize_and_prune(old):
+    revision = old.store.latest("nearest-merge")
+    hierarchy = old.store.hierarchy(revision)
+    hierarchy.parameters["with_text"] = True  # As 0.1.0 noted it, without the model's name.
+    with old.store.writing():
+        old.store.add_hierarchy(hierarchy, revision.run)
+    before = str(old.explain("r1", hierarchy="nearest-merge"))
+    old.categorize(2, name="words", collection="words")
+    old.prune()
+    assert str(old.explain("r1", hierarchy="nearest-merge")) == before

@@ -196,15 +196,20 @@ def latest_model(store: Store) -> str:
     return _key(store, text_revision(store, None))
 
 
-def adding_feature_types(store: Store, model_key: str | bool) -> Callable[[Case], Case]:
+def model_key(store: Store, with_text: str | bool) -> str:
+    """That of a hierarchy's `with_text`. Format 1 did not note it, and kept each model by its name."""
+    if isinstance(with_text, str):
+        return with_text
+    last_first = [revision.name for revision in store.revisions()[::-1] if revision.learner == LEARNER.name]
+    return next((name for name in last_first if texts.model(store, name)), "")
+
+
+def adding_feature_types(store: Store, with_text: str | bool) -> Callable[[Case], Case]:
     """Gives a case with a fact for each feature type of its label."""
     from sortal.reasoners.bcf.description import feature_types, ties
     from sortal.reasoners.bcf.words import key
 
-    if not isinstance(model_key, str):
-        # Format 1 did not note which model was used.
-        model_key = next((r.name for r in _without_keys(store)[::-1]), "")
-    model = _model(store, model_key)
+    model = _model(store, model_key(store, with_text))
     types, rows = feature_types(model), {term: row for row, term in enumerate(model.terms)}
     known = store.vocabulary()
     vocabulary = Vocabulary([*known.values(), *(Predicate(name, arity=2) for name in TIES)], known.labels)
@@ -222,8 +227,8 @@ def adding_feature_types(store: Store, model_key: str | bool) -> Callable[[Case]
     return joined
 
 
-def with_feature_types(store: Store, model_key: str, cases: Sequence[Case]) -> list[Case]:
-    joined = list(map(adding_feature_types(store, model_key), cases))
+def with_feature_types(store: Store, key: str, cases: Sequence[Case]) -> list[Case]:
+    joined = list(map(adding_feature_types(store, key), cases))
     described = sum(len(new.facts) > len(old.facts) for new, old in zip(joined, cases, strict=True))
     if not described:
         raise InputError("no case has a label that is one of the terms of `sortal categorize`")

@@ -6,7 +6,7 @@ Each file or table in memory is a batch, with one record of its names and others
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -69,6 +69,16 @@ def forget(store: Records, collection: str, names: Collection[str]) -> None:
     for key in keys(store, collection) if gone else ():
         for record in _parts(store, collection, key) if scrub(_record(collection, key)) else ():
             scrub(record)
+
+
+def revise_cells(
+    store: Records, collection: str, revised: Callable[[str, Sequence[Any]], Sequence[Any] | None]
+) -> None:
+    """Give each column other cells, or drop it where there are none. The one with the names stays."""
+    for record in (name for key in keys(store, collection) for name in _parts(store, collection, key)):
+        old = Batch(**store.json(record))
+        cells = {name: one if name == old.named_by else revised(name, one) for name, one in old.cells.items()}
+        _put(store, record, old._replace(cells={name: one for name, one in cells.items() if one is not None}))
 
 
 def marks(store: Records, collection: str, key: int) -> list[str] | None:

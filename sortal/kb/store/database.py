@@ -182,7 +182,7 @@ class Database:
         found = self.select("SELECT value FROM meta WHERE key = ?", key)
         return found[0][0] if found else None
 
-    def set_meta(self, key: str, value: str | int) -> None:
+    def set_meta(self, key: str, value: str | int | bytes) -> None:
         self.execute(
             "INSERT INTO meta VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value",
             key,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import islice
 
 from sortal.kb.store.records import Records
@@ -48,6 +48,14 @@ def add_sentences(store: Records, collection: str, sentences: Iterator[str]) -> 
         store.put_record(f"collection/{collection}/text/{_digest(content)}", content)
         total += len(batch)
     return total
+
+
+def drop_sentences(store: Records, collection: str, is_dropped: Callable[[str], bool]) -> None:
+    for name in _records(store, collection):
+        before = (store.record(name) or b"").decode(errors="replace").split("\n")
+        if len(kept := [sentence for sentence in before if not is_dropped(sentence)]) < len(before):
+            store.delete_record(name)
+            add_sentences(store, collection, iter(kept))
 
 
 def stamp(store: Records, collection: str, terms: list[str]) -> str:

@@ -31,12 +31,13 @@ def values(term: str) -> set[str]:
     return {value, *words(value)}
 
 
-def unmentioned(store: Records, candidates: Iterable[str]) -> set[str]:
-    """Those of some IRIs, texts and words that no case has, and no triple of the user's."""
+def unmentioned(store: Records, candidates: Iterable[str], declarations: bool = True) -> set[str]:
+    """Those of some IRIs, texts and words that no case has, no triple of the user's, and no declaration."""
     left, seen = set(candidates), set[str]()
     with store.reading():
         rows = store.select(
-            "SELECT id FROM rows WHERE kind IN ('source', 'case', 'predicates') ORDER BY kind DESC"
+            "SELECT id FROM rows WHERE kind IN ('source', 'case', ?) ORDER BY kind DESC",
+            "predicates" if declarations else None,
         )
         for (id,) in rows:
             if not left:

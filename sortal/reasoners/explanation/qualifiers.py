@@ -97,6 +97,7 @@ def qualifier(wording: Wording, statement: Statement) -> Qualifier:
     if truth is not None:
         return _flag(link, verb and f"{verb} {noun}".strip(), noun, truth)
     value = wording.words(end) if form == "resource" else wording.value(end)
+    value = wording.bound(step.predicate, end) if form == "range" else value
     if not step.forward:
         return Qualifier("that", f"{value} {verb}" if verb else f"is {with_article(noun)} of {value}")
     return (

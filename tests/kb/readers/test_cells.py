@@ -1,5 +1,6 @@
 """What cells are read as: lists, times, units, identifiers and text, by guess or by the user's word."""
 
+import zipfile
 from datetime import datetime, time, timedelta
 
 import pytest
@@ -173,3 +174,42 @@ def test_merged_cells_times_and_formatted_empty_cells(tmp_path, said):
         "a": ["from this yard", "length this 20.0", "start this 8.5", "team this red", "to this yard"],
         "b": ["length this 30.0", "start this 9.5", "team this red"],
     }
+
+
+def test_merged_cells_of_an_ods_file_go_to_every_row(tmp_path):
+    def cell(text, more=""):
+        return (
+            f'<table:table-cell office:value-type="string" {more}><text:p>{text}</text:p></table:table-cell>'
+        )
+
+    def sheet(name, *rows):
+        rows = "".join(
+            row if row.startswith("<table:table-row") else f"<table:table-row>{row}</table:table-row>"
+            for row in rows
+        )
+        return f'<table:table table:name="{name}">{rows}</table:table>'
+
+    margin, covered = '<table:table-cell table:number-columns-repeated="2"/>', "<table:covered-table-cell/>"
+    cover = sheet("Cover", cell("Notes", 'table:number-rows-spanned="9"'))
+    data = sheet(
+        "Data",
+        f'<table:table-row table:number-rows-repeated="2">{margin}</table:table-row>',
+        margin + cell("id") + cell("shelf"),
+        margin + cell("a") + cell("top", 'table:number-rows-spanned="2"'),
+        margin + cell("b") + covered,
+        margin + cell("c"),
+    )
+    spaces = (
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text")
+    )
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        body = f"<office:body><office:spreadsheet>{cover}{data}</office:spreadsheet></office:body>"
+        book.writestr(
+            "content.xml", f"<office:document-content {' '.join(spaces)}>{body}</office:document-content>"
+        )
+    shelves = {
+        name: [fact[2] for fact in case.facts] for name, case in read_cases(tmp_path / "a.ods").items()
+    }
+    assert shelves == {"a": ["top"], "b": ["top"], "c": []}

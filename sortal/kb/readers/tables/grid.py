@@ -11,6 +11,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.etree import ElementTree
 
 from sortal.errors import InputError, LimitError
 from sortal.kb.readers.files import check_size, placed, read_bytes, stream_text, suffix
@@ -24,6 +25,7 @@ MAX_SHEET_CELLS = 50_000_000
 SAMPLE = 60
 # A cell with content. An empty one is written too if it is formatted, but is never loaded.
 _FILLED = re.compile(rb' r="([A-Z]+)(\d{1,9})"[^<>]*(?<!/)>(?!\s*</(?:\w+:)?c>)')
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 class Grid(NamedTuple):
@@ -84,13 +86,13 @@ def _regularity(text: str, separator: str) -> tuple[int, int]:
 def _workbook(path: Path) -> Grid:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    content, has_merges = io.BytesIO(read_bytes(path)), suffix(path) != ".ods"
+    content, is_ods = io.BytesIO(read_bytes(path)), suffix(path) == ".ods"
     try:
         _check_extent(content, path)
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        loaded = (book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in shown)
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in shown)
         sheets = [sheet for sheet in loaded if sheet.height]
         if not sheets:
             return Grid([], [], "")
@@ -98,8 +100,8 @@ def _workbook(path: Path) -> Grid:
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         rows = [list(map(text_of, row)) for row in sheet.to_python(skip_empty_area=False)]
         # The library does not report those of an .ods file.
-        merged = sheet.merged_cell_ranges if has_merges else []
-    except (CalamineError, zipfile.BadZipFile) as error:
+        merged = _ods_merges(content, sheet.name) if is_ods else sheet.merged_cell_ranges
+    except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError, ValueError) as error:
         raise InputError(f"{path}: cannot be read as a workbook: {error}") from None
     if len(sheets) > 1:
         others = ", ".join(repr(other.name) for other in sheets if other is not sheet)
@@ -108,6 +110,34 @@ def _workbook(path: Path) -> Grid:
     lines = [line for line, row in enumerate(rows, 1) if any(map(str.strip, row))]
     spans = _fill_down(rows, merged, path)
     return Grid([rows[line - 1] for line in lines], lines, "", spans)
+
+
+def _ods_merges(content: io.BytesIO, sheet: str) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    """The first and the last cell of each merged range."""
+    with zipfile.ZipFile(content) as archive:
+        text = archive.read("content.xml")
+    if b"-spanned" not in text:
+        return []
+
+    def count(element: ElementTree.Element, what: str) -> int:
+        return max(int(element.get(f"{_ODS}number-{what}", 1)), 1)
+
+    merged, top = [], 0
+    for _, element in ElementTree.iterparse(io.BytesIO(text)):
+        if element.tag == f"{_ODS}table":
+            if element.get(f"{_ODS}name") == sheet:
+                break
+            merged, top = [], 0
+        elif element.tag == f"{_ODS}table-row":
+            left = 0
+            for cell in element:
+                height, width = count(cell, "rows-spanned"), count(cell, "columns-spanned")
+                if height * width > 1:
+                    merged.append(((top, left), (top + height - 1, left + width - 1)))
+                left += count(cell, "columns-repeated")
+            top += count(element, "rows-repeated")
+            element.clear()
+    return merged
 
 
 def _fill_down(rows: list[list[str]], merged: Any, path: Path) -> list[tuple[int, int, int]]:
