@@ -122,7 +122,7 @@ def _ods_merges(content: io.BytesIO, sheet: str) -> list[tuple[tuple[int, int], 
     def count(element: ElementTree.Element, what: str) -> int:
         return max(int(element.get(f"{_ODS}number-{what}", 1)), 1)
 
-    merged, top = [], 0
+    merged, top = list[tuple[tuple[int, int], tuple[int, int]]](), 0
     for _, element in ElementTree.iterparse(io.BytesIO(text)):
         if element.tag == f"{_ODS}table":
             if element.get(f"{_ODS}name") == sheet:
