@@ -140,6 +140,12 @@ class Vocabulary(Mapping[str, Predicate]):
         """The words for a name: its label, or else its local name."""
         return self.labels[name] if name in self.labels else local_name(name)
 
+    def is_commutative(self, name: str) -> bool:
+        return name in self._predicates and self._predicates[name].commutative
+
+    def is_function(self, name: str) -> bool:
+        return name in self._predicates and self._predicates[name].kind == "function"
+
     def expression(self, fact: Sequence[Any], depth: int = 0) -> Expression:
         """Turn nested lists into a checked expression. A new predicate is declared by its first use."""
         if not isinstance(fact, list | tuple) or not fact or not isinstance(fact[0], str) or not fact[0]:

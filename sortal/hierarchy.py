@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from html import escape
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self
 
 from sortal.cases import Case
 from sortal.scheme import Scheme
 from sortal.statements import Definition, Phrase, Statement
-
-# A learner's name, such as "nearest-merge", "sage" or "bcf".
-Learner: TypeAlias = str
 
 _MOST_DISPLAYED = 150
 
@@ -135,7 +132,7 @@ class Hierarchy:
     are the exception: they have no natural categories, and a case in several has `also_in` entries.
     """
 
-    learner: Learner
+    learner: str
     concepts: dict[str, Concept]
     members: dict[str, Member]
     parameters: dict[str, Any] = field(default_factory=dict)
@@ -178,6 +175,10 @@ class Hierarchy:
             if concept.parent in below:
                 below.add(concept.id)
         return below
+
+    def successor(self, id: str | None) -> str | None:
+        """A concept's own id while it is here, and else that of the one that took its place, if any did."""
+        return id if id in self.concepts else self.retired.get(id or "", ("", None))[1]
 
     def places(self, name: str) -> tuple[Member, ...]:
         """A member's concepts, the main one first."""
@@ -222,27 +223,38 @@ class Hierarchy:
         )
 
     def _repr_html_(self) -> str:
-        """For Jupyter: the largest concepts, open down to the natural categories, which are bold."""
-        # The sort is stable and no concept is larger than its parent, so each one shown has its parent shown.
-        shown = {c.id for c in sorted(self.concepts.values(), key=lambda c: -c.size)[:_MOST_DISPLAYED]}
-        children, categories = self.children(), self.categories()
+        """For Jupyter."""
+        return tree_html(list(self.concepts.values()), repr(self)[1:-1], _MOST_DISPLAYED)
 
-        def branch(id: str) -> str:
-            concept, below = self.concepts[id], [branch(child) for child in children[id] if child in shown]
-            hidden = len(children[id]) - len(below)
-            tag, marks = "b" if concept.natural else "span", "\n".join(item.text for item in concept.defining)
-            line = (
-                f'<{tag} title="{escape(marks)}">{escape(concept.label or id)}</{tag}> <small>size '
-                f"{concept.size:,}, cohesiveness {concept.cohesiveness:.2f}"
-                f"{f', {hidden:,} more below' if hidden else ''}</small>"
-            )
-            if not below:
-                return f'<div style="margin-left:1em">{line}</div>'
-            return (
-                f"<details{'' if categories[id] else ' open'}><summary>{line}</summary>"
-                f'<div style="margin-left:1.2em">{"".join(below)}</div></details>'
-            )
 
-        # The classes keep MathJax from taking a label's dollar signs for a formula.
-        tree = branch(self.root.id) if self.concepts else ""
-        return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(repr(self)[1:-1])}</p>{tree}</div>'
+def tree_html(concepts: Sequence[Concept], title: str, most: int | None = None) -> str:
+    """The largest concepts under the first, open down to the natural categories, which are bold."""
+    # The sort is stable and no concept is larger than its parent, so each one shown has its parent shown.
+    shown = {c.id for c in sorted(concepts, key=lambda c: -c.size)[:most]}
+    children, folded = defaultdict(list), set[str]()
+    for concept in concepts:
+        children[concept.parent].append(concept)
+        if concept.natural or concept.parent in folded:
+            folded.add(concept.id)
+    # None ends a concept's subordinates. A tree may be too deep for recursion.
+    html, waiting = [], list[Concept | None](concepts[:1])
+    while waiting:
+        if (one := waiting.pop()) is None:
+            html.append("</div></details>")
+            continue
+        below = [child for child in children[one.id] if child.id in shown]
+        hidden = len(children[one.id]) - len(below)
+        tag, defining = "b" if one.natural else "span", "\n".join(item.text for item in one.defining)
+        line = (
+            f'<{tag} title="{escape(defining)}">{escape(one.label or one.id)}</{tag}> <small>size '
+            f"{one.size:,}, cohesiveness {one.cohesiveness:.2f}"
+            f"{f', {hidden:,} more below' if hidden else ''}</small>"
+        )
+        if below:
+            state = "" if one.id in folded and html else " open"
+            html.append(f'<details{state}><summary>{line}</summary><div style="margin-left:1.2em">')
+            waiting += [None, *reversed(below)]
+        else:
+            html.append(f'<div style="margin-left:1em">{line}</div>')
+    # The classes keep MathJax from taking a label's dollar signs for a formula.
+    return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(title)}</p>{"".join(html)}</div>'

@@ -1,9 +1,9 @@
-"""What a person means by the name of a case, a concept, a class or a predicate."""
+"""What a person means by the name of a case, a concept, a class or a predicate, and keeping labels apart."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 
 from sortal.cases import local_name
@@ -63,3 +63,18 @@ class Names:
             for spelling in {name, local_name(name), self._label(name)}:
                 spellings[spelling.casefold()].append((name, spelling))
         return spellings
+
+
+def first_free(labels: Iterable[str], taken: dict[str, int]) -> str:
+    """Take the first label that is free in any letter case, or else number it. `taken` has the last numbers.
+
+    >>> first_free(["Cog", "Gear"], {"cog": 1}), first_free(["Cog"], {"cog": 1})
+    ('Gear', 'Cog (2)')
+    """
+    first, *others = labels
+    label = next((one for one in (first, *others) if one.casefold() not in taken), first)
+    while label.casefold() in taken:
+        taken[first.casefold()] += 1
+        label = f"{first} ({taken[first.casefold()]})"
+    taken[label.casefold()] = 1
+    return label

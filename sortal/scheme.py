@@ -6,7 +6,7 @@ import math
 from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from operator import itemgetter
@@ -113,8 +113,9 @@ class Scheme:
 
         types = defaultdict(str, {name: predicate.datatype or "" for name, predicate in declared.items()})
         ordered = {name: list(filter(math.isfinite, found)) for name, found in quantities.items()}
-        serial = {name for name in ordered.keys() - dates if not types[name] and _is_serial(ordered[name])}
-        unique = {name for name, found in values.items() if name not in ordered and _is_unique(found)}
+        untyped = {name: found for name, found in ordered.items() if not types[name] and name not in dates}
+        serial = {name for name, found in untyped.items() if count_off(set(found), len(found))}
+        unique = {name for name, n in values.items() if name not in ordered and are_unique(len(n), n.total())}
         texts = {
             name for name in values if types[name] == "text" or (not types[name] and _is_text(values[name]))
         }
@@ -313,23 +314,19 @@ def _spell(cut: float, is_date: bool) -> str:
     return f"{cut:.15g}"
 
 
-def _is_serial(values: list[float]) -> bool:
-    """Whole numbers that count the cases off."""
-    return (
-        len(values) >= FEWEST_IDENTIFIERS
-        and max(values) - min(values) < 1.25 * len(values)
-        and all(value.is_integer() for value in values)
-        and len(set(values)) == len(values)
-    )
-
-
-def _is_unique(values: Counter[str]) -> bool:
+def are_unique(distinct: int, total: int) -> bool:
     """Hardly any value is shared, so that none can group the cases."""
-    total = values.total()
-    return total >= FEWEST_IDENTIFIERS and len(values) > 0.9 * total
+    return total >= FEWEST_IDENTIFIERS and distinct > 0.9 * total
+
+
+def count_off(distinct: Collection[float], total: int) -> bool:
+    """Whether these distinct numbers, from `total` cases, number them, with a few gaps at most."""
+    is_dense = len(distinct) == total >= FEWEST_IDENTIFIERS and max(distinct) - min(distinct) < 1.25 * total
+    return is_dense and all(number.is_integer() for number in distinct)
 
 
 def _is_text(values: Counter[str]) -> bool:
     """Phrases of many kinds, which are alike by their words rather than as wholes."""
     spaces = sum(count * value.count(" ") for value, count in values.items())
-    return len(values) >= FEWEST_IDENTIFIERS and spaces >= values.total() * (0.5 if _is_unique(values) else 2)
+    fewest_spaces = 0.5 if are_unique(len(values), values.total()) else 2
+    return len(values) >= FEWEST_IDENTIFIERS and spaces >= fewest_spaces * values.total()

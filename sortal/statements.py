@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from sortal.cases import Expression, Resource
+from sortal.cases import Constant, Expression, Resource
 from sortal.described import SOMETHING, Range, Word, followed
 
 Form: TypeAlias = Literal["some", "known", "value", "resource", "class", "range", "word", "pattern"]
@@ -22,6 +22,7 @@ Form: TypeAlias = Literal["some", "known", "value", "resource", "class", "range"
 #   ("join", (functor, place), (functor, place))   two relations that meet in one entity
 Pattern: TypeAlias = tuple[Any, ...]
 ANYTHING: Pattern = ("thing",)
+_FORMS: dict[type, Form] = {Resource: "resource", Range: "range", Word: "word"}
 
 
 class Step(NamedTuple):
@@ -54,8 +55,7 @@ class Statement(NamedTuple):
         path = tuple(Step(*step) for step in steps)
         if end is None:
             return cls(path[:-1], "class", path[-1].predicate)
-        forms: dict[type, Form] = {Resource: "resource", Range: "range", Word: "word"}
-        return cls(path, "some") if end == SOMETHING else cls(path, forms.get(type(end), "value"), str(end))
+        return cls(path, "some") if end == SOMETHING else cls(path, form_of(end), str(end))
 
     def implies(self, other: Statement) -> bool:
         if self.least < other.least or self.path[: len(other.path)] != other.path:
@@ -140,6 +140,10 @@ class Definition(NamedTuple):
         if text and within:
             return f"{_bracketed(cases)} and {f'({text})' if last == 'or' else text}"
         return text or cases
+
+
+def form_of(constant: Constant) -> Form:
+    return _FORMS.get(type(constant), "value")
 
 
 def tightness(bound: str) -> tuple[str, float]:

@@ -1,6 +1,8 @@
-"""The words of free text, by which two titles or descriptions are alike."""
+"""The words for yes and no, and those of free text, by which two titles or descriptions are alike."""
 
 import re
+
+YES_OR_NO = dict.fromkeys(("yes", "y", "true", "t"), True) | dict.fromkeys(("no", "n", "false", "f"), False)
 
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _LANGUAGE_TAG = re.compile(r'"@[\w-]+$')

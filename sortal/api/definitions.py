@@ -41,11 +41,8 @@ def definitions(store: Store, hierarchy: str | int | None = None) -> list[Defini
         for id, concept in tracked("Running the definitions", tree.concepts.items(), len(tree.concepts)):
             definition, _ = terms.measured(tree, id, concept.definitions[0])
             spelled, query = terms.expressions.spell(definition), terms.queries.query(definition)
-            rows.append(
-                DefinitionRow(
-                    iris[id], concept.label, spelled, definition.precision, definition.recall, query
-                )
-            )
+            fit = definition.precision, definition.recall
+            rows.append(DefinitionRow(iris[id], concept.label, spelled, *fit, query))
         return rows
 
 
@@ -79,16 +76,15 @@ class Terms:
         store, collection = self._store, self._collection
         has_others = len(self.data.graphs) > len(self.data.sources)
         stem = store.iris.case(collection, "")[1:-1] if has_others else None
-        return Queries(self.expressions, store.classes(collection), stem, self.wording)
+        return Queries(self.expressions, store.classes(collection), stem)
 
     def measured(self, tree: Hierarchy, id: str, definition: Definition) -> tuple[Definition, set[str]]:
         """A definition with the figures of its query's answer, and that answer."""
         fitting = self._answer(self.queries.query(definition))
         members = set(map(self._term, tree.extension(id)))
         right = len(fitting & members)
-        return Definition(
-            definition.conditions, right / (len(fitting) or 1), right / (len(members) or 1)
-        ), fitting
+        precision, recall = right / (len(fitting) or 1), right / (len(members) or 1)
+        return Definition(definition.conditions, precision, recall), fitting
 
     @cached_property
     def _answer(self) -> Callable[[str], set[str]]:

@@ -1,18 +1,14 @@
-"""Explanations and trees laid out for reading, in a terminal or a notebook."""
+"""Explanations laid out for reading, in a terminal or a notebook."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from sortal.api.explain import CaseExplanation, ConceptExplanation
 from sortal.wording import counted, percent
-
-if TYPE_CHECKING:
-    from sortal.api.hierarchies import ConceptRow
 
 _WORDS_SHOWN = 8
 # For people, each section has a heading, and some have names for their two figures.
@@ -78,29 +74,6 @@ def explanation_html(found: ConceptExplanation | CaseExplanation) -> str:
     for heading, columns, rows in sections(found):
         html += ["<table>", _table_row("th", heading, columns)]
         html += [*(_table_row("td", text, figures) for figures, text in rows), "</table>"]
-    return "".join(html)
-
-
-def tree_html(concepts: Sequence[ConceptRow]) -> str:
-    """The concepts under the first, folded below the natural categories."""
-    children = defaultdict(list)
-    for row in concepts[1:]:
-        children[row.parent].append(row)
-    # None ends a concept's subordinates.
-    html, waiting = [], list["ConceptRow | None"](concepts[:1])
-    while waiting:
-        if (concept := waiting.pop()) is None:
-            html.append("</div></details>")
-            continue
-        label = f"<b>● {escape(concept.label)}</b>" if concept.natural else escape(concept.label)
-        figures = f"{counted(concept.size, 'member')}, cohesiveness {concept.cohesiveness:.2f}"
-        line = f'{label} <span style="opacity: 0.6">{figures}</span>'
-        if below := children[concept.concept]:
-            state = "" if concept.natural and html else " open"
-            html.append(f'<details{state}><summary>{line}</summary><div style="margin-left: 1.5em">')
-            waiting += [None, *reversed(below)]
-        else:
-            html.append(f'<div style="margin-left: 1em">{line}</div>')
     return "".join(html)
 
 

@@ -15,7 +15,7 @@ from sortal.kb.store.decisions import read_decisions
 MOST_WEIGHED = 2000
 MOST_OFFERED = 20
 # How many members, from the most typical to the least, stand for a concept. As many moved cases are compared.
-_WITNESSES = 8
+_REPRESENTATIVES = 8
 
 
 class Doubt(NamedTuple):
@@ -74,16 +74,16 @@ def offers(store: Store, decision: int | None = None, *, hierarchy: str | int | 
         # They come from the category that was left or, for a move within one, from the concept.
         categories = tree.categories()
         origin, target = move.homes[moved[0]][0], tree.members[moved[0]].concept
-        origin = origin if origin in tree.concepts else tree.retired.get(origin, ("", None))[1] or target
+        origin = tree.successor(origin) or target
         origin = origin if categories[origin] in (None, categories[target]) else categories[origin] or origin
         left = set(tree.extension(origin)).difference(tree.extension(target), outdated)
         settled = left.intersection(name for one in made for name in one.cases)
         ranked = sorted(left - settled, key=lambda name: (-tree.members[name].similarity, name))
         if not ranked:
             return []
-        typical = ranked[:: -(-len(ranked) // _WITNESSES)]
+        typical = ranked[:: -(-len(ranked) // _REPRESENTATIVES)]
         others = _least_typical(tree, left.difference(settled, typical))
-        groups = moved[:_WITNESSES], sorted(settled)[:_WITNESSES], typical, others
+        groups = moved[:_REPRESENTATIVES], sorted(settled)[:_REPRESENTATIVES], typical, others
         as_learned = learner.as_learned(store, revision.parameters)
         cases = [list(map(as_learned, store.cases(revision.collection, names))) for names in groups]
 

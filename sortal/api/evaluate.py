@@ -113,7 +113,7 @@ def _prediction(store: Store, revision: Revision, held_out: PathLike | Iterable[
 def _intrusion(
     store: Store, revision: Revision, tree: Hierarchy, target: PathLike | None, sheets: list[PathLike]
 ) -> dict[str, float]:
-    from sortal.kb.questionnaires import read_answers, write_questionnaire
+    from sortal.api.questionnaires import read_answers, write_questionnaire
     from sortal.reasoners.bcf import intrusion
 
     questions = intrusion.questions(tree, bcf.model_of(store, revision))

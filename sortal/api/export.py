@@ -117,7 +117,7 @@ def write_ontology(
 
     with store.reading(), task("Exporting"):
         (tree, axioms), terms = _exported(store, revision, individuals), Terms(store, revision)
-        ontology = Ontology(tree, axioms, terms.expressions, terms.wording)
+        ontology = Ontology(tree, axioms, terms.expressions)
         stated = 0
         for id, concept in tree.concepts.items() if definitions else ():
             for definition in concept.definitions[-1:]:
@@ -184,6 +184,6 @@ def _export_html(store: Store, path: Path, revision: Revision, individuals: Any)
 
 
 def _export_svg(store: Store, path: Path, revision: Revision, individuals: Any) -> None:
-    from sortal.kb.picture import draw
+    from sortal.explorer.picture import draw
 
     draw(_exported(store, revision, individuals)[0] if individuals == "none" else store.tree(revision), path)

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 from sortal.api import lookup, staleness
 from sortal.api.learners import LEARNERS
 from sortal.errors import InputError
-from sortal.hierarchy import Hierarchy
+from sortal.hierarchy import Concept, Hierarchy, tree_html
 from sortal.kb.store import Revision, Store
 from sortal.reasoners.revision import diff as comparing
+from sortal.wording import counted
 
 
 class ConceptRow(NamedTuple):
@@ -29,9 +30,8 @@ class Tree(list[ConceptRow]):
     """Concepts, each after its parent. A notebook draws them as a tree."""
 
     def _repr_html_(self) -> str:
-        from sortal.api.display import tree_html
-
-        return tree_html(self)
+        concepts = [Concept(c.concept, c.parent, c.size, c.cohesiveness, c.natural, c.label) for c in self]
+        return tree_html(concepts, counted(len(self), "concept"))
 
 
 class MemberRow(NamedTuple):

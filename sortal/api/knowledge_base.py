@@ -7,7 +7,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from sortal.api import data, hierarchies, review
+from sortal.api import hierarchies, review
+from sortal.api.cases import case, cases, match, retrieve
 from sortal.api.check import check
 from sortal.api.classify import classify
 from sortal.api.definitions import definitions
@@ -22,7 +23,6 @@ from sortal.api.naming import name
 from sortal.api.profile import profile
 from sortal.api.query import query
 from sortal.api.remove import prune, remove
-from sortal.api.retrieve import match, retrieve
 from sortal.api.rows import rows, to_pandas
 from sortal.api.serve import serve
 from sortal.kb.store import Store
@@ -63,8 +63,8 @@ class KnowledgeBase:
         self.store.close()
 
     ingest = _method(ingest)
-    cases = _method(data.cases)
-    case = _method(data.case)
+    cases = _method(cases)
+    case = _method(case)
     remove = _method(remove)
     prune = _method(prune)
     query = _method(query)

@@ -39,7 +39,7 @@ def concept(store: Store, revision: Revision, name: str) -> str:
     if id in tree.concepts:
         return id
     if id in tree.retired:
-        successor = tree.concepts.get(tree.retired[id][1] or "")
+        successor = tree.concepts.get(tree.successor(id) or "")
         raise InputError(
             f"the concept {name!r} is retired" + (f"; see {successor.label!r}" if successor else "")
         )

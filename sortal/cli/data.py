@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from sortal.api.cases import CaseRow
 from sortal.api.check import REASONER_SECONDS, Check
-from sortal.api.data import CaseRow
 from sortal.api.knowledge_base import KnowledgeBase
 from sortal.api.serve import DEFAULT_PORT, QUERY_SECONDS
 from sortal.cli.common import (

@@ -31,6 +31,11 @@ _MOST_COLUMNS = 12
 TABLE_ROWS = 20
 
 
+def _top(things: str) -> Any:
+    default = f"{TABLE_ROWS} in a table, otherwise all"
+    return typer.Option(metavar="N", help=f"How many {things} to show.", show_default=default)
+
+
 @commands.command()
 def tree(
     concept: Annotated[str | None, typer.Argument(help="Only this concept and those below it.")] = None,
@@ -65,14 +70,7 @@ def members(
 
 @commands.command()
 def profile(
-    top: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N",
-            help="How many features to show.",
-            show_default=f"{TABLE_ROWS} in a table, otherwise all",
-        ),
-    ] = None,
+    top: Annotated[int | None, _top("features")] = None,
     hierarchy: HierarchyOption = None,
     kb: KbOption = DEFAULT_KB,
     format: FormatOption = Format.table,
@@ -173,14 +171,7 @@ def classify(
 @commands.command()
 def predict(
     sentence: Annotated[str, typer.Argument(help="A context, without the term that it is about.")],
-    top: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N",
-            help="How many terms to show.",
-            show_default=f"{TABLE_ROWS} in a table, otherwise all",
-        ),
-    ] = None,
+    top: Annotated[int | None, _top("terms")] = None,
     hierarchy: HierarchyOption = None,
     kb: KbOption = DEFAULT_KB,
     format: FormatOption = Format.table,

@@ -1,1 +1,1 @@
-"""The explorer's page, the data that it shows, and the server with its SPARQL endpoint."""
+"""Showing a hierarchy: the explorer's page and data, its server with a SPARQL endpoint, and a picture."""

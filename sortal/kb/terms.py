@@ -186,6 +186,18 @@ def descriptions(text: str) -> dict[str, dict[str, list[str]]]:
     return found
 
 
+def closure(start: Iterable[Any], step: Callable[[Any], Iterable[Any]]) -> list[Any]:
+    """The start, and all that steps lead to from there."""
+    found = list(dict.fromkeys(start))
+    seen = set(found)
+    for node in found:
+        for other in step(node):
+            if other not in seen:
+                seen.add(other)
+                found.append(other)
+    return found
+
+
 def absolute(text: str, graph: str) -> str:
     """A stored graph with its own IRI written out. No term holds a tab or a line break."""
     text = "\n" + text

@@ -47,7 +47,8 @@ def dendrogram_purity(hierarchy: Hierarchy, labels: Mapping[str, Hashable]) -> f
     for name, member in hierarchy.members.items():
         if name in labels:
             own[member.concept][labels[name]] += 1
-    pairs = _pairs(Counter(labels[name] for name in hierarchy.members if name in labels).values())
+    totals = Counter(labels[name] for name in hierarchy.members if name in labels)
+    pairs = sum(comb(n, 2) for n in totals.values())
     sizes = {id: counts.total() for id, counts in own.items()}
     children = hierarchy.children()
     shares = []
@@ -74,10 +75,6 @@ def score(hierarchy: Hierarchy, labels: Mapping[str, Hashable]) -> dict[str, flo
     placed = {name: member.concept for name, member in hierarchy.members.items() if name in labels}
     found = agreement([labels[name] for name in placed], [natural[id] or id for id in placed.values()])
     return found._asdict() | {"dendrogram_purity": dendrogram_purity(hierarchy, labels)}
-
-
-def _pairs(sizes: Iterable[int]) -> int:
-    return sum(comb(size, 2) for size in sizes)
 
 
 def _numbered(items: Iterable[Hashable]) -> list[int]:

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from sortal.cases import Case
 from sortal.described import NEAR, is_description
-from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import task
 from sortal.reasoners.compiled import CaseArrays
@@ -63,10 +62,6 @@ class Placer:
         workers: Workers | None = None,
         effort: int = EFFORT,
     ):
-        if hierarchy.learner == "bcf":
-            raise InputError(
-                "this hierarchy was learned from text and has no cases; `sortal predict` uses it"
-            )
         self.hierarchy, self.workers, self.effort = hierarchy, workers, effort
         self._load, self._cases = load, cases or {}
         self._loaded = {id: c.generalization for id, c in hierarchy.concepts.items() if c.generalization}

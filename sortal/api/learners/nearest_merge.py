@@ -139,7 +139,7 @@ class NearestMerge(Learner):
 
         state, known = Learning.of(store.tree(revision, state=True)), store.case_sizes(revision.collection)
         given = {name: label for label, names in state.examples.items() for name in names if name in known}
-        settings = revision.parameters | {
+        settings: dict[str, Any] = revision.parameters | {
             "examples": given or None,
             "examples_from_types": bool(state.types and given),
         }

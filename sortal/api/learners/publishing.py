@@ -23,7 +23,7 @@ def publish(
     `updates` is the revision that the result was made from, if it was not learned afresh.
     """
     from sortal.reasoners.revision.identity import scoped
-    from sortal.reasoners.revision.reapplying import succeed
+    from sortal.reasoners.revision.reapplying import reapply
 
     with store.writing():
         last = store.latest(run.name)
@@ -44,7 +44,7 @@ def publish(
             restructured = any(decision.action != "rename" for decision in decisions)
             cases = learner.described(store, run, hierarchy) if restructured else None
             refresh = partial(learner.refresh, store, run, before=hierarchy)
-            hierarchy = succeed(hierarchy, previous, decisions, cases, refresh)
+            hierarchy = reapply(hierarchy, previous, decisions, cases, refresh)
             _warn_of_conflicts(hierarchy, previous, decisions)
             if decisions:
                 put_decisions(store, run.name, decisions)

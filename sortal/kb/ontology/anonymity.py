@@ -29,7 +29,7 @@ def anonymous(hierarchy: Hierarchy, wording: Wording) -> Hierarchy:
         is_personal |= statement.form == "word" and statement.end in in_names
         return is_personal or any(name in hierarchy.members for name in statement.names())
 
-    def veiled(concept: Concept) -> Concept:
+    def without_members(concept: Concept) -> Concept:
         def kept(items: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
             return tuple(item for item in items if not is_revealing(item.statement, concept))
 
@@ -62,5 +62,5 @@ def anonymous(hierarchy: Hierarchy, wording: Wording) -> Hierarchy:
     # Nothing is left to tell what a retired concept's label was made of.
     retired = {id: (nameless(id), successor) for id, (_, successor) in hierarchy.retired.items()}
     return replace(
-        hierarchy, concepts={id: veiled(c) for id, c in hierarchy.concepts.items()}, retired=retired
+        hierarchy, concepts={id: without_members(c) for id, c in hierarchy.concepts.items()}, retired=retired
     )

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import TypeAlias
 
-from sortal.kb.terms import PREFIXES, RDF, RDFS, XSD, Triple, split
+from sortal.kb.terms import PREFIXES, RDF, RDFS, XSD, Triple, closure, split
 
 INSTANCE_OF, SUBCLASS_OF = (f"<http://www.wikidata.org/prop/direct/{id}>" for id in ("P31", "P279"))
 _BUILT_IN = tuple(f"<{PREFIXES[prefix]}" for prefix in ("rdf", "rdfs", "owl", "xsd", "sortal"))
@@ -71,12 +71,7 @@ class Data:
         return sorted({value for text in self.sources.values() for value in ends.findall(text)})
 
     def _superclasses(self, kind: str) -> frozenset[str]:
-        found, pending = {kind}, [kind]
-        while pending:
-            fresh = set(self.said(pending.pop(), RDFS.subClassOf)) - found
-            found |= fresh
-            pending += fresh
-        return frozenset(filter(is_users, found))
+        return frozenset(filter(is_users, closure([kind], lambda below: self.said(below, RDFS.subClassOf))))
 
 
 def is_users(term: str) -> bool:

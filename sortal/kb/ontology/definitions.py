@@ -130,9 +130,9 @@ class Queries:
     `stem` starts the IRIs of the cases that did not come from RDF, if there are any.
     """
 
-    def __init__(self, expressions: Expressions, classes: Sequence[str], stem: str | None, wording: Wording):
+    def __init__(self, expressions: Expressions, classes: Sequence[str], stem: str | None):
         self._expressions, self._data, self._iris = expressions, expressions.data, expressions.iris
-        self._vocabulary, self._numbers = wording.vocabulary, count(1)
+        self._vocabulary, self._numbers = expressions.wording.vocabulary, count(1)
         mentions = self._data.mentions
         kinds = ["a", *[INSTANCE_OF] * mentions(f"\t{INSTANCE_OF}\t")]
         upward = [
@@ -218,7 +218,10 @@ class Queries:
         lines: list[str] = []
         if pattern[0] == "fact" and len(pattern) == 4 and "fact" not in (pattern[2][0], pattern[3][0]):
             nodes, link = [self._term(term, lines) for term in pattern[2:]], self._iris.predicate(pattern[1])
-            lines.insert(0, f"{nodes[0]} {link}{f'|^{link}' * self._is_commutative(pattern[1])} {nodes[1]} .")
+            lines.insert(
+                0,
+                f"{nodes[0]} {link}{f'|^{link}' * self._vocabulary.is_commutative(pattern[1])} {nodes[1]} .",
+            )
         else:
             nodes = [self._term(pattern, lines)]
             lines += [f"[] {SORTAL.fact} {nodes[0]} ."] * (pattern[0] == "fact")
@@ -235,7 +238,11 @@ class Queries:
         else:
             lines.append(f"{node} {SORTAL.functor} {self._iris.predicate(term[1])} .")
             for place, part in enumerate(term[2:], 1):
-                link = self._variable() if self._is_commutative(term[1]) else getattr(SORTAL, f"arg{place}")
+                link = (
+                    self._variable()
+                    if self._vocabulary.is_commutative(term[1])
+                    else getattr(SORTAL, f"arg{place}")
+                )
                 # What is known of a cause may be one of its conjuncts.
                 is_conjunct = part[0] == "fact" and sum(other != ("thing",) for other in term[2:]) == 1
                 within = f"/({'|'.join(getattr(SORTAL, f'arg{n}') for n in range(1, 5))})?" * (
@@ -243,9 +250,6 @@ class Queries:
                 )
                 lines.append(f"{node} {link}{within} {self._term(part, lines)} .")
         return node
-
-    def _is_commutative(self, functor: str) -> bool:
-        return functor in self._vocabulary and self._vocabulary[functor].commutative
 
     def _variable(self) -> str:
         return f"?x{next(self._numbers)}"

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import blake2b
 from urllib.parse import unquote
 
-from sortal.hierarchy import Concept, Evidence, FeatureType, Hierarchy, Learner, Member, Outlier
+from sortal.hierarchy import Concept, Evidence, FeatureType, Hierarchy, Member, Outlier
+from sortal.kb.ontology.expressions import write_list
 from sortal.kb.terms import (
     DCTERMS,
     OWL,
@@ -41,7 +42,7 @@ def restriction(subject: str, predicate: str, filler: str) -> Iterator[Triple]:
 class Axioms:
     """What the knowledge base and the exported ontology both say. `case` gives a case's term."""
 
-    def __init__(self, learner: Learner, iris: Iris, case: Callable[[str], str]):
+    def __init__(self, learner: str, iris: Iris, case: Callable[[str], str]):
         self.learner, self.iris, self._case = learner, iris, case
         self.concepts = Memo(lambda id: iris.concept(learner, id))
         # What is categorized from text is a kind of thing, not a thing.
@@ -58,10 +59,9 @@ class Axioms:
         above = sorted(above)
         if len(above) > 1:
             union = "_:union" + blake2b("".join(above).encode(), digest_size=10).hexdigest()
-            cells = [*(f"{union}n{place}" for place in range(len(above))), RDF.nil]
-            yield from ((union, RDF.type, OWL.Class), (union, OWL.unionOf, cells[0]))
-            for cell, kind, rest in zip(cells, above, cells[1:], strict=False):
-                yield from ((cell, RDF.first, kind), (cell, RDF.rest, rest))
+            listed: list[Triple] = []
+            yield from ((union, RDF.type, OWL.Class), (union, OWL.unionOf, write_list(above, union, listed)))
+            yield from listed
             above = [union]
         for id, concept in hierarchy.concepts.items():
             term = self.concepts[id]
@@ -183,7 +183,7 @@ def _listed(
 
 
 class HierarchyReader:
-    def __init__(self, learner: Learner, iris: Iris):
+    def __init__(self, learner: str, iris: Iris):
         self.learner, self.iris = learner, iris
         self._ids = Memo(lambda term: iris.concept_id(learner, term))
 

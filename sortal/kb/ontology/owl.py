@@ -36,7 +36,7 @@ from sortal.kb.terms import (
     spelling,
     split,
 )
-from sortal.wording import Wording, percent
+from sortal.wording import percent
 
 Individuals: TypeAlias = Literal["all", "typical", "none"]
 
@@ -73,8 +73,8 @@ def named_members(hierarchy: Hierarchy, individuals: Individuals) -> set[str]:
 class Ontology:
     """Only what is true of every member is an axiom. The rest of the evidence is in annotations."""
 
-    def __init__(self, hierarchy: Hierarchy, axioms: Axioms, expressions: Expressions, wording: Wording):
-        self.hierarchy, self.axioms, self.expressions, self.wording = hierarchy, axioms, expressions, wording
+    def __init__(self, hierarchy: Hierarchy, axioms: Axioms, expressions: Expressions):
+        self.hierarchy, self.axioms, self.expressions = hierarchy, axioms, expressions
         self._data, self._declarations = expressions.data, Declarations(expressions.data)
         # Each concept's instances: its members, and whatever else a stated definition takes in.
         self._instances: dict[str, set[str]] = {id: set() for id in hierarchy.concepts}
@@ -172,7 +172,7 @@ class Ontology:
 
     def _evidence(self, concept: Concept) -> Iterator[Triple]:
         term = self.axioms.concepts[concept.id]
-        name = self.wording.member
+        name = self.expressions.wording.member
         types = self.hierarchy.feature_types
         yield term, SORTAL.cohesiveness, f'"{concept.cohesiveness:.3f}"^^{XSD.decimal}'
         notes = {
@@ -220,7 +220,7 @@ class Ontology:
                 triples = [(term, predicate, value) for _, predicate, value in triples]
                 triples += [
                     (term, RDF.type, OWL.NamedIndividual),
-                    (term, RDFS.label, literal(self.wording.member(name))),
+                    (term, RDFS.label, literal(self.expressions.wording.member(name))),
                 ]
             yield from triples
 
@@ -231,7 +231,7 @@ class Ontology:
             if p == RDF.type and s[0] == "<" and not is_users(o)
         }
         kinds = {term: kind for term, kind in kinds.items() if kind not in (OWL.Ontology, RDFS.Datatype)}
-        label = self.wording.vocabulary.label
+        label = self.expressions.wording.vocabulary.label
         names = {term: label(self.axioms.iris.predicate_name(term)) for term in kinds}
         names |= {s: spelling(o) for s, p, o in triples if p == RDFS.label}
         names |= {

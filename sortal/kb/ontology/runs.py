@@ -8,14 +8,13 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from sortal import __version__
-from sortal.hierarchy import Learner
 from sortal.kb.terms import PROV, RDF, RDFS, SORTAL, Iris, Triple, descriptions, literal, spelling
 
 
 class Run(NamedTuple):
     """A learner at work. It has seen every write up to the knowledge base's `as_of`th."""
 
-    learner: Learner
+    learner: str
     name: str
     collection: str
     as_of: int
@@ -27,7 +26,7 @@ class Revision(NamedTuple):
 
     number: int
     name: str
-    learner: Learner
+    learner: str
     collection: str
     as_of: int
     started: datetime

@@ -11,7 +11,7 @@ from zlib import crc32
 
 from sortal.cases import Case
 from sortal.errors import InputError, UnknownNameError, unknown
-from sortal.hierarchy import Hierarchy, Learner, Member
+from sortal.hierarchy import Hierarchy, Member
 from sortal.kb.graphs import GraphReader, GraphWriter
 from sortal.kb.ontology.hierarchies import HierarchyReader, HierarchyWriter
 from sortal.kb.ontology.runs import Revision, Run, read_run, run_triples
@@ -39,7 +39,7 @@ class Changes(NamedTuple):
 class Revisions(Collections):
     _last_places: tuple[object, dict[str, tuple[Member, ...]]] = None, {}
 
-    def begin(self, learner: Learner, name: str | None = None, collection: str | None = None) -> Run:
+    def begin(self, learner: str, name: str | None = None, collection: str | None = None) -> Run:
         """Call before reading the input. No lock is held: what arrives meanwhile is left to an update."""
         with self.reading():
             # Text is kept in records, so which collections have cases says nothing of it.

@@ -1,12 +1,12 @@
 """What a model says of any group of terms: its feature types, its words, a label and examples."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import chain, combinations, count, zip_longest
+from itertools import chain, combinations, zip_longest
 
 import numpy as np
 
 from sortal.hierarchy import Evidence, FeatureType, Hierarchy, Member
+from sortal.names import first_free
 from sortal.reasoners.bcf.model import Model
 
 TYPE_WORDS, TYPE_LABEL_WORDS = 10, 3
@@ -22,7 +22,7 @@ def describe(hierarchy: Hierarchy, model: Model) -> None:
     for name, member in hierarchy.members.items():
         for concept in hierarchy.lineage(member.concept):
             names[concept.id].append(name)
-    children, natural, taken = hierarchy.children(), hierarchy.categories(), set[str]()
+    children, natural, taken = hierarchy.children(), hierarchy.categories(), dict[str, int]()
     hierarchy.feature_types = feature_types(model)
     for id, concept in reversed(hierarchy.concepts.items()):
         concept.size = len(names[id])
@@ -61,7 +61,7 @@ def describe(hierarchy: Hierarchy, model: Model) -> None:
 
 def feature_types(model: Model) -> dict[str, FeatureType]:
     """The types that have any words, each labelled with its first few."""
-    found, taken, totals = {}, set[str](), model.emitted.sum(axis=0)
+    found, taken, totals = {}, dict[str, int](), model.emitted.sum(axis=0)
     for number, top in enumerate(model.top_words(TYPE_WORDS)):
         if len(top):
             words = [model.lemmas[row] for row in top]
@@ -134,25 +134,18 @@ def _cosines(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return vectors @ centre / max(float(np.linalg.norm(centre)), 1e-9)
 
 
-def _name(terms: list[str], taken: set[str]) -> str:
+def _name(terms: list[str], taken: dict[str, int]) -> str:
     """A few typical terms: the first that fit in a label, and that no other concept is named by."""
     groups = (group for n in range(LABEL_TERMS, 1, -1) for group in combinations(terms[:SHOWN], n))
     short = (label for label in map(", ".join, groups) if len(label) <= LONGEST_LABEL)
     # The term itself is a class, and has its own name for a label.
-    return _first_free(chain(short, (f"{term} and the like" for term in terms)), taken)
+    return first_free(chain(short, (f"{term} and the like" for term in terms)), taken)
 
 
-def _type_label(words: list[str], taken: set[str]) -> str:
+def _type_label(words: list[str], taken: dict[str, int]) -> str:
     """The first few words, and more where another label has those."""
     lengths = range(TYPE_LABEL_WORDS, max(TYPE_LABEL_WORDS, len(words)) + 1)
-    return _first_free(("/".join(words[:n]) for n in lengths), taken)
-
-
-def _first_free(labels: Iterable[str], taken: set[str]) -> str:
-    labels = list(labels)
-    numbered = (f"{labels[0]} ({n})" for n in count(2))
-    taken.add(label := next(label for label in chain(labels, numbered) if label not in taken))
-    return label
+    return first_free(("/".join(words[:n]) for n in lengths), taken)
 
 
 def _rounded(share: float | np.ndarray) -> float:

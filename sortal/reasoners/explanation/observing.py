@@ -9,15 +9,14 @@ from functools import cache, lru_cache
 from itertools import chain, combinations, product
 from typing import Any
 
-from sortal.cases import Case, Constant, Expression, Resource, Vocabulary
-from sortal.described import NEAR, SOMETHING, THIS, Range, Word, is_description
-from sortal.statements import ANYTHING, Form, Pattern, Statement, Step
+from sortal.cases import Case, Expression, Resource, Vocabulary
+from sortal.described import NEAR, SOMETHING, THIS, is_description
+from sortal.statements import ANYTHING, Pattern, Statement, Step, form_of
 
 # The counts that a statement may give: "3+ cubes" says that a case has at least three.
 TALLIES = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
 # The patterns of one fact multiply with its entities' attributes. Past this many, fewer are combined.
 MOST_PATTERNS = 256
-_FORMS: dict[type, Form] = {Resource: "resource", Range: "range", Word: "word"}
 
 
 class Observer:
@@ -98,7 +97,7 @@ class Observer:
         path = (Step(str(functor), forward),)
         said = [] if functor == NEAR else [Statement(path, "some" if _is_node(end) else "known")]
         if type(end) is not str and end != SOMETHING:
-            said.append(Statement(path, _form(end), str(end)))
+            said.append(Statement(path, form_of(end), str(end)))
         return tuple(map(self._number, said))
 
     def _summary(self, fact: Expression) -> tuple[int, ...]:
@@ -157,7 +156,9 @@ class Observer:
             if Expression in map(type, fact):
                 yield from self._relations(None, (self._skeleton(fact),))
             elif not _is_attribute(fact):
-                terms = (things.get(t, ANYTHING) if type(t) is str else (_form(t), str(t)) for t in fact[1:])
+                terms = (
+                    things.get(t, ANYTHING) if type(t) is str else (form_of(t), str(t)) for t in fact[1:]
+                )
                 yield from self._relations(fact[0], tuple(terms))
                 for place in (1, 2) if len(fact) == 3 else ():
                     if type(fact[place]) is str and fact[place] not in things:
@@ -190,27 +191,24 @@ class Observer:
         yield from (nested, bare)
         # What relatives share may be one conjunct of a cause.
         for place, term in enumerate(bare[2:]):
-            for conjunct in term[2:] if term[0] == "fact" and self._is_commutative(term[1]) else ():
+            for conjunct in term[2:] if term[0] == "fact" and self.vocabulary.is_commutative(term[1]) else ():
                 if conjunct[0] == "fact":
                     yield (*bare[:2], *[conjunct if i == place else ANYTHING for i in range(len(bare) - 2)])
 
     def _skeleton(self, term: Any) -> Pattern:
         if type(term) is Expression:
             return self._fact(term[0], [self._skeleton(part) for part in term[1:]])
-        return ANYTHING if type(term) is str else (_form(term), str(term))
+        return ANYTHING if type(term) is str else (form_of(term), str(term))
 
     def _without_functions(self, pattern: Pattern) -> Pattern:
         if pattern[0] != "fact":
             return pattern
-        if pattern[1] in self.vocabulary and self.vocabulary[pattern[1]].kind == "function":
+        if self.vocabulary.is_function(pattern[1]):
             return ANYTHING
         return self._fact(pattern[1], [self._without_functions(part) for part in pattern[2:]])
 
     def _fact(self, functor: str, terms: Sequence[Pattern]) -> Pattern:
-        return ("fact", functor, *(sorted(terms) if self._is_commutative(functor) else terms))
-
-    def _is_commutative(self, functor: str) -> bool:
-        return functor in self.vocabulary and self.vocabulary[functor].commutative
+        return ("fact", functor, *(sorted(terms) if self.vocabulary.is_commutative(functor) else terms))
 
 
 def _descriptions(thing: Pattern, most: int) -> list[Pattern]:
@@ -218,10 +216,6 @@ def _descriptions(thing: Pattern, most: int) -> list[Pattern]:
     names = thing[1:]
     sizes = range((most if len(names) ** 2 <= MOST_PATTERNS else min(most, 1)) + 1)
     return [("thing", *some) for size in sizes for some in combinations(names, size)]
-
-
-def _form(constant: Constant) -> Form:
-    return _FORMS.get(type(constant), "value")
 
 
 def _is_attribute(fact: Expression) -> bool:

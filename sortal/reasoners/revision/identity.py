@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import partial
 
 from sortal.hierarchy import Concept, Hierarchy, Member
+from sortal.names import first_free
 
 # Where a natural category and a concept just above or below it are both close, the category follows on.
 _SAME_STANDING = 0.2
@@ -113,11 +114,11 @@ def _renamed(hierarchy: Hierarchy, ids: Mapping[str, str]) -> Hierarchy:
 def retire(hierarchy: Hierarchy, previous: Hierarchy) -> None:
     """Record the concepts that are gone, each with the living one that is most like it."""
     gone = previous.concepts.keys() - hierarchy.concepts.keys()
-    heirs: dict[str, tuple[float, str]] = {}
+    nearest: dict[str, tuple[float, str]] = {}
     for new, old, jaccard in Overlap(hierarchy, previous) if gone else ():
         if old in gone:
-            heirs[old] = max(heirs.get(old, (0.0, "")), (jaccard, new))
-    successors = {id: id for id in hierarchy.concepts} | {old: new for old, (_, new) in heirs.items()}
+            nearest[old] = max(nearest.get(old, (0.0, "")), (jaccard, new))
+    successors = {id: id for id in hierarchy.concepts} | {old: new for old, (_, new) in nearest.items()}
     retired = previous.retired | {id: (previous.concepts[id].label, id) for id in gone}
     hierarchy.retired = {
         id: (label, successors.get(successor or ""))
@@ -165,11 +166,7 @@ def make_unique(concepts: Iterable[Concept]) -> None:
     """Number the labels that an earlier concept has already."""
     taken: dict[str, int] = {}
     for concept in concepts:
-        label = concept.label
-        while concept.label.casefold() in taken:
-            taken[label.casefold()] += 1
-            concept.label = f"{label} ({taken[label.casefold()]})"
-        taken[concept.label.casefold()] = 1
+        concept.label = first_free([concept.label], taken)
 
 
 def fresh_id(content: str, used: Container[str]) -> str:

@@ -22,7 +22,7 @@ SAME_CONCEPT_JACCARD = 0.9
 _MOST_COMPARED = 20
 
 
-def succeed(
+def reapply(
     hierarchy: Hierarchy,
     previous: Hierarchy,
     decisions: Sequence[Decision],

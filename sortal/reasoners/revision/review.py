@@ -12,8 +12,9 @@ from sortal.reasoners.revision.editor import Editor
 from sortal.reasoners.revision.identity import make_unique, retire
 
 LONGEST_NAME = 200
-# A name whose concept is gone passes to one that has at least this Jaccard index with its members.
-HEIR = 0.7
+# A name whose concept is gone passes to one that has at least this Jaccard index with its members. Any
+# lower, and a person's name would land on a concept that it is not true of.
+SUCCESSOR_JACCARD = 0.7
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -41,7 +42,7 @@ def rename(
 
 def unname(hierarchy: Hierarchy, decision: Decision, others: Iterable[Decision]) -> None:
     """Undo a renaming."""
-    if id := _bearer(hierarchy, decision):
+    if id := _renamed_concept(hierarchy, decision):
         hierarchy.concepts[id].label = Standing(*decision.standings[id]).label
     apply_names(hierarchy, others)
 
@@ -52,14 +53,17 @@ def apply_names(hierarchy: Hierarchy, decisions: Iterable[Decision], learned: bo
     renames = sorted((d for d in decisions if d.action == "rename"), key=lambda decision: not decision.model)
     for concept in hierarchy.concepts.values():
         concept.named_by = concept.comment = ""
-    bearers, names = {_bearer(hierarchy, d) for d in renames}, {decision.label for decision in renames}
+    renamed, names = (
+        {_renamed_concept(hierarchy, d) for d in renames},
+        {decision.label for decision in renames},
+    )
     standings = {id: _standing(concept) for id, concept in hierarchy.concepts.items()}
     named = set()
     for decision in renames:
-        id = _bearer(hierarchy, decision)
+        id = _renamed_concept(hierarchy, decision)
         if id is None:
-            id = _heir(hierarchy, decision.members[decision.concepts[0]])
-            if id is None or id in bearers:
+            id = _most_alike(hierarchy, decision.members[decision.concepts[0]])
+            if id is None or id in renamed:
                 continue
             decision.concepts.append(id)
             decision.standings[id] = standings[id]
@@ -124,11 +128,8 @@ def split(hierarchy: Hierarchy, id: str, parts: Sequence[set[str]]) -> tuple[Hie
 def move_cases(hierarchy: Hierarchy, names: Sequence[str], id: str) -> tuple[Hierarchy, Decision]:
     """Moving a case to where it is already pins it there."""
     if hierarchy.categories()[id] is None:
-        below = [
-            c.id
-            for c in hierarchy.concepts.values()
-            if c.natural and hierarchy.concepts[id] in hierarchy.lineage(c.id)
-        ]
+        inside = hierarchy.subtree(id)
+        below = [c.id for c in hierarchy.concepts.values() if c.natural and c.id in inside]
         raise InputError(
             f"{_labels(hierarchy, [id])} is above the natural categories; "
             f"move the case into one of them, such as {_labels(hierarchy, below[:3], ' or ')}"
@@ -138,13 +139,7 @@ def move_cases(hierarchy: Hierarchy, names: Sequence[str], id: str) -> tuple[Hie
     editor.wanted.add(id)
     origins = sorted({hierarchy.members[name].concept for name in names})
     what = repr(names[0]) + (f" and {len(names) - 1:,} more" if names[1:] else "")
-    way = (
-        "stays in"
-        if origins == [id]
-        else f"from {_labels(hierarchy, origins)} to"
-        if not origins[1:]
-        else "to"
-    )
+    way = "to" if origins[1:] else "stays in" if origins == [id] else f"from {_labels(hierarchy, origins)} to"
     decision = Decision("move", f"{what} {way} {_labels(hierarchy, [id])}", [id], cases=list(names))
     return _decided(hierarchy, editor, decision)
 
@@ -172,12 +167,12 @@ def undo(hierarchy: Hierarchy, decision: Decision) -> Hierarchy:
         tree.concepts[id] = Concept(id, hierarchy.root.id, 0, 1.0, label=standings[id].label)
     for id, (parent, natural, _) in standings.items():
         if id in tree.concepts:
-            parent = parent if parent in tree.concepts else hierarchy.retired.get(parent or "", ("", None))[1]
+            parent = tree.successor(parent)
             if parent is not None and not editor.is_under(parent, id):
                 editor.attach([id], parent)
             tree.concepts[id].natural = natural
     for name, (before, after) in decision.homes.items():
-        home = before if before in tree.concepts else hierarchy.retired.get(before, ("", None))[1]
+        home = tree.successor(before)
         if (
             home
             and name in tree.members
@@ -203,12 +198,12 @@ def lapse(hierarchy: Hierarchy, decision: Decision, later: Sequence[Decision] = 
     concepts, first = hierarchy.concepts, decision.concepts[0]
     subjects = set(decision.cases) or set(decision.concepts[decision.action == "move" :])
     if decision.action == "rename":
-        bearer = _bearer(hierarchy, decision)
-        fault = "its concept is gone" if bearer is None else ""
-        if bearer and concepts[bearer].label != decision.label:
-            fault = f"its concept is now called {concepts[bearer].label!r}"
+        id = _renamed_concept(hierarchy, decision)
+        fault = "its concept is gone" if id is None else ""
+        if id and concepts[id].label != decision.label:
+            fault = f"its concept is now called {concepts[id].label!r}"
     elif decision.cases:
-        home = first if first in concepts else hierarchy.retired.get(first, ("", None))[1]
+        home = hierarchy.successor(first)
         present = [name for name in decision.cases if name in hierarchy.members]
         if not present:
             return "its case is no longer in the hierarchy"
@@ -252,12 +247,12 @@ def _decided(before: Hierarchy, editor: Editor, decision: Decision) -> tuple[Hie
     return after, decision
 
 
-def _bearer(hierarchy: Hierarchy, decision: Decision) -> str | None:
-    """The concept that was renamed or, while that is gone, the first of its heirs that is there."""
+def _renamed_concept(hierarchy: Hierarchy, decision: Decision) -> str | None:
+    """The concept that was renamed or, while that is gone, the first of its successors that is there."""
     return next((id for id in decision.concepts if id in hierarchy.concepts), None)
 
 
-def _heir(hierarchy: Hierarchy, names: Iterable[str]) -> str | None:
+def _most_alike(hierarchy: Hierarchy, names: Iterable[str]) -> str | None:
     present = [name for name in names if name in hierarchy.members]
     shared = hierarchy.sizes(present).items()
     fits = (
@@ -266,7 +261,7 @@ def _heir(hierarchy: Hierarchy, names: Iterable[str]) -> str | None:
         if n and id != hierarchy.root.id
     )
     fit, id = max(fits, default=(0.0, None))
-    return id if fit >= HEIR else None
+    return id if fit >= SUCCESSOR_JACCARD else None
 
 
 def _lineage(hierarchy: Hierarchy, name: str) -> list[str]:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sortal.errors import InputError
 from sortal.hierarchy import Decision
 from sortal.reasoners.revision import review
-from sortal.reasoners.revision.reapplying import succeed
+from sortal.reasoners.revision.reapplying import reapply
 from tests.trees import assert_sound, groups, tree, trees
 
 
@@ -19,7 +19,7 @@ def animals():
 
 
 def rebuilt(learned, previous, *decisions):
-    return succeed(learned, previous, decisions, None, lambda edited: edited)
+    return reapply(learned, previous, decisions, None, lambda edited: edited)
 
 
 def test_merge_retires_the_others(animals):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sortal.cases import Atom, Constant, Resource, Vocabulary
-from sortal.kb.readers.rdf.graph import Graph, closure
+from sortal.kb.readers.rdf.graph import Graph
 from sortal.kb.readers.rdf.terms import (
     OWL,
     RDF,
@@ -17,6 +17,7 @@ from sortal.kb.readers.rdf.terms import (
     WIKIDATA_PROPERTIES,
     is_builtin,
 )
+from sortal.kb.terms import closure
 
 _LONGEST_UNION = 10_000
 # Said of a class, these describe the class and not its instances.

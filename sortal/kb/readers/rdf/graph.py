@@ -24,6 +24,7 @@ from sortal.kb.readers.rdf.terms import (
     is_bookkeeping,
     value_of,
 )
+from sortal.kb.terms import closure
 
 # For each node and property, the nodes or values at the other end.
 Edges: TypeAlias = dict[Resource, dict[str, list[Any]]]
@@ -227,15 +228,3 @@ def _language(text: Literal) -> tuple[int, str]:
     """Sorts English first, then no language, then the others."""
     language = text.language or ""
     return 0 if language.split("-")[0] == "en" else 2 if language else 1, language
-
-
-def closure(start: Iterable[Any], step: Callable[[Any], Iterable[Any]]) -> list[Any]:
-    """The start, and all that steps lead to from there."""
-    found = list(dict.fromkeys(start))
-    seen = set(found)
-    for node in found:
-        for other in step(node):
-            if other not in seen:
-                seen.add(other)
-                found.append(other)
-    return found

@@ -10,8 +10,9 @@ from pyoxigraph import NamedNode, Quad
 
 from sortal.cases import Vocabulary, local_name
 from sortal.hierarchy import Concept, Hierarchy, Member
-from sortal.kb.readers.rdf.graph import Graph, Terms, closure
+from sortal.kb.readers.rdf.graph import Graph, Terms
 from sortal.kb.readers.rdf.terms import INSTANCE_OF, OWL, RDFS, SKOS, SUBCLASS_OF, THING, TYPE
+from sortal.kb.terms import closure
 
 _UPWARD = (TYPE, RDFS + "subClassOf", SKOS + "broader", INSTANCE_OF, SUBCLASS_OF)
 _BUILT_IN = (OWL, RDFS, SKOS, "urn:sortal:vocabulary#")

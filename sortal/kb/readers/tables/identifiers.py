@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-# With fewer values than this, all being different is no sign of an identifier.
-FEWEST_IDENTIFIERS = 20
+from sortal.scheme import FEWEST_IDENTIFIERS, are_unique, count_off
+
 # Headers such as "Order ID", "customer_id" and "storeId".
 IDENTIFIER = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[dD]$")
 _NUMBERED = r"(number|num|no|nr|#)\.?"
@@ -16,11 +16,6 @@ _CODE = re.compile(
 _SERIAL = re.compile(rf"(^| )({_NUMBERED}|index|row|key|ref|serial|unnamed: 0)$")
 _TIME = re.compile(r"(^| )(year|age|month|week|day|hour)s?( |$)")
 _YEARS = range(1500, 2200)
-
-
-def are_unique(distinct: int, total: int) -> bool:
-    """Hardly any value is shared, so that none can group the cases."""
-    return total >= FEWEST_IDENTIFIERS and distinct > 0.9 * total
 
 
 def are_codes(header: str, numbers: Collection[float], total: int, by_header: bool = False) -> bool:
@@ -37,8 +32,7 @@ def are_codes(header: str, numbers: Collection[float], total: int, by_header: bo
         return True
     low, high = min(numbers), max(numbers)
     is_time = _TIME.search(words) or (int(low) in _YEARS and int(high) in _YEARS)
-    # Numbers that count the rows off, with a few gaps at most.
-    return not by_header and not is_time and len(numbers) == total and high - low < 1.25 * total
+    return not by_header and not is_time and count_off(numbers, total)
 
 
 def kind_of_words(texts: Collection[str], total: int) -> str:

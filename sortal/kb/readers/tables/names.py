@@ -7,10 +7,11 @@ from typing import Any
 from sortal.kb.readers.files import stem
 from sortal.kb.readers.reading import Reading
 from sortal.kb.readers.tables.grid import SAMPLE
-from sortal.kb.readers.tables.identifiers import FEWEST_IDENTIFIERS, IDENTIFIER
+from sortal.kb.readers.tables.identifiers import IDENTIFIER
 from sortal.kb.readers.tables.quantities import date, number
 from sortal.kb.readers.tables.table import Table, text_of
 from sortal.progress import log
+from sortal.scheme import FEWEST_IDENTIFIERS
 
 _LONGEST_KEY = 64
 _UNNAMED = "column 1"

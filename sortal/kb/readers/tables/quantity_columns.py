@@ -15,16 +15,14 @@ from sortal.kb.readers.tables.identifiers import are_codes
 from sortal.kb.readers.tables.quantities import Convention
 from sortal.kb.readers.tables.table import text_of
 from sortal.progress import log
+from sortal.words import YES_OR_NO
 
 # Among categories these can be values, as "none" is of a treatment.
 _NO_QUANTITY = {
     *("none", "na", "n.a", "nat", "unknown", "missing", "tbd"),
     *("", "-", "--", "–", "—", "inf", "-inf", "infinity", "-infinity"),
 }
-_TRUTH = {
-    **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), YES),
-    **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), NO),
-}
+_TRUTH = {"1": YES, "1.0": YES, "0": NO, "0.0": NO} | {w: YES if yes else NO for w, yes in YES_OR_NO.items()}
 _LONGEST_QUANTITY = 64
 # The numbers that spreadsheets have for the days of 1990 to 2039.
 _SERIAL_DAYS = range(32_874, 51_136)
@@ -81,8 +79,8 @@ def settle(column: Column, shown: set[Convention], earlier: str | None) -> None:
         if len(set(readings.values())) == 1:
             column.values[cell] = next(iter(readings.values()))
             continue
-        habit = {convention for convention in readings if convention == earlier}
-        clues = readings.keys() & own or readings.keys() & shown or habit or readings.keys() & usual
+        as_before = {convention for convention in readings if convention == earlier}
+        clues = readings.keys() & own or readings.keys() & shown or as_before or readings.keys() & usual
         if len(clues) != 1:
             either = " or ".join(map(text_of, readings.values()))
             fix = (

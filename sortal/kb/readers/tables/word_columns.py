@@ -6,8 +6,9 @@ from sortal.cases import Atom, Constant
 from sortal.kb.readers.reading import Reading, folded, loosely
 from sortal.kb.readers.tables import lists
 from sortal.kb.readers.tables.column import Column, present
-from sortal.kb.readers.tables.identifiers import FEWEST_IDENTIFIERS, are_unique, kind_of_words
+from sortal.kb.readers.tables.identifiers import kind_of_words
 from sortal.progress import log
+from sortal.scheme import FEWEST_IDENTIFIERS, are_unique
 
 
 def read_words(
