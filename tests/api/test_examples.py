@@ -102,3 +102,11 @@ def test_the_command_reads_a_file_and_names_what_is_wrong(kb, tmp_path, write):
         kb.cluster(2, examples=EXAMPLES)
     with pytest.raises(InputError, match="no case has a class"):
         kb.cluster(examples_from_types=True)
+
+
+def test_examples_name_categories_that_were_found_without_them(kb):
+    kb.ingest([{"id": f"r{n}"} | dict.fromkeys(("coat", "home", "diet"), "xy"[n % 2]) for n in range(40)])
+    before = kb.cluster()
+    after = kb.cluster(examples={"r0": "Even", "r1": "Odd"})
+    assert after.concepts.keys() == before.concepts.keys()
+    assert set(categories(after).values()) == {"Even", "Odd"}

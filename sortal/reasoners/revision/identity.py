@@ -131,9 +131,11 @@ def keep_labels(hierarchy: Hierarchy, previous: Hierarchy, ids: Container[str]) 
     """Let a concept keep a label that still fits, so that a near tie between terms changes no ontology."""
     taken = {concept.label.casefold() for concept in hierarchy.concepts.values()}
     fits = partial(_names_members, hierarchy) if hierarchy.learner == "bcf" else _still_fits
+    given = hierarchy.example_labels()
     for id, concept in hierarchy.concepts.items():
         if (
             id in ids
+            and id not in given
             and fits(concept, before := previous.concepts[id])
             and before.label.casefold() not in taken
         ):
