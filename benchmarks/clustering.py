@@ -1,156 +1,159 @@
-"""How good are the hierarchies? The default method beside baselines, on the suite and on other data.
+"""How good are the hierarchies? The default method on labelled data, beside the baselines that come with it.
 
-Run as `python -m benchmarks.clustering [suite|outside|candidates|updates]...`. Most figures are ARI.
+Run as `python -m benchmarks.clustering [PART]...`; the parts are the functions in `PARTS`. Figures are
+adjusted Rand indices unless a column says otherwise.
 """
 
 import json
+import logging
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import product
+from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import pdist, squareform
-from sklearn import datasets
-from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score as ari
-from sklearn.metrics import silhouette_score
-from sklearn.preprocessing import normalize, scale
-from sortal.reasoners.nearest_merge.settling import neighbourhoods
 
 from benchmarks.common import DATA, generate, table
-from sortal import Case, NearestMerge, read_cases
+from sortal import Case, KnowledgeBase, NearestMerge, read_cases
 from sortal.kb.readers import read_labels
-from sortal.reasoners.compiled.encoder import Encoder
-from sortal.reasoners.macfac.content import content_vectors
 from sortal.reasoners.metrics import score
-from sortal.reasoners.nearest_merge import learn, splits, units, update
-from sortal.reasoners.nearest_merge.rounds import agglomerate
-from sortal.reasoners.workers import Threads
-from sortal.scheme import Scheme
+from sortal.reasoners.nearest_merge import learn, update
 
-SUITE = {entry["name"]: entry for entry in json.loads((DATA / "clustering" / "suite.json").read_text())}
-# The values of the cut's two constants among which each left-out set's are chosen.
-GRID = list(product((0.2, 0.3, 0.4, 0.5, 0.7), (0.4, 0.6, 0.8, 1.0)))
+# The method was designed without looking at these.
+SET_ASIDE = "brick-soda", "cora", "tate-artworks", "yago"
+
+
+def suite(folder: Path) -> list[dict]:
+    entries = json.loads((folder / "suite.json").read_text())
+    return [entry | {"path": folder / entry["file"]} for entry in entries]
+
+
+def options(entry: dict) -> dict[str, str]:
+    flags, values = entry["ingest"][::2], entry["ingest"][1::2]
+    return {flag[2:].replace("-", "_"): value for flag, value in zip(flags, values, strict=True)}
+
+
+def load(entry: dict) -> tuple[list[Case], list[str]]:
+    return _load(entry["path"], **options(entry))
 
 
 @cache
-def load(name: str) -> tuple[list[Case], list[str]]:
-    entry, folder = SUITE[name], DATA / "clustering"
-    options = dict(zip(entry["ingest"][::2], entry["ingest"][1::2], strict=True))
-    cases = read_cases(folder / entry["file"], id=options.get("--id"), cases_of=options.get("--cases-of"))
-    labels = read_labels(folder / name / "labels.csv")
+def _load(path: Path, **how: str) -> tuple[list[Case], list[str]]:
+    cases, labels = read_cases(path, **how), read_labels(path.parent / "labels.csv")
     return list(cases.values()), [labels[name] for name in cases]
 
 
-@cache
-def with_k(name: str, k: int | None) -> float:
-    cases, labels = load(name)
-    return ari(labels, NearestMerge(k).fit(cases).labels_)
-
-
-def ward(vectors: np.ndarray, labels: list) -> tuple[float, float]:
-    """Ward's method with k chosen by silhouette from 2 to 20, and with the true k."""
-    distances = pdist(vectors)
-    tree, square = linkage(distances, "ward"), squareform(distances)
-    cuts = (fcluster(tree, k, "maxclust") for k in range(2, min(21, len(vectors))))
-    best = max(cuts, key=lambda cut: silhouette_score(square, cut, metric="precomputed"))
-    return ari(labels, best), ari(labels, fcluster(tree, len(set(labels)), "maxclust"))
-
-
-def vectors_of(cases: list[Case], structure: bool = True) -> np.ndarray:
-    """MAC's content vectors at unit length, without the features that only one case has."""
-    vectors = content_vectors(Encoder(Scheme.fit(cases), weighted=True).encode(cases), structure)
-    return normalize(vectors[:, np.flatnonzero(np.bincount(vectors.indices) > 1)].toarray())
-
-
-def over_the_grid(name: str) -> list[float]:
-    cases, _ = load(name)
-    compiled = units.Units(cases, Scheme.fit(cases), Threads())
-    merges, costs, pairs = agglomerate(compiled)
-    tree = splits.Splits(merges, costs, compiled.sizes, neighbourhoods(compiled, pairs))
-    counts = []
-    for variety, allowance in GRID:
-        with patch.multiple(splits, VARIETY=variety, ALLOWANCE=allowance):
-            counts.append(tree.natural_count())
-    return [with_k(name, k) for k in counts]
-
-
-def suite() -> None:
-    grid = np.array([over_the_grid(name) for name in SUITE])
-
-    def row(index: int, name: str) -> list[object]:
-        (cases, labels), k = load(name), SUITE[name]["classes"]
-        default = NearestMerge().fit(cases)
-        left_out = grid[index, np.delete(grid, index, axis=0).mean(axis=0).argmax()]
-        truth = dict(zip(default.names_, labels, strict=True))
-        purity = score(learn(cases, full=True), truth)["dendrogram_purity"]
-        vectors = vectors_of(cases)
-        unknown, known = ward(vectors, labels)
-        k_means = ari(labels, KMeans(k, n_init=10, random_state=0).fit_predict(vectors))
-        found = ari(labels, default.labels_)
-        return [
-            name,
-            f"{default.n_clusters_} of {k}",
-            found,
-            left_out,
-            unknown,
-            with_k(name, k),
-            known,
-            k_means,
-            purity,
+def accuracy(entries: Iterable[dict], without_k: str, with_k: str, purity: bool = False) -> None:
+    def row(entry: dict) -> list[object]:
+        (cases, labels), k, baselines = load(entry), entry["classes"], entry["baselines"]
+        free, told = NearestMerge(full=purity).fit(cases), NearestMerge(k).fit(cases)
+        figures = [
+            ari(labels, free.labels_),
+            baselines[without_k],
+            ari(labels, told.labels_),
+            baselines[with_k],
         ]
+        if purity:
+            figures.append(
+                score(free.hierarchy_, dict(zip(free.names_, labels, strict=True)))["dendrogram_purity"]
+            )
+        return [entry["name"], f"{free.n_clusters_} of {k}", *map(float, figures)]
 
-    header = "set", "categories", "default", "left out", "Ward, silhouette", "with k", "Ward, k", "k-means, k"
-    table((*header, "purity"), with_mean(row(*pair) for pair in enumerate(SUITE)))
+    header = "set", "categories", "sortal", without_k, "sortal, with k", with_k, *["purity"] * purity
+    table(header, with_mean(map(row, entries)))
 
 
-def outside() -> None:
-    def row(name: str, cases: object, vectors: np.ndarray, labels: list) -> list[object]:
-        ours = [ari(labels, NearestMerge(k).fit(cases).labels_) for k in (None, len(set(labels)))]
-        theirs = ward(vectors, labels)
-        return [name, ours[0], theirs[0], ours[1], theirs[1]]
+def graphs() -> None:
+    """Targets: 0.52, and 0.55 with k."""
+    for aside in (False, True):
+        entries = (entry for entry in suite(DATA / "graphs") if (entry["name"] in SET_ASIDE) == aside)
+        accuracy(entries, "ward_silhouette", "ward_true_k")
 
-    header = "default", "Ward, silhouette", "with k", "Ward, k"
-    tables = {
-        name: getattr(datasets, f"load_{name}")() for name in ("iris", "wine", "breast_cancer", "digits")
-    }
-    rows = (row(name, t.data, scale(t.data), list(t.target)) for name, t in tables.items())
-    table(("table (standardized for Ward)", *header), with_mean(rows))
 
-    def planted(noise: float, level: str) -> list[object]:
+def tables() -> None:
+    """Targets: 0.30, and 0.34 with k."""
+    accuracy(suite(DATA / "tables"), "latent_class_bic", "latent_class_true_k")
+
+
+def classics() -> None:
+    """Targets: 0.61, 0.65 with k, and a purity of 0.85."""
+    accuracy(suite(DATA / "clustering"), "ward_silhouette", "ward_true_k", purity=True)
+
+
+def planted() -> None:
+    """Cases that differ only in how their facts connect. Target: 0.9 without k."""
+
+    def row(noise: float) -> list[object]:
         found = []
         for seed in range(11, 16):
             with TemporaryDirectory() as folder:
-                options = "--cases", 400, "--noise", noise, "--seed", seed
-                cases = read_cases(generate("planted_cases", Path(folder), *options))
-                labels = read_labels(Path(folder, "labels.csv"), level)
-            listed = list(cases.values())
-            found.append(row("", listed, vectors_of(listed, False), [labels[name] for name in cases])[1:])
-        return [f"noise {noise}, {level}", *np.mean(found, axis=0)]
+                how = "--cases", 400, "--noise", noise, "--seed", seed
+                cases = read_cases(generate("planted_cases", Path(folder), *how))
+                levels = [read_labels(Path(folder, "labels.csv"), f"level{level}") for level in (1, 2, 2)]
+            models = (NearestMerge(k).fit(cases) for k in (4, 12, None))
+            found.append([ari([*map(y.get, cases)], m.labels_) for y, m in zip(levels, models, strict=True)])
+        return [str(noise), *np.mean(found, axis=0)]
 
-    rows = (planted(*setting) for setting in product((0.12, 0.3), ("level1", "level2")))
-    table(("planted, 5 seeds (predicate counts for Ward)", *header), rows)
+    table(("share of random facts", "4 kinds, k", "12 kinds, k", "12 kinds, no k"), map(row, (0.12, 0.3)))
 
 
-def candidates() -> None:
-    """MAC/FAC's short lists of candidates, against matching every pair."""
+def stability() -> None:
+    """Between runs on ten 90% samples of each table. Target: a median of 0.85."""
 
-    def row(name: str) -> list[object]:
-        ks = None, SUITE[name]["classes"]
-        with (
-            patch.object(units, "BUDGET", 1e15),
-            patch("sortal.reasoners.nearest_merge.rounds.MOST_MATCHED", 10**6),
-        ):
-            complete = [with_k.__wrapped__(name, k) for k in ks]
-        return [name, with_k(name, ks[0]), complete[0], with_k(name, ks[1]), complete[1]]
+    def row(entry: dict) -> list[object]:
+        (cases, _), draw = load(entry), np.random.default_rng(0)
+        runs = np.full((10, len(cases)), -1)
+        for run in runs:
+            sample = draw.permutation(len(cases))[: len(cases) * 9 // 10]
+            run[sample] = NearestMerge().fit_predict([cases[at] for at in sample])
+        agreements = [ari(a[(both := (a >= 0) & (b >= 0))], b[both]) for a, b in combinations(runs, 2)]
+        counts = runs.max(axis=1) + 1
+        return [entry["name"], f"{counts.min()} to {counts.max()}", float(np.median(agreements))]
 
-    table(("set", "default", "all pairs", "with k", "all pairs, k"), with_mean(map(row, SUITE)))
+    table(("table", "categories", "median between runs"), with_mean(map(row, suite(DATA / "tables"))))
+
+
+def examples() -> None:
+    """Up to five random examples of each class, scored on the other cases. Target: 0.65."""
+
+    def row(entry: dict) -> list[object]:
+        cases, labels = load(entry)
+        truth, draw = np.array(labels), np.random.default_rng(0)
+        told = np.concatenate([draw.permutation(np.flatnonzero(truth == y))[:5] for y in sorted(set(labels))])
+        guided = NearestMerge().fit(cases, examples={int(at): labels[at] for at in told})
+        unguided, others = NearestMerge(entry["classes"]).fit(cases), np.delete(np.arange(len(cases)), told)
+        figures = (ari(truth[others], model.labels_[others]) for model in (guided, unguided))
+        return [entry["name"], *figures, entry["baselines"]["nearest_of_five_examples"]]
+
+    table(("set", "examples", "none, with k", "nearest example"), with_mean(map(row, suite(DATA / "graphs"))))
+
+
+def doubts() -> None:
+    """Answers from the labels, given as examples, scored on the other cases. Target: 50 doubts beat 100."""
+
+    def row(entry: dict) -> list[object]:
+        cases, labels = load(entry)
+        truth = {case.name: label for case, label in zip(cases, labels, strict=True)}
+        with TemporaryDirectory() as folder, KnowledgeBase(Path(folder, "doubts.kb")) as kb:
+            kb.ingest(entry["path"], **options(entry))
+
+            def answered(names: Iterable[str]) -> float:
+                given = {name: truth[name] for name in names}
+                kb.cluster(examples=given)
+                return kb.evaluate({name: label for name, label in truth.items() if name not in given})["ari"]
+
+            kb.cluster()
+            asked: list[str] = []
+            for _ in range(2):
+                asked += [doubt.case for doubt in kb.doubts(25)]
+                figure = answered(asked)
+            return [entry["name"], figure, answered(random.Random(0).sample(sorted(truth), 100))]
+
+    table(("set", "50 doubts", "100 random"), with_mean(map(row, suite(DATA / "graphs"))))
 
 
 def updates() -> None:
@@ -164,14 +167,16 @@ def updates() -> None:
             hierarchy = update(hierarchy, current, (list(current.keys() - hierarchy.members.keys()), [], []))
         return score(hierarchy, truth)["ari"]
 
-    def row(name: str) -> list[object]:
-        cases, labels = load(name)
+    def row(entry: dict) -> list[object]:
+        cases, labels = load(entry)
         truth = {case.name: label for case, label in zip(cases, labels, strict=True)}
         shuffled = random.Random(0).sample(cases, len(cases))
         ordered = sorted(shuffled, key=lambda case: truth[case.name])
-        return [name, with_k(name, None), fed(shuffled, truth), fed(ordered, truth)]
+        return [entry["name"], score(learn(cases), truth)["ari"], fed(shuffled, truth), fed(ordered, truth)]
 
-    table(("set", "at once", "random order", "sorted by label"), with_mean(map(row, SUITE)))
+    table(
+        ("set", "at once", "random order", "sorted by label"), with_mean(map(row, suite(DATA / "clustering")))
+    )
 
 
 def with_mean(rows: Iterator[list[object]]) -> Iterator[list[object]]:
@@ -183,7 +188,9 @@ def with_mean(rows: Iterator[list[object]]) -> Iterator[list[object]]:
     yield ["**mean**", *(np.mean(column) if isinstance(column[0], float) else "" for column in columns)]
 
 
+PARTS = graphs, tables, classics, planted, stability, examples, doubts, updates
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (suite, outside, candidates, updates)}
-    for part in sys.argv[1:] or ("suite", "outside"):
-        parts[part]()
+    logging.disable(logging.WARNING)
+    for name in sys.argv[1:] or ("graphs", "tables", "classics"):
+        {part.__name__: part for part in PARTS}[name]()
