@@ -40,7 +40,7 @@ class Context:
 
     @classmethod
     def fit(cls, cases: Iterable[Case]) -> Context:
-        graph = {case.name: case for case in cases if _is_instance(case)}
+        graph = {case.name: case for case in cases if is_instance(case)}
         own: dict[str, frozenset[Role]] = {}
         distinct = cache(lambda roles: roles)
         ends: dict[Role, set[str]] = defaultdict(set)
@@ -62,9 +62,9 @@ class Context:
 
     def around(self, case: Case) -> Iterator[Expression]:
         """A raw case's roles, those of the cases that it links to, and the landmarks that it is near."""
-        is_instance, links = _is_instance(case), list(_links(case.facts, case.anchor))
+        in_graph, links = is_instance(case), list(_links(case.facts, case.anchor))
         # An empty cell of a table says nothing of what a row is, but a property that an instance lacks does.
-        for functor, place in {role for role, end in links if role[1] and (is_instance or _is_node(end))}:
+        for functor, place in {role for role, end in links if role[1] and (in_graph or _is_node(end))}:
             yield self._fact(functor, place == 1, THIS, SOMETHING)
         others = [(role, end) for role, end in links if type(end) is Resource and end in self.roles]
         for link, roles in {(role, self.roles[end]) for role, end in others}:
@@ -81,6 +81,8 @@ class Context:
         Two orders are then alike in having a line for one product, however many lines they have. What is
         said of a constant is the same in every case that mentions it, so only its summary is kept.
         """
+        if all(THIS in fact for fact in facts):
+            return tuple(facts)
         kept, far = [], defaultdict(list)
         for fact in facts:
             if THIS in fact or len(fact) > 3 or Expression in map(type, fact):
@@ -148,7 +150,7 @@ class Context:
         return self._paths[link, roles]
 
 
-def _is_instance(case: Case) -> bool:
+def is_instance(case: Case) -> bool:
     """Whether a case is a node of a graph, rather than a row or a story."""
     return case.anchor is not None and (case.iri is not None or case.name.startswith("_:"))
 

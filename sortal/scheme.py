@@ -24,7 +24,7 @@ from sortal.cases import (
     Vocabulary,
     case_list,
 )
-from sortal.context import Context
+from sortal.context import Context, is_instance
 from sortal.described import SOMETHING, THIS, Range, Word
 from sortal.words import words_of
 
@@ -164,7 +164,7 @@ class Scheme:
         if isinstance(case, DescribedCase) or is_plain(case):
             return case
         facts: list[Expression] = []
-        known, cuts, ignored = self._statements, self.cuts, self.ignored
+        known, cuts, ignored, linked = self._statements, self.cuts, self.ignored, False
         for fact in case.facts:
             functor, value = fact[0], fact[-1]
             kind = type(value)
@@ -181,11 +181,13 @@ class Scheme:
                     statements = known[key] = self._ranges(Expression((functor, THIS, value)))
                 facts += statements
             else:
+                linked = True
                 facts += self._ranges(self._term(fact, anchor))
         plain = len(facts)
-        if self.context:
+        # A table's row has no surroundings.
+        if self.context and (linked or is_instance(case)):
             facts += self.context.around(case)
-        elif self.optional:
+        elif self.optional and not self.context:
             facts += (Expression(link) for link in _links(case) if link[0] in self.optional)
         # Two values of one predicate can share ranges, words and paths.
         repeats = (

@@ -41,7 +41,7 @@ def divide(
         views = [view for view in views if view.alike.max() + 1 >= k or view.name == "structure"] or views[:1]
     trees = {view: view.explore(k or 1) for view in views}
     view = max(views, key=lambda view: view.merit(trees[view]) if len(views) > 1 else 0)
-    tree = trees[view]
+    tree, least = trees[view], max(least, view.least)
 
     # Roles give few groups in all, so that little is left inside them shows nothing.
     plain = math.inf if type(view) is Roles else tree.plain_price()
@@ -73,7 +73,7 @@ def divide(
     elif small.any():
         moved = view.likeliest(labels, np.flatnonzero(~small))
         arranged = view.arrange(numbered(np.where(small[labels], moved, labels)))
-    supported = 1 + max(len(tree.supported), len(arranged.supported))
+    supported = 1 + max(int((one.strengths >= view.least).sum()) for one in (tree, arranged))
     return Division(
         arranged, Rule(view.name, round(price, 4)), supported, tree.other_counts(1 + len(arranged.merges))
     )

@@ -20,17 +20,24 @@ from sortal.reasoners.sme import align_pairs
 from sortal.reasoners.sme.batches import nsims, over_pairs
 from sortal.reasoners.workers import Workers
 
-# MAC passes this many of the nearest generalizations on to FAC.
-CANDIDATES = 4
+# MAC passes at least this many of the nearest generalizations on to FAC.
+CANDIDATES = 3
+# The work that may be spent on being thorough, in match hypotheses: about a tenth of a second.
+BUDGET = 1_000_000
 # A rarer statement may be missing from a generalization only because it was pruned, so it is no evidence.
 RAREST_COMPARED = 0.3
 # The odds that are given to a statement which a generalization has no place for.
 UNALIGNED = 0.02
 
 
-def candidates(probes: int) -> int:
-    """Few cases can afford more matches each."""
-    return max(CANDIDATES, 500 // probes)
+def affordable(arrays: CaseArrays) -> int:
+    """How many matches of such cases fit in the budget."""
+    return int(BUDGET / (arrays.cases["hypotheses"].mean() + 20))
+
+
+def candidates(arrays: CaseArrays) -> int:
+    """How many generalizations each of these is matched with. Few or small cases can afford more."""
+    return max(CANDIDATES, affordable(arrays) // (4 * len(arrays.cases)))
 
 
 def without_ground(arrays: CaseArrays) -> CaseArrays:
@@ -87,7 +94,7 @@ def merge_generalizations(
     In each round the generalizations that are each other's nearest merge. Nearest is the least
     (1 - NSIM) n₁n₂ / (n₁ + n₂): by NSIM alone, large ones are near everything and swallow the rest.
     """
-    count = len(pool.cases)
+    count, effort = len(pool.cases), EFFORT * (4 if affordable(pool) > 500 else 1)
     nodes, similar = np.arange(count), np.full((count, count), np.nan, np.float32)
     found: list[tuple[Any, ...]] = []
     while len(nodes) > 1:
@@ -95,9 +102,7 @@ def merge_generalizations(
         guesses = pair_costs(sketches, sizes, ward=True)
         np.fill_diagonal(guesses, np.inf)
         wanted = np.zeros(similar.shape, np.bool_)
-        np.put_along_axis(
-            wanted, np.argsort(guesses, kind="stable")[:, : 2 * candidates(len(nodes))], True, 1
-        )
+        np.put_along_axis(wanted, np.argsort(guesses, kind="stable")[:, : candidates(pool)], True, 1)
         i, j = np.nonzero(np.triu(wanted | wanted.T, 1) & np.isnan(similar))
         similar[i, j] = similar[j, i] = nsims(pool, i, pool, j, EFFORT, workers=workers)
         costs = np.nan_to_num((1 - similar) / (1 / sizes[:, None] + 1 / sizes), nan=np.inf)
@@ -110,12 +115,12 @@ def merge_generalizations(
                     nodes[one],
                     nodes[other],
                     costs[one, other],
-                    *(_weigh(pool, one, other, weights) if weights else (0, 0)),
+                    *(_weigh(pool, one, other, weights, effort) if weights else (0, 0)),
                 )
             )
 
         left = np.setdiff1d(np.arange(len(nodes)), np.append(ones, others))
-        made = over_pairs(merge_pairs, pool, ones, pool, others, CUTOFF, 4 * EFFORT, workers=workers)
+        made = over_pairs(merge_pairs, pool, ones, pool, others, CUTOFF, effort, workers=workers)
         pool = concatenate([pool.take(left), *made])
         nodes[ones] = nodes[others] = count + len(found) - len(ones) + np.arange(len(ones))
         sketches, nodes = means(sketches, numbered(nodes), sizes), np.unique(nodes)
@@ -129,9 +134,9 @@ def _stated(nodes: Any) -> Ints:
     return nodes["count"] * (nodes["flags"] & (ENTITY | FUNCTION) == 0)
 
 
-def _weigh(pool: CaseArrays, one: int, other: int, weights: Weights) -> tuple[float, float]:
+def _weigh(pool: CaseArrays, one: int, other: int, weights: Weights, effort: int) -> tuple[float, float]:
     """The gain and cost of keeping two generalizations apart. Aligned facts are one statement."""
-    partners = align_pairs(pool, [one], pool, [other], 4 * EFFORT)[1]
+    partners = align_pairs(pool, [one], pool, [other], effort)[1]
     ours, theirs, sizes = pool.nodes_of(one), pool.nodes_of(other), pool.cases["members"][[one, other]]
     lone = np.delete(theirs, partners[partners >= 0])
     counts = np.array(

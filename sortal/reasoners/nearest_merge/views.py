@@ -16,7 +16,7 @@ from sortal.reasoners.macfac.content import content_vectors
 from sortal.reasoners.nearest_merge import sketches, structures
 from sortal.reasoners.nearest_merge.cells import Fields, tabulate
 from sortal.reasoners.nearest_merge.cutting import Merged
-from sortal.reasoners.nearest_merge.evidence import log_odds, weigh_splits
+from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH, log_odds, weigh_splits
 from sortal.reasoners.nearest_merge.profiles import Kind, indicator
 from sortal.reasoners.nearest_merge.rounds import agglomerate
 from sortal.reasoners.nearest_merge.selection import Selection
@@ -43,6 +43,7 @@ class View:
     overhead: ClassVar[float] = 0.4
     ward: ClassVar[bool] = False
     passes: ClassVar[int] = 10
+    least: ClassVar[float] = LEAST_STRENGTH
     sketches: Sketches
 
     def __init__(self, some: Selection):
@@ -80,10 +81,10 @@ class View:
         """A tree over the groups that were found."""
         return self._weighed(labels, *self._agglomerate(labels), *self.table)
 
-    def settle(self, labels: Ints, passes: int | None = None) -> Ints:
+    def settle(self, labels: Ints) -> Ints:
         """Move each unit to the group in which it is most probable, until few move. No group is emptied."""
         groups = np.arange(labels.max() + 1)
-        for _ in range((passes or self.passes) if 1 < len(groups) < len(labels) else 0):
+        for _ in range(self.passes if 1 < len(groups) < len(labels) else 0):
             moved = self.likeliest(labels, groups)
             while len(emptied := np.setdiff1d(groups, moved)):
                 moved = np.where(np.isin(labels, emptied), labels, moved)
@@ -203,7 +204,9 @@ class Structure(View):
     """How a case's entities are related. SME aligns them, and sketches only say which are worth aligning."""
 
     # Kinds that differ in a few facts are still kinds, though the facts that families differ in are many.
-    name, overhead, ward = "structure", 1.6 * OVERHEAD, True
+    name, overhead, ward, passes = "structure", 1.6 * OVERHEAD, True, 3
+    # Members are aligned to fit their own group, which lends any split some strength.
+    least = 1.45
 
     def __init__(self, some: Selection):
         super().__init__(some)
@@ -218,27 +221,29 @@ class Structure(View):
 
     def explore(self, fewest: int) -> Merged:
         """Single cases align by their noise, so the tree is over small groups whose members have settled."""
-        if len(self.sizes) > MOST_ALIGNED:
+        if len(self.sizes) > min(MOST_ALIGNED, structures.affordable(self.arrays) // 8):
             first = expanded(self.alike, *self.tree)
         else:
             pool = self.some.whole.structures.take(self.some.rows)
             first = structures.merge_generalizations(pool, self.sketches, None, self.workers)[:2]
         count = max(int(1.5 * math.sqrt(self.sizes.sum())), 2 * fewest, 8)
         while True:
-            merged = self.arrange(self.settle(parts(*first, count), passes=4))
+            merged = self.arrange(self.settle(parts(*first, count)))
             # If nearly every group proves to be real, there may be more.
             if count >= len(self.sizes) or len(merged.supported) < 0.75 * count:
                 return merged
             count *= 3
 
     def arrange(self, labels: Ints) -> Merged:
+        if not labels.any():
+            return super().arrange(labels)
         pool, means = self._generalize(labels), sketches.means(self.sketches, labels, self.sizes)
         found = structures.merge_generalizations(pool, means, structures.Weights(self.arrays), self.workers)
         return Merged(labels, *found, self.sizes.sum())
 
     def likeliest(self, labels: Ints, options: Ints) -> Ints:
         means = sketches.directions(sketches.means(self.sketches, labels, self.sizes)[options])
-        count, whole = min(structures.candidates(len(labels)), len(options)), self.some.whole
+        count, whole = min(structures.candidates(self.arrays), len(options)), self.some.whole
         # A unit's own group is always among the candidates.
         guesses = (
             self.sketches[rows] @ means.T + 2 * (labels[rows, None] == options)
