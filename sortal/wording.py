@@ -12,10 +12,10 @@ from sortal.cases import Constant, Expression, Resource, Vocabulary, local_name
 from sortal.described import NEAR, THIS, Range, Word, is_description
 from sortal.grammar import ADJECTIVE, PREPOSITION
 from sortal.statements import ANYTHING, Definition, Pattern, Phrase, Statement, tightness
+from sortal.words import YES_OR_NO
 
-TRUTH = dict.fromkeys(("true", "yes", "y", "t", "present"), True) | dict.fromkeys(
-    ("false", "no", "n", "f", "absent", "none"), False
-)
+# The last three do not make a column one of yes and no, but read as such among categories.
+TRUTH = YES_OR_NO | {"present": True, "absent": False, "none": False}
 SOMETHING = "something"
 
 _CAMEL_CASE = re.compile(r"[a-z]{2,}([A-Z][a-z]+)+")
@@ -176,7 +176,7 @@ class Wording:
         if len(terms) < 2 or not any(terms):
             return " ".join([link, *filter(None, terms)])
         terms = [term or SOMETHING for term in terms]
-        if functor in self.vocabulary and self.vocabulary[functor].commutative:
+        if self.vocabulary.is_commutative(functor):
             return f" {link} ".join(sorted(terms))
         return f"{link}({', '.join(terms)})" if len(terms) > 2 else f"{terms[0]} {link} {terms[1]}"
 
@@ -198,7 +198,11 @@ class Wording:
     def _term(self, term: Any, subject: Any, things: Mapping[str, str]) -> str:
         if isinstance(term, Expression):
             words = self.phrase(term, subject, things)
-            is_clause = " " in words and not self._is_function(term[0]) and not self._is_conjunction(term[0])
+            is_clause = (
+                " " in words
+                and not self.vocabulary.is_function(term[0])
+                and not self._is_conjunction(term[0])
+            )
             return f"({words})" if is_clause else words
         if _same(term, subject):
             return ""
@@ -207,10 +211,7 @@ class Wording:
         return self.words(term) if type(term) is Resource else self.value(str(term))
 
     def _is_statement(self, term: Pattern) -> bool:
-        return term[0] == "fact" and not self._is_function(term[1])
-
-    def _is_function(self, functor: str) -> bool:
-        return functor in self.vocabulary and self.vocabulary[functor].kind == "function"
+        return term[0] == "fact" and not self.vocabulary.is_function(term[1])
 
     def _is_conjunction(self, functor: str) -> bool:
         return self.words(functor) in ("and", "or")

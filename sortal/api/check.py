@@ -52,7 +52,7 @@ def check(
             return checks
         cases = counted(sum(store.collections().values()), "case")
         checks.append(_judged("arities", integrity.arity_faults(store), f"as declared, in {cases}"))
-        latest = {revision.name: revision for revision in store.revisions()}
+        latest = store.latest_by_name()
         for name, revision in latest.items():
             checks.append(_reasoned(store, f"ontology {name}", revision, [], timeout))
             ingested = list(source_quads(store, revision.collection))

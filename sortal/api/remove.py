@@ -97,7 +97,7 @@ def prune(store: Store) -> Pruned:
 
 def _latest(store: Store, collection: str | None = None) -> list[Revision]:
     """The latest revision of each name, oldest first, so that updating them in turn keeps their order."""
-    latest = {revision.name: revision for revision in store.revisions()}.values()
+    latest = store.latest_by_name().values()
     return sorted(revision for revision in latest if collection in (None, revision.collection))
 
 
@@ -163,7 +163,7 @@ def _prune_hierarchy(store: Store, revision: Revision, unused: set[str]) -> None
     decided = (names for d in read_decisions(store, revision.name) for names in _named(d))
     gone = set(tree.members).union(*decided) - cases.keys()
     scheme = tree.scheme()
-    lost = traces.unmentioned(store, {*scheme.constants, *getattr(scheme, "words", ()), *gone})
+    lost = traces.unmentioned(store, {*scheme.constants, *scheme.words, *gone})
     lost |= unused and unused.intersection(_learned(store.hierarchy(revision, evidence=False)))
     if lost - gone or not lost.isdisjoint(_learned(tree)) or not gone.isdisjoint(tree.members):
         _forget(store, revision, gone, lost.intersection)
@@ -209,7 +209,7 @@ def _cleaned(hierarchy: Hierarchy, find: Finder) -> Hierarchy:
             return [cleaned(item) for item in value if _subject(item) not in found]
         return value
 
-    retired = {id: (_without(found, label), heir) for id, (label, heir) in hierarchy.retired.items()}
+    retired = {id: (_without(found, label), next_id) for id, (label, next_id) in hierarchy.retired.items()}
     return replace(hierarchy, retired=retired, state=hierarchy.state | {"scheme": cleaned(scheme)})
 
 

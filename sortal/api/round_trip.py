@@ -58,15 +58,10 @@ class Edited:
         """The name of the hierarchy that the file has most concepts of."""
         store = self._store
         with store.reading():
-            latest = {revision.name: revision for revision in store.revisions()}
-            shared = [
-                (
-                    sum(store.concept_iri(r, id) in self._labels for id in store.tree(r).concepts),
-                    r.number,
-                    name,
-                )
-                for name, r in latest.items()
-            ]
+            shared = []
+            for name, revision in store.latest_by_name().items():
+                iris = (store.concept_iri(revision, id) for id in store.tree(revision).concepts)
+                shared.append((sum(iri in self._labels for iri in iris), revision.number, name))
         if not shared or not max(shared)[0]:
             raise InputError(f"{self._path} has none of the concepts of {store.path}")
         return max(shared)[2]

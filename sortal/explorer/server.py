@@ -99,7 +99,7 @@ def application(store: Store, backend: Backend, seconds: float, token: str) -> S
     def overview(request: Request) -> Response:
         which = request.query_params.get("hierarchy") or None
         with store.reading():
-            latest = {revision.name: revision for revision in store.revisions()}
+            latest = store.latest_by_name()
             found = {"title": store.path.name, "hierarchies": sorted(latest), "prefixes": prefixes(store)}
             if not latest and not which:
                 # Queries can be answered all the same.

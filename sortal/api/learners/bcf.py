@@ -82,7 +82,7 @@ def predict(
     return list(map(Prediction._make, model.predict(sentence, top)))
 
 
-class Bcf(Learner):
+class BcfLearner(Learner):
     name, member, editable = "bcf", "term", True
 
     def update(self, store: Store, revision: Revision, n_jobs: int | None, scheduler: Any) -> Hierarchy:
@@ -161,7 +161,7 @@ class Bcf(Learner):
         return reasons
 
 
-LEARNER = Bcf()
+LEARNER = BcfLearner()
 
 
 def text_revision(store: Store, hierarchy: str | int | None) -> Revision:
@@ -239,7 +239,7 @@ def with_feature_types(store: Store, key: str, cases: Sequence[Case]) -> list[Ca
 def _learn(
     store: Store,
     run: Run,
-    text: corpus.Corpus,
+    text: corpus.Text,
     settings: Settings,
     n_jobs: int | None,
     scheduler: Any,

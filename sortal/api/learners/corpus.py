@@ -12,7 +12,7 @@ from sortal.progress import log
 from sortal.wording import counted
 
 
-class Corpus(NamedTuple):
+class Text(NamedTuple):
     sentences: Iterable[str]
     # Those that the user gave, as a list or as the labels of cases. There may be none.
     terms: list[str]
@@ -20,15 +20,15 @@ class Corpus(NamedTuple):
     stamp: str
 
 
-def read(store: Store, collection: str) -> Corpus:
+def read(store: Store, collection: str) -> Text:
     """A collection's text files, or failing those its columns and properties of free text."""
     with store.reading():
         terms = given_terms(store, collection)
         are_labels, now = not texts.terms(store, collection), stamp(store, collection)
         if has_files(store, collection):
-            return Corpus(texts.sentences(store, collection), terms, are_labels, now)
+            return Text(texts.sentences(store, collection), terms, are_labels, now)
         if sentences := list(_of_cases(store, collection)):
-            return Corpus(sentences, terms, are_labels, now)
+            return Text(sentences, terms, are_labels, now)
         known = texts.collections(store)
     hint = "run `sortal ingest FILE`, with `--type COLUMN=text` for a table"
     hint = f"choose --collection {' or '.join(known)}" if known else hint
@@ -55,7 +55,7 @@ def given_terms(store: Store, collection: str) -> list[str]:
     return sorted(set(map(store.vocabulary().label, store.case_sizes(scope))))
 
 
-def with_terms(corpus: Corpus, language: str) -> tuple[Corpus, bool]:
+def with_terms(corpus: Text, language: str) -> tuple[Text, bool]:
     """The corpus with terms to categorize, and whether they had to be found in it."""
     if not corpus.are_labels:
         return corpus, False

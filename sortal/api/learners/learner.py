@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sortal.cases import Case, LazyCases, is_flat
@@ -91,29 +92,11 @@ class Learner(ABC):
 
     def placer(self, store: Store, revision: Revision, n_jobs: int | None = None) -> Placer:
         """Use it inside `store.reading()`: it reads generalizations as it comes to need them."""
-        from sortal.kb.store.arrays import Arrays, cached
-        from sortal.reasoners.compiled import CaseArrays
-        from sortal.reasoners.macfac import Index
-        from sortal.reasoners.placement import Exemplars, Placer
+        from sortal.reasoners.placement import Placer
         from sortal.reasoners.workers import Threads
 
-        def load(ids: list[str]) -> Mapping[str, Case]:
-            return store.generalizations(revision, ids)
-
-        def exemplars() -> Arrays:
-            # Without natural categories, as with SAGE, single members are exemplars too.
-            if any(concept.natural for concept in placer.hierarchy.concepts.values()):
-                ids, arrays, index = placer.exemplars
-            else:
-                whole = store.tree(revision, members=True, state=True)
-                ids, arrays, index = Placer(whole, load, store.lazy_cases(revision.collection)).exemplars
-            return [ids, *arrays, *index]
-
-        placer = Placer(store.tree(revision, state=True), load, workers=Threads(n_jobs))
-        key = revision.number, revision.ended, store.cases_stamp(revision.collection)
-        ids, *parts = cached(store.cache(), ("exemplars", revision.name), key, exemplars)
-        placer.exemplars = Exemplars(ids, CaseArrays(*parts[:4]), Index(*parts[4:]))
-        return placer
+        load = partial(store.generalizations, revision)
+        return Placer(store.tree(revision, state=True), load, workers=Threads(n_jobs))
 
     def reasons(
         self, store: Store, revision: Revision

@@ -110,7 +110,7 @@ def _tell_support(hierarchy: Hierarchy, k: int | None) -> None:
         log.info("The data also supports --k %s.", " or ".join(map(str, state.other_counts)))
 
 
-class NearestMerge(Learner):
+class NearestMergeLearner(Learner):
     name, editable = "nearest-merge", True
 
     def update(self, store: Store, revision: Revision, n_jobs: int | None, scheduler: Any) -> Hierarchy:
@@ -172,4 +172,4 @@ class NearestMerge(Learner):
         return bcf.adding_feature_types(store, model) if model else lambda case: case
 
 
-LEARNER = NearestMerge()
+LEARNER = NearestMergeLearner()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from sortal.api import lookup
 from sortal.api.learners.learner import Learner
@@ -10,6 +11,9 @@ from sortal.api.learners.publishing import publish
 from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision, Store
 from sortal.progress import log
+
+if TYPE_CHECKING:
+    from sortal.reasoners.placement import Placer
 
 
 def generalize(
@@ -59,7 +63,7 @@ def generalize(
     return publish(store, LEARNER, run, hierarchy, updates=last if previous else None)
 
 
-class Sage(Learner):
+class SageLearner(Learner):
     name = "sage"
 
     def update(self, store: Store, revision: Revision, n_jobs: int | None, scheduler: Any) -> Hierarchy:
@@ -70,5 +74,24 @@ class Sage(Learner):
         where: dict[str, Any] = {"name": revision.name, "collection": revision.collection}
         return generalize(store, **revision.parameters, **where, restart=True)
 
+    def placer(self, store: Store, revision: Revision, n_jobs: int | None = None) -> Placer:
+        """Its exemplars include every unassimilated case, so they are kept in the cache."""
+        from sortal.kb.store.arrays import Arrays, cached
+        from sortal.reasoners.compiled import CaseArrays
+        from sortal.reasoners.macfac import Index
+        from sortal.reasoners.placement import Exemplars, Placer
 
-LEARNER = Sage()
+        def exemplars() -> Arrays:
+            tree = store.tree(revision, members=True, state=True)
+            cases = store.lazy_cases(revision.collection)
+            ids, arrays, index = Placer(tree, partial(store.generalizations, revision), cases).exemplars
+            return [ids, *arrays, *index]
+
+        key = revision.number, revision.ended, store.cases_stamp(revision.collection)
+        ids, *parts = cached(store.cache(), ("exemplars", revision.name), key, exemplars)
+        placer = super().placer(store, revision, n_jobs)
+        placer.exemplars = Exemplars(ids, CaseArrays(*parts[:4]), Index(*parts[4:]))
+        return placer
+
+
+LEARNER = SageLearner()

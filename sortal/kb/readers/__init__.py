@@ -15,13 +15,14 @@ from sortal.kb.readers.facts import are_cases, read_given
 from sortal.kb.readers.files import check_file, decoding, suffix
 from sortal.kb.readers.jsonl import is_linked_data, is_vocabulary, read_jsonl
 from sortal.kb.readers.labels import read_labels
-from sortal.kb.readers.reading import DATATYPES, Reading, ReadOptions, folded, several
+from sortal.kb.readers.reading import DATATYPES, Reading, folded, several
 from sortal.kb.readers.sme_files import read_dgr, read_meld, read_vcb
 from sortal.kb.readers.tables import read_object, read_parquet, read_table, read_tables
 from sortal.kb.readers.tables.grid import WORKBOOKS
 from sortal.kb.readers.tables.networks import are_networks
 from sortal.kb.readers.tables.retyping import as_user_typed
 from sortal.kb.store.batches import Batch
+from sortal.kb.store.inputs import ReadOptions
 from sortal.progress import log
 from sortal.scheme import Scheme
 

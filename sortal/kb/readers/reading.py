@@ -6,10 +6,11 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from sortal.cases import Case, Constant, Predicate, Resource, Vocabulary, local_name
+from sortal.cases import Case, Constant, Predicate, Vocabulary, local_name
 from sortal.errors import InputError
+from sortal.kb.store.inputs import ReadOptions
 
 if TYPE_CHECKING:
     from sortal.kb.readers.rdf.documents import Document
@@ -18,23 +19,6 @@ if TYPE_CHECKING:
 
 YES, NO = Constant("yes"), Constant("no")
 DATATYPES = ("number", "category", "date", "list", "text", "id", "yes/no")
-
-
-class ReadOptions(NamedTuple):
-    """How a collection's earlier files were read. Later ones are read alike, wherever that applies."""
-
-    id: str | None = None
-    cases_of: Sequence[str] | None = None
-    depth: int = 2
-    exclude: Sequence[str] = ()
-    conventions: Mapping[str, str] = {}
-    contexts: Mapping[str, Any] = {}
-    types: Mapping[str, str] = {}
-
-    @property
-    def classes(self) -> tuple[Resource, ...]:
-        """Those of `cases_of`, where format 1 has a single one."""
-        return tuple(map(Resource, several(self.cases_of)))
 
 
 @dataclass

@@ -3,21 +3,35 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
+from sortal.cases import Resource
 from sortal.errors import InputError
 from sortal.kb.store.records import Records
 
-if TYPE_CHECKING:
-    from sortal.kb.readers import ReadOptions
+
+class ReadOptions(NamedTuple):
+    """How a collection's earlier files were read. Later ones are read alike, wherever that applies."""
+
+    id: str | None = None
+    cases_of: Sequence[str] | None = None
+    depth: int = 2
+    exclude: Sequence[str] = ()
+    conventions: Mapping[str, str] = {}
+    contexts: Mapping[str, Any] = {}
+    types: Mapping[str, str] = {}
+
+    @property
+    def classes(self) -> tuple[Resource, ...]:
+        """Those of `cases_of`, where format 1 has a single one."""
+        kinds = [self.cases_of] if isinstance(self.cases_of, str) else self.cases_of or ()
+        return tuple(map(Resource, kinds))
 
 
 def read_options(store: Records, collection: str) -> ReadOptions:
-    from sortal.kb.readers import ReadOptions
-
     return ReadOptions(**store.json(f"collection/{collection}/reading", {}))
 
 

@@ -22,6 +22,7 @@ from sortal.kb.store.triples import collection_expressions
 from sortal.kb.terms import DEFAULT_COLLECTION, RDF, RDFS, SORTAL, Iris, Memo, bare, descriptions, join
 from sortal.progress import task
 
+# Members are stored in graphs of at most about this many, so that finding or moving one reads few others.
 MEMBERS_IN_A_GRAPH = 512
 _GRAPHS = "tree", "evidence", "generalization", "members"
 # The kinds of row whose scope is a revision's number.
@@ -55,6 +56,9 @@ class Revisions(Collections):
     def revisions(self, name: str | None = None) -> list[Revision]:
         """Those of one name, or all; the oldest first."""
         return [revision for revision in self._newest_first() if name in (None, revision.name)][::-1]
+
+    def latest_by_name(self) -> dict[str, Revision]:
+        return {revision.name: revision for revision in self.revisions()}
 
     def latest(self, name: str) -> Revision | None:
         return next((revision for revision in self._newest_first() if revision.name == name), None)
@@ -173,16 +177,16 @@ class Revisions(Collections):
     def add_hierarchy(self, hierarchy: Hierarchy, run: Run) -> Revision:
         """Store a new revision, which takes the place of its learner's last in the default graph."""
         with self.writing(), task("Storing the hierarchy"):
-            iris, earlier, last = self.iris, self.revisions(), self.latest(run.name)
-            for other in {
-                r.name: r for r in earlier if r.learner == run.learner and r.name != run.name
-            }.values():
-                statement = f"UPDATE rows SET shown = ? WHERE kind IN {_GRAPHS} AND scope = ? AND shown"
-                self.execute(statement, Shown.BY_NAME, str(other.number))
-            scope, ended = str(earlier[-1].number + 1 if earlier else 1), datetime.now().astimezone()
+            iris, earlier, last = self.iris, self.latest_by_name(), self.latest(run.name)
+            for other in earlier.values():
+                if other.learner == run.learner and other.name != run.name:
+                    statement = f"UPDATE rows SET shown = ? WHERE kind IN {_GRAPHS} AND scope = ? AND shown"
+                    self.execute(statement, Shown.BY_NAME, str(other.number))
+            number = max((other.number for other in earlier.values()), default=0) + 1
+            scope, ended = str(number), datetime.now().astimezone()
             learner, name, collection, as_of, started = run
             revision = Revision(
-                int(scope), name, learner, collection, as_of, started, ended, hierarchy.parameters
+                number, name, learner, collection, as_of, started, ended, hierarchy.parameters
             )
             triples = run_triples(revision, last, iris)
             self.put(Row("run", "", scope, iris.mint("run", scope), Shown.BY_DEFAULT), join(triples).encode())

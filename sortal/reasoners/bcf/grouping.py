@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 from sortal import progress
 from sortal.reasoners.bcf.profiles import LANDMARKS, landmarks
 
+# How many runs of k-means vote on which terms go together. One alone depends on its random start.
 RUNS = 30
 # The weight of two terms' cosine beside the share of k-means runs that put them together.
 COSINE_WEIGHT = 3

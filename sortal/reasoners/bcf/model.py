@@ -14,12 +14,14 @@ from scipy import sparse
 from sortal.errors import InputError
 from sortal.reasoners.bcf.words import Lexicon, key
 
+# The Dirichlet priors of the categories, of their feature types and of the types' words.
 ALPHA, BETA, GAMMA = 0.5, 0.5, 0.1
 
 # In the default's prediction, a term's own counts are each discounted and then give at most OWN of a word's
 # probability. The rest comes from similar categories, from the term's feature types and from the corpus.
 DISCOUNT, OWN = 0.6, 0.3
 FROM_CATEGORIES, FROM_TYPES, FROM_CORPUS = 0.2, 0.1, 0.7
+# The temperature of the softmax over cosines that says which categories are similar. Higher, all would be.
 SIMILARITY_SCALE = 0.2
 
 

@@ -14,9 +14,10 @@ from sklearn.utils.extmath import randomized_svd
 
 from sortal.reasoners.bcf.corpus import Corpus, tally
 
+# The lengths of a term's vector and of a word's. Shorter ones blur categories, and longer ones keep noise.
 DIMENSIONS = 70
 WORD_DIMENSIONS = 200
-WINDOW = 5
+WINDOW = 5  # In words, on each side of a term.
 # Steps that compare all pairs see only this many terms or words, those with the most evidence.
 LANDMARKS = 2000
 CONTEXT_WORDS = 5000

@@ -10,6 +10,7 @@ from scipy.special import xlogy
 
 from sortal.reasoners.bcf.corpus import Corpus, tally
 
+# How many words away from a term its features may stand.
 REACH = 6
 
 

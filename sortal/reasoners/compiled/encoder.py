@@ -9,6 +9,7 @@ from sortal.reasoners.compiled.compiler import Compiler, declarations
 from sortal.reasoners.compiled.weighting import weigh
 from sortal.scheme import Scheme
 
+# Cases are described and compiled this many at a time, which bounds the memory that their facts take.
 _CHUNK = 5000
 
 

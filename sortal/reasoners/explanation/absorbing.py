@@ -42,16 +42,11 @@ def absorb(hierarchy: Hierarchy, cases: Mapping[str, Case], added: Collection[st
 
     def counted(concept: Concept, items: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
         parent, own = concepts[concept.parent or concept.id], joined[concept.id]
+        here, elsewhere = (concept.size, own), (parent.size - concept.size, joined[parent.id] - own)
         return tuple(
-            Evidence(
-                item.text,
-                share(item.probability, concept.size, own, holders[item.statement]),
-                share(
-                    item.elsewhere,
-                    parent.size - concept.size,
-                    joined[parent.id] - own,
-                    holders[item.statement],
-                ),
+            item._replace(
+                probability=share(item.probability, *here, holders[item.statement]),
+                elsewhere=share(item.elsewhere, *elsewhere, holders[item.statement]),
             )
             for item in items
         )
@@ -60,13 +55,7 @@ def absorb(hierarchy: Hierarchy, cases: Mapping[str, Case], added: Collection[st
         fitting, own = set(added), joined[concept.id]
         for operator, statement in definition.conditions:
             having = holders[statement]
-            fitting = (
-                fitting & having
-                if operator == "and"
-                else fitting | having
-                if operator == "or"
-                else fitting - having
-            )
+            fitting = {"and": fitting & having, "or": fitting | having, "and not": fitting - having}[operator]
         right = round(definition.recall * (concept.size - len(own)))
         taken = round(right / definition.precision) + len(fitting)
         right += len(fitting & own)

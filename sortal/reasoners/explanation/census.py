@@ -32,6 +32,8 @@ _FORM_COSTS = {
     "word": 0.08,
     "range": 0.15,
 }
+# What a further step, a step backwards, a count, a "no" and mere nearness add to that. Without these, a
+# roundabout statement would win over a plain one that fits as well.
 _STEP_COST, _INVERSE_COST, _TALLY_COST, _DENIAL_COST, _NEAR_COST = 0.15, 0.03, 0.08, 0.25, 0.4
 # Up to this many rows are gathered one by one, which is quicker than slicing the matrix.
 _FEW_ROWS = 100

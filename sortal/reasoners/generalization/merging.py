@@ -13,7 +13,7 @@ from sortal.reasoners.sme import EFFORT, align_pairs
 from sortal.reasoners.sme.batches import nsims, over_pairs, runs
 from sortal.reasoners.workers import Workers
 
-CUTOFF = 0.2
+CUTOFF = 0.2  # The probability below which a statement is pruned.
 # Where a group has no seed, this many of its members are merged into one.
 SEED_MEMBERS = 16
 # Statements counted in one call of the kernel, unless one group has more.

@@ -19,6 +19,7 @@ from sortal.reasoners.revision.review import apply_names, lapse
 
 # A subordinate with this Jaccard index to a concept that was merged away is that concept, come back.
 SAME_CONCEPT_JACCARD = 0.9
+# A new case is compared with this many members on each side of a border, or the time would be quadratic.
 _MOST_COMPARED = 20
 
 

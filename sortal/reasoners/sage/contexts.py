@@ -14,8 +14,8 @@ from sortal.reasoners.macfac.content import content_vectors
 from sortal.reasoners.sage.pool import Pool, Vector
 from sortal.reasoners.sme import nsim_pairs
 
-THRESHOLD = 0.8
-RETRIEVALS = 3
+THRESHOLD = 0.8  # The NSIM at which an example is assimilated.
+RETRIEVALS = 3  # How many of MAC's candidates are matched with each example.
 # Weights have 32 bits, so a similarity that is exactly at a threshold can come out just below it.
 _ROUNDING = 1e-6
 

@@ -16,7 +16,7 @@ from sortal.reasoners.compiled.layout import (
 from sortal.reasoners.jit import inlined, step, wide
 from sortal.reasoners.sme.workspace import SEED
 
-TIE_BREAK = 1e-3
+TIE_BREAK = 1e-3  # Small enough that a statement's context decides only between equals.
 TINY = 1e-30
 
 

@@ -11,7 +11,7 @@ from sortal.reasoners.sme.hypotheses import hypothesize, vote, worth
 from sortal.reasoners.sme.search import place, search
 from sortal.reasoners.sme.workspace import Workspace, workspace
 
-EFFORT = 40
+EFFORT = 40  # The most mappings that are tried for a pair.
 
 
 @inlined

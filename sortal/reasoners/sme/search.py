@@ -17,7 +17,7 @@ GROWTH = 3.0
 NEGLIGIBLE = 0.05
 # A statement whose rank has fallen below this share of the next one's waits its turn again.
 PATIENCE = 0.9
-WAITS = 3
+WAITS = 3  # At most this often, or two statements could take turns for long.
 # Effort grows with the best pair outside the first mapping, as a share of the top rank: from none to all.
 WEAK_CHALLENGE = 0.03
 STRONG_CHALLENGE = 0.75
@@ -26,7 +26,7 @@ ORDINARY_SIZE = 3_000
 FEWEST_ATTEMPTS = 4
 # A statement is heavy from this share of the challenger's reach.
 HEAVY = 0.8
-ROUNDING = 1e-12
+ROUNDING = 1e-12  # A smaller relative gain is rounding error.
 
 
 @inlined
