@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cache, partial
 from itertools import chain
 
 from pyoxigraph import BlankNode, Quad
 
-from sortal.cases import Vocabulary
+from sortal.cases import Case, Vocabulary
 from sortal.kb.readers import Reading
 from sortal.kb.readers.rdf import local_names, read_again
 from sortal.kb.readers.rdf.documents import Document
@@ -24,39 +23,69 @@ from sortal.wording import counted
 _MARKS_KEPT = 20
 
 
+class _Stored:
+    """The stored quads that have local names. They are found in the text, and parsed only when needed."""
+
+    def __init__(self, store: Store, collection: str):
+        self._blocks = partial(sources.source_blocks, store, collection)
+        self.scopes = {
+            scope for graph, text in self._blocks() for scope in local_names.scopes_in(graph + text)
+        }
+
+    def quads(self, scope: str) -> list[Quad]:
+        return list(self._of_scope(scope))
+
+    def is_within(self, scope: str, quads: Iterable[Quad]) -> bool:
+        if not (left := set(map(str, self._of_scope(scope)))):
+            return True
+        left.difference_update(map(str, quads))
+        return not left
+
+    def with_local_iris(self) -> set[Quad]:
+        return set(self._holding(BASE))
+
+    def _of_scope(self, scope: str) -> Iterator[Quad]:
+        found = self._holding(scope) if scope in self.scopes else ()
+        return (quad for quad in found if scope in map(scope_of, quad))
+
+    def _holding(self, sign: str) -> Iterator[Quad]:
+        for graph, text in self._blocks():
+            if sign in graph:
+                yield from sources.parsed(text, graph)
+            elif sign in text:
+                yield from sources.parsed(
+                    "".join(f"{one}\n" for one in text.split("\n") if sign in one), graph
+                )
+
+
 def replace_editions(store: Store, collection: str, documents: list[Document]) -> None:
     """Let each file that comes again take over its blank nodes and local IRIs, before its cases are read."""
     local = [document for document in documents if document.has_local_names]
     if not local:
         return
-    stored, unscoped = defaultdict(list), set()
-    for quad in source_quads(store, collection):
-        if "_:" in (text := str(quad)) or BASE in text:
-            for scope in set(filter(None, map(scope_of, quad))):
-                stored[scope].append(quad)
-            if BASE in text:
-                unscoped.add(quad)
-    editions = sources.editions(store, collection)
+    editions, stored = sources.editions(store, collection), _Stored(store, collection)
     # sortal 0.1 did not note which file a scope came from, and nor does a backup that it made.
-    unclaimed = {scope: stored[scope] for scope in stored.keys() - {e.scope for e in editions.values()}}
-    replaced: dict[str, list[Quad]] = {}
+    unclaimed = {scope: stored.quads(scope) for scope in stored.scopes - {e.scope for e in editions.values()}}
+    replaced: dict[str, Sequence[Quad]] = {}
+    edited: dict[str, list[Quad]] = {}
     for document in local:
         keys = [*sources.places(store, document.path), document.digest]
         edition = next((editions[key] for key in (*keys, *document.marks) if key in editions), None)
-        edition = edition or _first_edition(store, document, unclaimed, unscoped)
+        edition = edition or _first_edition(store, document, unclaimed, stored.with_local_iris)
         if edition.scope in replaced and document.digest not in editions:
             # Copies of one file have since been edited apart.
             edition = Edition(document.scope, document.scope)
         if edition.iri_scope != document.scope:
             document.quads = local_names.with_scope(document.quads, document.scope, edition.iri_scope)
-        if edition.scope in stored or edition.scope != document.scope:
-            document.quads = local_names.as_edition(document.quads, stored[edition.scope], edition.scope)
+        edited.pop(edition.scope, None)
+        # A file that is as it was has its names already.
+        if edition.scope != document.scope or not stored.is_within(edition.scope, document.quads):
+            edited[edition.scope] = stored.quads(edition.scope)
+            document.quads = local_names.as_edition(document.quads, edited[edition.scope], edition.scope)
         replaced[edition.scope] = document.quads
         editions.update(dict.fromkeys([*keys, *document.marks[:_MARKS_KEPT]], edition))
     sources.put_editions(store, collection, editions)
-    if outdated := [
-        q for scope in replaced.keys() & stored for q in set(stored[scope]) - set(replaced[scope])
-    ]:
+    if outdated := [q for scope, old in edited.items() for q in set(old).difference(replaced[scope])]:
         revise_sources(store, collection, (), (), dropped=outdated)
         gone = _local_names(outdated) - _local_names(chain(*replaced.values()))
         if gone := {
@@ -93,7 +122,10 @@ def _local_names(quads: Iterable[Quad]) -> set[str]:
 
 
 def _first_edition(
-    store: Store, document: Document, unclaimed: dict[str, list[Quad]], unscoped: set[Quad]
+    store: Store,
+    document: Document,
+    unclaimed: dict[str, list[Quad]],
+    with_local_iris: Callable[[], set[Quad]],
 ) -> Edition:
     """That of a file which is new, or else was last ingested by sortal 0.1."""
     scope = iri_scope = document.scope
@@ -104,7 +136,7 @@ def _first_edition(
             if 2 * len(local_names.recurring(document.quads, quads)) > len(blanks):
                 scope = other
                 break
-    if unscoped:
+    if unscoped := with_local_iris():
         own = [q for q in document.quads if type(q.subject) is not BlankNode and scope_of(q.subject)]
         bare = local_names.with_scope([q for q in own if "_:" not in str(q)], document.scope, "")
         subjects = {quad.subject for quad in bare}
@@ -122,14 +154,14 @@ def keep_rdf(
 
     `withdrawn` are the terms that have lost triples.
     """
-    quads = [quad for document in reading.documents for quad in document.quads]
+    parts = [document.quads for document in reading.documents]
     again = bool(before and reading.remembered.cases_of) and (
-        not names or withdrawn or bears_on(store, collection, quads, names, before - names)
+        not names or withdrawn or bears_on(store, collection, chain(*parts), names, before - names)
     )
     if reading.cases_of:
-        revise_sources(store, collection, reading.redescribed & (reading.aliases | before), (), quads)
+        revise_sources(store, collection, reading.redescribed & (reading.aliases | before), (), chain(*parts))
     else:
-        revise_sources(store, collection, names & before, names & before, quads)
+        revise_sources(store, collection, names & before, names & before, chain(*parts))
     _note_instances(store, collection, reading, names)
     inputs.add_prefixes(store, {k: v for document in reading.documents for k, v in document.prefixes.items()})
     instances = _read_again(store, collection, reading) if again else None
@@ -189,12 +221,18 @@ def erase_rdf(store: Store, collection: str, names: Set[str]) -> tuple[set[str],
 
 def _read_again(store: Store, collection: str, reading: Reading) -> set[str]:
     """Returns the names of all the instances."""
-    before, quads = store.case_digests(collection), source_quads(store, collection)
+    quads, classes = source_quads(store, collection), store.case_subjects(collection)
     again = read_again(quads, inputs.prefixes(store), reading.vocabulary, reading.learned())
-    names = {case.name for case, _ in store.put_cases(again.cases, collection, from_rdf=True)}
-    _note_instances(store, collection, again, names)
+    names = set()
+
+    def noted(case: Case) -> Case:
+        names.add(case.name)
+        return case
+
+    changed = store.put_changed(map(noted, again.cases), collection)
+    moved = {name for name in names - changed if classes[name][1] != f"<{again.classes.get(name)}>"}
+    _note_instances(store, collection, again, changed | moved)
     store.put_vocabulary(reading.vocabulary)
-    changed = store.case_digests(collection).items() - before.items()
     log.info("The earlier instances were read again, which changed %s.", counted(len(changed), "case"))
     return names
 

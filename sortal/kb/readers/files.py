@@ -138,8 +138,19 @@ def decoding(encoding: str | None) -> Iterator[None]:
 
 def read_bytes(path: PathLike) -> bytes:
     """A file's content, unpacked, without a UTF-8 byte order mark."""
-    with _opened(Path(path)) as stream:
+    check_size(_size(Path(path)), path)
+    with unpacked(Path(path)) as stream:
         return stream.read().removeprefix(codecs.BOM_UTF8)
+
+
+def byte_blocks(path: Path) -> Iterator[bytes]:
+    """The same in blocks of whole lines, for a file of any size."""
+    with unpacked(path) as stream:
+        block = stream.read(_BLOCK).removeprefix(codecs.BOM_UTF8)
+        while block := block + stream.readline(MAX_BYTES + 1):
+            _check_line(len(block) - block.rfind(b"\n", 0, -1) - 1, path)
+            yield block
+            block = stream.read(_BLOCK)
 
 
 def read_text(path: PathLike, normalize: bool = True) -> str:
@@ -196,8 +207,7 @@ def _blocks(stream: Any, encoding: str, path: PathLike, normalize: bool = True) 
         with io.TextIOWrapper(stream, encoding) as text:
             while block := text.read(_BLOCK):
                 block += text.readline(MAX_BYTES + 1)
-                if len(block) > MAX_BYTES and len(block) - block.rfind("\n", 0, -1) - 1 > MAX_BYTES:
-                    raise LimitError(f"{path}: a line may hold {MAX_BYTES >> 20:,} MiB")
+                _check_line(len(block) - block.rfind("\n", 0, -1) - 1, path)
                 yield unicodedata.normalize("NFC", block) if normalize else block
     except UnicodeError:
         cause = (
@@ -214,18 +224,23 @@ def unpacked(path: Path) -> Iterator[Any]:
         yield stream
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    unpack = path.suffix.lower() in _PACKED
+def is_too_large(path: Path) -> bool:
+    """Whether a file is past the limit for one that is read whole."""
+    return _size(path) > MAX_BYTES
+
+
+def _size(path: Path) -> int:
+    if path != STDIN and path.suffix.lower() not in _PACKED:
+        with _readable(path):
+            return path.stat().st_size
     with unpacked(path) as stream:
-        if path == STDIN:
-            yield stream
-            return
         # Seeking unpacks without keeping anything, so a file past the limit takes no memory.
-        check_size(stream.seek(MAX_BYTES + 1) if unpack else path.stat().st_size, path)
-        if unpack:
-            stream.seek(0)
-        yield stream
+        return stream.seek(0, io.SEEK_END) if path == STDIN else stream.seek(MAX_BYTES + 1)
+
+
+def _check_line(size: int, path: PathLike) -> None:
+    if size > MAX_BYTES:
+        raise LimitError(f"{path}: a line may hold {MAX_BYTES >> 20:,} MiB")
 
 
 def check_size(size: int, path: PathLike) -> None:

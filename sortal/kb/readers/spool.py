@@ -29,7 +29,7 @@ class Shelf:
         weakref.finalize(self, file.close)
         return file
 
-    def put(self, value: Any) -> tuple[int, int]:
+    def put(self, value: Any) -> Any:
         try:
             start = self._file.seek(0, 2)
             rest = memoryview(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
@@ -41,7 +41,7 @@ class Shelf:
             raise LimitError(f"{cause}; set TMPDIR to a folder with more room") from None
         return start, size
 
-    def get(self, place: tuple[int, int]) -> Any:
+    def get(self, place: Any) -> Any:
         self._file.seek(place[0])
         return pickle.loads(self._file.read(place[1]))
 
@@ -56,7 +56,7 @@ class Spool(Sequence[T]):
 
     def __init__(self, parts: Iterable[Sequence[T]] = (), shelf: Shelf | None = None):
         self._shelf = shelf or Shelf()
-        self._places: list[tuple[int, int]] = []
+        self._places: list[Any] = []
         self._starts = [0]
         self._last: Sequence[T] = ()
         self._open: tuple[int, Sequence[T]] = -1, ()

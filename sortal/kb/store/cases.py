@@ -167,6 +167,21 @@ class Collections(Records):
             self.put(row._replace(size=len(case.facts)), writer.case(case, row.subject).encode())
             yield case, row.subject
 
+    def put_changed(self, cases: Iterable[Case], collection: str) -> set[str]:
+        """Store the cases from RDF whose facts differ in more than their order. Returns their names."""
+        writer, bodies = GraphWriter(self.iris), dict(self._bodies(collection))
+
+        def is_changed(case: Case) -> bool:
+            if case.name not in bodies:
+                return True
+            old, new = (
+                self.unpack(bodies[case.name]).decode(),
+                writer.case(case, resource(case.iri or case.name)),
+            )
+            return old != new and set(old.split("\n")) != set(new.split("\n"))
+
+        return {case.name for case, _ in self.put_cases(filter(is_changed, cases), collection, from_rdf=True)}
+
     def rewrite_cases(self, collection: str, cases: Iterable[Case]) -> None:
         """Give stored cases other facts. Each keeps its term and its class."""
         for case in cases:
@@ -236,7 +251,7 @@ class Collections(Records):
 
     def _bodies(self, collection: str, names: Iterable[str] | None = None) -> list[tuple[str, bytes]]:
         if names is None:
-            return self.select(f"SELECT key, body {_OF_COLLECTION} ORDER BY id", collection)
+            return self.bodies("case", collection)
         return [(name, self._of_case("body", collection, name)) for name in names]
 
     def _reader(self, collection: str | None) -> Callable[[str, bytes], Case]:

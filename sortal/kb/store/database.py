@@ -7,7 +7,7 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from enum import IntEnum
 from hashlib import blake2b
@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sortal.errors import InputError, StoreError
+from sortal.kb.store import packing
 from sortal.kb.store.connections import NO_STAMP, Snapshot, WriteAheadLog, connect, is_busy
 from sortal.progress import log
 
@@ -22,6 +23,7 @@ APPLICATION_ID = int.from_bytes(b"SRTL")
 # Format 1 is read as it is: it differs only in keeping every revision whole.
 FORMAT = 2
 WAIT_SECONDS = 600
+_DIGEST_SIZE = 12
 _UNCHANGED = ", and nothing was changed"
 
 _SCHEMA = (
@@ -62,7 +64,7 @@ class Row(NamedTuple):
 
 
 def digest(body: bytes) -> bytes:
-    return blake2b(body, digest_size=12).digest()
+    return blake2b(body, digest_size=_DIGEST_SIZE).digest()
 
 
 class _Session(threading.local):
@@ -191,6 +193,22 @@ class Database:
 
     def put(self, row: Row, body: bytes, written: int | None = None) -> None:
         """Add or replace a row. It keeps its place in the order, and its time if its content is the same."""
+        self._put(row, written, body.count(b"\n"), digest(body), zlib.compress(body, 1))
+
+    def put_lines(self, row: Row, lines: Iterable[str]) -> None:
+        """The same for a graph that may be too large to hold. A row without lines is deleted."""
+        count, hashed, packer, packed = 0, blake2b(digest_size=_DIGEST_SIZE), zlib.compressobj(1), bytearray()
+        for block in packing.encoded(lines):
+            count += block.count(b"\n")
+            hashed.update(block)
+            packed += packer.compress(block)
+        packed += packer.flush()
+        if count:
+            self._put(row, None, count, hashed.digest(), packed)
+        else:
+            self.delete(row.kind, row.scope, row.key)
+
+    def _put(self, row: Row, written: int | None, lines: int, hashed: bytes, packed: Any) -> None:
         self.execute(
             """INSERT INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT (kind, scope, key) DO UPDATE SET
@@ -200,9 +218,9 @@ class Database:
                 excluded.lines, excluded.digest, excluded.body)""",
             *row,
             self._session.clock if written is None else written,
-            body.count(b"\n"),
-            digest(body),
-            zlib.compress(body, 1),
+            lines,
+            hashed,
+            packed,
         )
 
     def get(self, kind: str, scope: str, key: str) -> bytes | None:
@@ -211,10 +229,11 @@ class Database:
 
     def texts(self, kind: str, scope: str) -> Iterator[tuple[str, str]]:
         """The key and text of each graph of a kind, in the order of their first writing."""
-        found = self.select(
-            "SELECT key, body FROM rows WHERE (kind, scope) = (?, ?) ORDER BY id", kind, scope
-        )
-        return ((key, self.unpack(body).decode()) for key, body in found)
+        return ((key, self.unpack(body).decode()) for key, body in self.bodies(kind, scope))
+
+    def bodies(self, kind: str, scope: str) -> list[tuple[str, bytes]]:
+        """The same, still packed."""
+        return self.select("SELECT key, body FROM rows WHERE (kind, scope) = (?, ?) ORDER BY id", kind, scope)
 
     def delete(self, kind: str, scope: str, key: str) -> None:
         self.execute("DELETE FROM rows WHERE (kind, scope, key) = (?, ?, ?)", kind, scope, key)
@@ -223,7 +242,17 @@ class Database:
         try:
             return zlib.decompress(body)
         except (zlib.error, TypeError) as error:
-            raise StoreError(f"the knowledge base {self.path} is damaged: {error}") from None
+            raise self._damaged(error) from None
+
+    def blocks(self, body: bytes) -> Iterator[str]:
+        """A graph's text, some whole lines at a time."""
+        try:
+            yield from packing.blocks(body)
+        except (zlib.error, TypeError, UnicodeError) as error:
+            raise self._damaged(error) from None
+
+    def _damaged(self, error: Exception) -> StoreError:
+        return StoreError(f"the knowledge base {self.path} is damaged: {error}")
 
     @contextmanager
     def _transaction(self, mode: str) -> Iterator[sqlite3.Connection]:

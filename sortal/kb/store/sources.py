@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import os
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from hashlib import blake2b
+from heapq import merge
+from itertools import chain, filterfalse, groupby, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, parse
 
 from sortal.kb.store.database import Row, Shown
+from sortal.kb.store.packing import encoded, lines_of
 from sortal.kb.store.records import Records
 from sortal.kb.terms import DEFAULT_COLLECTION, OWL, RDF, line, nquads, resource
 
+# How many triples are sorted at once.
+_RUN = 100_000
 # A class is no part of its instance, even of its only one.
 _TYPING = RDF.type, "<http://www.wikidata.org/prop/direct/P31>"
 
@@ -50,8 +57,18 @@ def places(store: Records, path: Path | None) -> list[str]:
 
 def source_quads(store: Records, collection: str) -> Iterator[Quad]:
     """The RDF that was ingested into a collection, read when the first quad is asked for."""
-    for graph, text in store.texts("source", collection):
-        yield from parse(nquads(text, graph), RdfFormat.N_QUADS, lenient=True)
+    for graph, text in source_blocks(store, collection):
+        yield from parsed(text, graph)
+
+
+def source_blocks(store: Records, collection: str) -> Iterator[tuple[str, str]]:
+    """The same as stored lines, some at a time, each time with their graph."""
+    for graph, body in store.bodies("source", collection):
+        yield from ((graph, text) for text in store.blocks(body))
+
+
+def parsed(text: str, graph: str) -> Iterator[Quad]:
+    return parse(nquads(text, graph), RdfFormat.N_QUADS, lenient=True)
 
 
 def revise_sources(
@@ -64,21 +81,35 @@ def revise_sources(
 ) -> None:
     """Drop some quads, and what was said of the named `cases` and in the named `graphs`. Then add `quads`."""
     cases, graphs = set(map(resource, cases)), set(map(resource, graphs))
-    added = _lines(quads)
-    before = {graph: text.split("\n")[:-1] for graph, text in store.texts("source", collection)}
-    kept = {graph: lines for graph, lines in before.items() if graph not in graphs}
-    for graph, outdated in _lines(dropped).items():
-        kept[graph] = [triple for triple in kept.get(graph, ()) if triple not in outdated]
-    if cases and kept:
-        described = {_subject(triple) for lines in added.values() for triple in lines}
-        gone = _with_parts(cases, [triple for lines in kept.values() for triple in lines], described)
-        kept = {graph: [t for t in lines if _subject(t) not in gone] for graph, lines in kept.items()}
+    before, outdated = dict(store.bodies("source", collection)), _lines(dropped)
+    added = _sorted_runs(quads)
 
+    def unpacked(body: bytes) -> Iterator[str]:
+        return lines_of(store.blocks(body))
+
+    def kept(graph: str) -> Iterator[str]:
+        lines = unpacked(before[graph]) if graph in before and graph not in graphs else iter(())
+        return filterfalse(outdated[graph].__contains__, lines) if graph in outdated else lines
+
+    gone: set[str] = set()
+    if cases and before:
+        described = {_subject(triple) for runs in added.values() for run in runs for triple in unpacked(run)}
+        gone = _with_parts(cases, chain.from_iterable(map(kept, before)), described)
     for graph in before | added:
-        # The old lines are in order, which makes sorting quick.
-        old = kept.get(graph, [])
-        if (lines := sorted([*old, *added[graph].difference(old)])) != before.get(graph):
-            _put(store, collection, graph, lines)
+        is_changed = graph in added or graph in graphs or graph in outdated
+        if is_changed or (gone and not gone.isdisjoint(map(_subject, kept(graph)))):
+            old = (triple for triple in kept(graph) if _subject(triple) not in gone) if gone else kept(graph)
+            lines = merge(old, *map(unpacked, added.get(graph, ())))
+            _put(store, collection, graph, map(itemgetter(0), groupby(lines)))
+
+
+def _sorted_runs(quads: Iterable[Quad]) -> dict[str, list[bytes]]:
+    """Each graph's lines, sorted a part at a time and packed, for merging."""
+    runs, quads = defaultdict(list), iter(quads)
+    while part := _lines(islice(quads, _RUN)):
+        for graph, lines in part.items():
+            runs[graph].append(zlib.compress(b"".join(encoded(sorted(lines))), 1))
+    return dict(runs)
 
 
 def erase(
@@ -118,13 +149,10 @@ def _mentions(triple: str, subjects: set[str], values: set[str]) -> bool:
     return subject in subjects or not values.isdisjoint(value.split(" ") if value[:2] == "<<" else [value])
 
 
-def _put(store: Records, collection: str, graph: str, lines: list[str]) -> None:
-    if not lines:
-        store.delete("source", collection, graph)
-        return
+def _put(store: Records, collection: str, graph: str, lines: Iterable[str]) -> None:
     scope = () if collection == DEFAULT_COLLECTION else ("collection", collection)
     row = Row("source", collection, graph, graph or store.iris.mint(*scope, "data"), Shown.BY_DEFAULT)
-    store.put(row, "\n".join([*lines, ""]).encode())
+    store.put_lines(row, lines)
 
 
 def _lines(quads: Iterable[Quad]) -> dict[str, set[str]]:
@@ -138,7 +166,7 @@ def _subject(triple: str) -> str:
     return triple[: triple.index("\t")]
 
 
-def _with_parts(cases: set[str], triples: list[str], described_anew: set[str]) -> set[str]:
+def _with_parts(cases: set[str], triples: Iterable[str], described_anew: set[str]) -> set[str]:
     """The cases, and what only they lead to, if it is a blank node or has a new description to replace it."""
     links: dict[str, list[str]] = defaultdict(list)
     for triple in triples:
@@ -159,15 +187,18 @@ def _reached(links: Mapping[str, list[str]], starts: set[str], avoiding: set[str
 
 
 def bears_on(
-    store: Records, collection: str, quads: list[Quad], arriving: Set[str], staying: Set[str]
+    store: Records, collection: str, quads: Iterable[Quad], arriving: Set[str], staying: Set[str]
 ) -> bool:
     """Whether new RDF links to a case that stays, or says something new of a resource that is known."""
-    named = [[term.value for term in (q.subject, q.object) if type(term) is NamedNode] for q in quads]
-    if any(not staying.isdisjoint(ends) for ends in named):
-        return True
-    news = {q.triple for q in quads if type(q.subject) is NamedNode and q.subject.value not in arriving}
-    subjects, known = {triple.subject for triple in news}, set()
-    for quad in source_quads(store, collection) if news else ():
-        news.discard(quad.triple)
-        known.update(subjects.intersection((quad.subject, quad.object)))
-    return any(triple.subject in known for triple in news)
+    news = set()
+    for quad in quads:
+        if any(type(end) is NamedNode and end.value in staying for end in (quad.subject, quad.object)):
+            return True
+        if type(quad.subject) is NamedNode and quad.subject.value not in arriving:
+            news.add(line(quad))
+    subjects, known = set(map(_subject, news)), set()
+    for _, text in source_blocks(store, collection) if news else ():
+        news.difference_update(text.split("\n"))
+        terms = text.replace("\n", "\t").split("\t")
+        known.update(subjects.intersection(terms[::3]), subjects.intersection(terms[2::3]))
+    return not known.isdisjoint(map(_subject, news))

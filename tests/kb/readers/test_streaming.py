@@ -11,13 +11,16 @@ from hypothesis import strategies as st
 from sortal import KnowledgeBase, read_cases
 from sortal.errors import InputError, LimitError
 from sortal.kb.readers import files, read, spool
-from sortal.kb.store import batches
+from sortal.kb.store import batches, packing, sources
 
 
 def in_small_parts(patch, cells=7, block=64):
     patch.setattr(spool, "PART", cells)
     patch.setattr(batches, "CELLS_IN_A_PART", cells)
     patch.setattr(files, "_BLOCK", block)
+    patch.setattr(packing, "BLOCK", block)
+    patch.setattr(packing, "LINES", cells)
+    patch.setattr(sources, "_RUN", cells)
 
 
 def outcome(path):
@@ -94,21 +97,55 @@ def test_a_file_of_lines_has_no_limit_but_each_line_has(write, monkeypatch, name
         read_cases(write(name, text + line.format("1" * 2000)))
 
 
-def test_memory_follows_a_column_and_not_the_table(write, monkeypatch):
-    def peak(width):
-        draw, names = random.Random(0), [f"c{n}" for n in range(width)]
-        rows = (",".join(f"{draw.random():.6f}" for _ in names) for _ in range(5000))
-        path = write("a.csv", "\n".join([",".join(names), *rows]))
+def test_a_long_table_is_never_held_whole(write, monkeypatch):
+    draw, names = random.Random(0), [f"c{n}" for n in range(8)]
+    rows = (",".join(f"{draw.random():.6f}" for _ in names) for _ in range(8000))
+    path = write("a.csv", "\n".join([",".join(names), *rows]))
+
+    def peak():
         tracemalloc.start()
-        assert sum(len(case.facts) for case in read(path).cases) == 5000 * width
         try:
+            assert sum(len(case.facts) for case in read(path).cases) == 64_000
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
+    whole = peak()
     in_small_parts(monkeypatch, cells=1000, block=4000)
-    read_cases(write("b.csv", "id,kg\na,1.5"))
-    assert peak(12) < 2 * peak(2)
+    assert peak() < whole / 2
+
+
+@pytest.mark.parametrize("ending", ["nt", "nq"])
+def test_a_graph_in_parts_is_stored_as_the_whole_graph(tmp_path, write, monkeypatch, ending):
+    def lines(numbers):
+        for n in numbers:
+            yield f"<a:t{n}> <http://www.w3.org/1999/02/22-rdf-syntax-ns#type> <a:T>"
+            yield from (f"<a:t{n}> <a:has> _:p{n}", f'_:p{n} <a:size> "0{n % 3}"^^<a:code>')
+            yield from (f"<a:t{n}> <a:knows> <a:t{n // 2}>", f'<a:t{n}> <a:says> <<( <a:s> <a:p> "é\\n" )>>')
+
+    def stored(name):
+        kb, end = KnowledgeBase(tmp_path / name), " <a:g> .\n" if ending == "nq" else " .\n"
+        for file, numbers in ("a", range(20)), ("b", range(18, 24)), ("a", range(3, 20)):
+            kb.ingest(
+                write(f"{file}.{ending}", "".join(line + end for line in lines(numbers))), cases_of="a:T"
+            )
+        return list(kb.store.texts("source", "default")), list(kb.store.texts("case", "default"))
+
+    whole = stored("whole.kb")
+    in_small_parts(monkeypatch)
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
+    assert stored("parts.kb") == whole
+    assert len(whole[1]) == 24
+
+
+def test_a_link_to_a_stored_instance_changes_only_that_one(kb, write):
+    head = "@prefix : <http://example.org/> .\n"
+    things = (f":t{n} a :T ; :size {n} ; :colour :c{n % 2} ; :fits :t{n // 2} ." for n in range(20))
+    kb.ingest(write("a.ttl", head + "\n".join(things)), cases_of="T")
+    before = kb.store.case_digests()
+    kb.ingest(write("b.ttl", head + ":new a :T ; :fits :t15 ."))
+    changed = {name for name, _ in kb.store.case_digests().items() - before.items()}
+    assert changed == {"http://example.org/new", "http://example.org/t15"}
 
 
 def test_a_full_temporary_folder_is_named_and_nothing_is_kept(tmp_path, write, monkeypatch):

@@ -6,7 +6,7 @@ from typing import Any
 
 from pyoxigraph import DefaultGraph, Quad
 
-from sortal.cases import Case, Expression, Resource, Vocabulary
+from sortal.cases import Case, Expression, Resource, Vocabulary, in_batches
 from sortal.errors import InputError
 from sortal.kb.readers.files import placed
 from sortal.kb.readers.rdf.classes import Classes
@@ -14,6 +14,7 @@ from sortal.kb.readers.rdf.documents import Document
 from sortal.kb.readers.rdf.graph import Graph, Terms
 from sortal.kb.readers.rdf.instances import instances, largest_classes, resolve
 from sortal.kb.readers.rdf.neighbourhoods import MAX_VALUES, Neighbourhoods
+from sortal.kb.readers.rdf.quads import packed
 from sortal.kb.readers.rdf.statements import Statements
 from sortal.kb.readers.rdf.terms import OWL, PREFIXES, SAME_AS, TYPE, is_builtin
 from sortal.kb.readers.reading import Reading, ReadOptions
@@ -36,13 +37,14 @@ def read_rdf(reading: Reading, earlier: Iterable[Quad]) -> Iterator[Case]:
     repeated = {node for node in types.keys() & older.data if bool(types[node]) == (TYPE in older.data[node])}
     added_to = {node for node in types.keys() & older.data if not types[node]} - repeated
     graph.borrow(older)
+    graph.terms.clear()
     for iri in sorted(imports - _ontologies(graph) if imports else ()):
         log.warning("%s: the import of %s is not followed; ingest that file with this one", place, iri)
     statements = Statements(graph, reading, prefixes)
     classes = statements.classes
     if reading.exclude:
         for document in documents:
-            document.quads = list(filter(statements.keeps_quad, document.quads))
+            document.quads = packed(filter(statements.keeps_quad, document.quads))
 
     try:
         kinds = tuple(
@@ -80,9 +82,9 @@ def read_again(
     reading = Reading(
         vocabulary, depth=remembered.depth, exclude=tuple(remembered.exclude), remembered=remembered
     )
-    reading.documents.append(Document("the knowledge base", "", list(quads), prefixes))
+    reading.documents.append(Document("the knowledge base", "", packed(quads), prefixes))
     reading.cases_of = remembered.classes
-    reading.cases = as_user_typed(read_rdf(reading, ()), reading, "the knowledge base")
+    reading.cases = in_batches(as_user_typed(read_rdf(reading, ()), reading, "the knowledge base"))
     return reading
 
 

@@ -2,17 +2,17 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pyoxigraph import DefaultGraph, Quad, RdfFormat, parse
 
 from sortal.errors import InputError, LimitError
-from sortal.kb.readers.files import placed, read_bytes, suffix
+from sortal.kb.readers.files import byte_blocks, is_too_large, placed, read_bytes, suffix
 from sortal.kb.readers.rdf.contexts import with_contexts
 from sortal.kb.readers.rdf.guards import checked_json, checked_turtle, checked_xml
 from sortal.kb.readers.rdf.local_names import BASE, scoped
@@ -32,7 +32,7 @@ class Document:
 
     name: str
     digest: str
-    quads: list[Quad]
+    quads: Sequence[Quad]
     prefixes: dict[str, str]
     has_local_names: bool = False
     path: Path | None = None
@@ -51,7 +51,14 @@ def read_document(path: Path, contexts: Mapping[str, Any] | None = None) -> Docu
 
 def _read(path: Path, contexts: Mapping[str, Any]) -> Document:
     """The content decides the syntax, since `.owl` and `.rdf` are used for all of them."""
-    name, content, ending = str(path), read_bytes(path), suffix(path)
+    name, ending = str(path), suffix(path)
+    if ending in (".nt", ".nq", ".nquads"):
+        if is_too_large(path):
+            return _read_lines(path, may_mend=True)
+        # What looks like a bad IRI may be Turtle's relative one, which only the whole file can tell.
+        with suppress(InputError):
+            return _read_lines(path, may_mend=False)
+    content = read_bytes(path)
     if _XML.match(content):
         return _parse(name, checked_xml(content, name), RdfFormat.RDF_XML)
     if _JSON.match(content) or ending in (".jsonld", ".json"):
@@ -73,6 +80,14 @@ def _read(path: Path, contexts: Mapping[str, Any]) -> Document:
         raise
 
 
+def _read_lines(path: Path, may_mend: bool) -> Document:
+    """N-Triples or N-Quads, of any size."""
+    hashed = hashlib.sha256()
+    for block in byte_blocks(path):
+        hashed.update(checked_turtle(block, str(path)))
+    return _parse(str(path), lambda: byte_blocks(path), RdfFormat.N_QUADS, hashed.hexdigest(), may_mend)
+
+
 def from_rdflib(graph: Any) -> Document:
     """The quads of an rdflib Graph or Dataset."""
     try:
@@ -88,32 +103,52 @@ def from_rdflib(graph: Any) -> Document:
     return document
 
 
-def _parse(name: str, content: bytes, syntax: RdfFormat, digest: str = "") -> Document:
-    digest = digest or hashlib.sha256(content).hexdigest()
+def _parse(
+    name: str,
+    content: bytes | Callable[[], Iterable[bytes]],
+    syntax: RdfFormat,
+    digest: str = "",
+    may_mend: bool = True,
+) -> Document:
+    """The content is whole, or else a function gives its blocks, each of which can be parsed alone."""
+    if isinstance(content, bytes):
+        digest = digest or hashlib.sha256(content).hexdigest()
+    prefixes: dict[str, str] = {}
 
-    def parsed(mending: Mending | None) -> tuple[list[Quad], dict[str, str]]:
-        parser = parse(content, syntax, base_iri=BASE, lenient=bool(mending))
-        # XML's prefixes are gone once their element has ended.
-        first, early = list(islice(parser, 1)), parser.prefixes
-        quads = chain(first, parser)
-        return list(mending.quads(quads) if mending else quads), early | parser.prefixes
+    def each(lenient: bool) -> Iterator[Quad]:
+        lines = 0
+        for block in [content] if isinstance(content, bytes) else content():
+            parser = parse(block, syntax, base_iri=BASE, lenient=lenient)
+            try:
+                yield from islice(parser, 1)
+                # XML's prefixes are gone once their element has ended.
+                prefixes.update(parser.prefixes)
+                yield from parser
+            except SyntaxError as error:
+                error.lineno = error.lineno and error.lineno + lines
+                raise
+            prefixes.update(parser.prefixes)
+            lines += block.count(b"\n")
+
+    def parsed(mending: Mending | None) -> tuple[Sequence[Quad], bool]:
+        quads = mending.quads(each(True)) if mending else each(False)
+        if syntax == RdfFormat.N3:
+            # The statements in a formula are quoted, not asserted.
+            quads = (quad for quad in quads if type(quad.graph_name) is DefaultGraph)
+        return scoped(quads, digest[:_SCOPE])
 
     mending, line = Mending(), None
     try:
         # Unless it is lenient, the parser of JSON-LD drops a triple with a bad IRI and says nothing.
-        quads, prefixes = parsed(mending if syntax == RdfFormat.JSON_LD else None)
+        quads, has_local_names = parsed(mending if syntax == RdfFormat.JSON_LD else None)
     except SyntaxError as error:
         line, quads = error.lineno, []
         with suppress(SyntaxError):
-            quads, prefixes = parsed(mending)
+            quads, has_local_names = parsed(mending) if may_mend else ([], False)
         if not quads or not mending.first:
             raise placed(InputError(_cause(error.msg)), name, line) from None
     if mending.first:
         log.warning("%s", placed(InputError(mending.summary()), name, line))
-    if syntax == RdfFormat.N3:
-        # The statements in a formula are quoted, not asserted.
-        quads = [quad for quad in quads if type(quad.graph_name) is DefaultGraph]
-    quads, has_local_names = scoped(quads, digest[:_SCOPE])
     return Document(name, digest, quads, _usable(prefixes.items()), has_local_names)
 
 

@@ -148,7 +148,9 @@ class Neighbourhoods:
                 links += [(Expression((relation(predicate), other, node)), other) for other in others]
         if len(links) > MAX_FACTS:
             links.sort(key=lambda link: str(link[0]))
-        self._links[node] = links
+        # A part that only its case leads to is not asked for again.
+        if node not in self._claimed or sum(map(len, self._in.get(node, {}).values())) > 1:
+            self._links[node] = links
         return links
 
     def _followed(self, node: Resource, predicate: str, ends: list[Any], incoming: bool = False) -> list[Any]:

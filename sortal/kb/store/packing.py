@@ -1,0 +1,34 @@
+"""Compressed lines, which are unpacked a block at a time, since one graph may be larger than memory."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+# The bytes that are unpacked at once, and the lines that are packed at once.
+BLOCK = 2**18
+LINES = 2000
+
+
+def blocks(body: bytes) -> Iterator[str]:
+    """The text of a packed body, in whole lines."""
+    unpacker, rest = zlib.decompressobj(), list[bytes]()
+    step = BLOCK // 16 + 1
+    for start in range(0, len(body), step):
+        whole, end, more = unpacker.decompress(body[start : start + step]).rpartition(b"\n")
+        if end:
+            yield b"".join([*rest, whole, end]).decode()
+            rest.clear()
+        rest.append(more)
+    if not unpacker.eof:
+        raise zlib.error("a row is cut short")
+
+
+def lines_of(texts: Iterable[str]) -> Iterator[str]:
+    return chain.from_iterable(text.split("\n")[:-1] for text in texts)
+
+
+def encoded(lines: Iterable[str]) -> Iterator[bytes]:
+    """Lines as blocks of a body."""
+    lines = iter(lines)
+    while some := list(islice(lines, LINES)):
+        yield "\n".join([*some, ""]).encode()
