@@ -1,12 +1,13 @@
 """The disposable pyoxigraph index that answers queries.
 
 A small knowledge base is loaded into memory. A large one gets a folder in the cache for each of its
-states, made from the last by applying the difference, and never written once it has its name. Cases'
-facts and the named graphs are most of its cost, so each is left out until a query needs it.
+states, made from the last by applying the difference, and never written once it has its name. The data's
+predicates and the named graphs are most of its cost, so each is left out until a query needs it.
 """
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import sqlite3
@@ -14,6 +15,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from itertools import chain, filterfalse, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,9 +23,10 @@ import pyoxigraph
 from pyoxigraph import RdfFormat
 
 from sortal.errors import StoreError
-from sortal.kb.outline import outline
+from sortal.kb.outline import OUTLINE, Extent, selected
 from sortal.kb.store.connections import uri
 from sortal.kb.store.database import Shown
+from sortal.kb.store.packing import lines_of
 from sortal.kb.store.records import Records
 from sortal.kb.terms import absolute, nquads
 from sortal.progress import task
@@ -42,20 +45,7 @@ class _Graph(NamedTuple):
     kind: str
 
 
-class Extent(NamedTuple):
-    """What an index holds besides the outline of the default graph."""
-
-    facts: bool
-    named: bool
-
-    def covers(self, other: Extent) -> bool:
-        return self.facts >= other.facts and self.named >= other.named
-
-    def __str__(self) -> str:
-        return f"{'whole' if self.facts else 'outline'}-{'named' if self.named else 'default'}"
-
-
-_EXTENTS = [Extent(facts, named) for facts in (True, False) for named in (True, False)]
+_WHOLE = Extent(None, True)
 
 
 class Index:
@@ -69,15 +59,18 @@ class Index:
             self._lease.close()
 
 
-def open_index(store: Records, named: bool = False, needs_facts: Callable[[], bool] = lambda: True) -> Index:
-    """The index of the present state. `needs_facts` is asked only if none that has them is at hand."""
+def open_index(
+    store: Records, named: bool = False, predicates: Callable[[], frozenset[str] | None] = lambda: None
+) -> Index:
+    """The index of the present state. `predicates` is asked only if none that has all of them is at hand."""
     with store.reading():
-        stamp, index, whole = store.meta("stamp"), store.index, Extent(True, named)
+        stamp, index, whole = store.meta("stamp"), store.index, Extent(None, named)
         if index and index.stamp == stamp and index.extent.covers(whole):
             return index
         found = _in_memory(store, stamp) or _existing(store.cache(), stamp, whole)
         if not found:
-            wanted = Extent(needs_facts(), named)
+            needed = predicates()
+            wanted = whole if needed is None else Extent(OUTLINE | needed, named)
             if index and index.stamp == stamp and index.extent.covers(wanted):
                 return index
             index = store.index = None
@@ -93,20 +86,30 @@ def _in_memory(store: Records, stamp: str) -> Index | None:
             return None
     quads = pyoxigraph.Store()
     graphs = _graphs(store)
-    texts = (_quads(graph, store.unpack(_body(store, id)), _EXTENTS[0]) for graph, id in graphs.items())
+    texts = (_quads(graph, store.unpack(_body(store, id)).decode(), True) for graph, id in graphs.items())
     quads.bulk_extend(_parsed("".join(texts)))
     # Left from when it was larger.
     for folder in store.cache_path.glob("index-*"):
         _clear_if_unused(folder)
-    return Index(quads, stamp, _EXTENTS[0], None)
+    return Index(quads, stamp, _WHOLE, None)
 
 
 def _existing(cache: Path, stamp: str, wanted: Extent) -> Index | None:
-    for extent in _EXTENTS:
+    for folder, extent in _folders(cache, stamp).items():
         if extent.covers(wanted):
             with suppress(OSError, RuntimeError, sqlite3.Error):
-                return _open(cache, stamp, extent)
+                return _open(folder, stamp, extent)
     return None
+
+
+def _folders(cache: Path, stamp: str = "*") -> dict[Path, Extent]:
+    """The finished indexes of one state or of all, with what they hold."""
+    found = {}
+    for folder in cache.glob(f"{_name(stamp)}-*"):
+        with suppress(OSError, ValueError, TypeError):
+            predicates, named, left_out = json.loads((folder / "extent.json").read_bytes())
+            found[folder] = Extent(predicates and frozenset(predicates), named, frozenset(left_out))
+    return found
 
 
 def _new(store: Records, stamp: str, wanted: Extent) -> Index:
@@ -117,10 +120,10 @@ def _new(store: Records, stamp: str, wanted: Extent) -> Index:
         with closing(lock):
             if index := _existing(cache, stamp, wanted):
                 return index
-            index = _open(cache, stamp, _build(store, cache, stamp, wanted))
-            useful = {
-                cache / _name(stamp, e) for e in _EXTENTS if e == index.extent or not index.extent.covers(e)
-            }
+            folder, extent = _build(store, cache, stamp, wanted)
+            index = _open(folder, stamp, extent)
+            others = _folders(cache, stamp).items()
+            useful = {folder, *(other for other, held in others if not extent.covers(held))}
             for other in set(cache.glob("index-*")) - useful:
                 _clear_if_unused(other)
             return index
@@ -128,12 +131,11 @@ def _new(store: Records, stamp: str, wanted: Extent) -> Index:
         raise StoreError(f"cannot build the index in {cache}, which is safe to delete: {error}") from None
 
 
-def _name(stamp: str, extent: Extent) -> str:
-    return f"index-{stamp}-{pyoxigraph.__version__}-{extent}"
+def _name(stamp: str) -> str:
+    return f"index-{stamp}-{pyoxigraph.__version__}"
 
 
-def _open(cache: Path, stamp: str, extent: Extent) -> Index:
-    folder = cache / _name(stamp, extent)
+def _open(folder: Path, stamp: str, extent: Extent) -> Index:
     # An open read of the list of graphs is a shared lock that works on every system.
     lease = sqlite3.connect(
         uri(folder / "graphs.db", "mode=ro"), uri=True, isolation_level=None, check_same_thread=False
@@ -166,45 +168,51 @@ def _clear_if_unused(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _build(store: Records, cache: Path, stamp: str, wanted: Extent) -> Extent:
-    """Revise the widest index that will do, or else make one. Returns what it holds."""
-    building = cache / "building"
-    earlier = [
-        (extent, max(folders, key=lambda folder: folder.stat().st_mtime))
-        for extent in _EXTENTS
-        if extent.covers(wanted)
-        and (folders := set(cache.glob(_name("*", extent))) - {cache / _name(stamp, extent)})
-    ]
+def _build(store: Records, cache: Path, stamp: str, wanted: Extent) -> tuple[Path, Extent]:
+    """Revise or widen an index that is there, or else make one. Returns its folder and what it holds."""
+    building, current = cache / "building", _folders(cache, stamp)
+    # One that should have answered is damaged.
+    damaged = [folder for folder, extent in current.items() if extent.covers(wanted)]
+    earlier = {f: e for f, e in _folders(cache).items() if e.named >= wanted.named and f not in damaged}
+
+    def merit(folder: Path) -> tuple[bool, bool, float]:
+        """The named graphs are worth carrying over a write, and not worth widening unasked."""
+        return folder in current, earlier[folder].named != (folder in current), folder.stat().st_mtime
+
     # An outline that is most of the whole is not worth a second indexing later.
-    [(cases, total)] = store.select(
-        "SELECT total(lines * (kind = 'case')), total(lines) FROM rows WHERE shown >= ?", _least(wanted)
+    [(data, total)] = store.select(
+        "SELECT total(lines * (kind IN ('case', 'source'))), total(lines) FROM rows WHERE shown >= ?",
+        _least(wanted),
     )
-    fresh = wanted._replace(facts=wanted.facts or 2 * cases < total)
-    for extent, last in [*earlier[:1], (fresh, None)]:
+    fresh = wanted._replace(predicates=None) if 2 * data < total else wanted
+    for last in [*sorted(earlier, key=merit)[-1:], None]:
         shutil.rmtree(building, ignore_errors=True)
         building.mkdir()
         try:
-            if _Builder(store, building, extent).build(last):
+            if extent := _Builder(store, building, earlier[last] if last else fresh, wanted).build(last):
                 break
         except (OSError, RuntimeError, sqlite3.Error, StoreError):
             # The last index may be damaged, but a fresh one owes nothing to it.
             if last is None:
                 shutil.rmtree(building, ignore_errors=True)
                 raise
-    shutil.rmtree(folder := cache / _name(stamp, extent), ignore_errors=True)
-    building.rename(folder)
-    return extent
+    assert extent
+    (building / "extent.json").write_text(json.dumps(extent, default=sorted))
+    for folder in damaged:
+        shutil.rmtree(folder, ignore_errors=True)
+    return building.rename(cache / f"{_name(stamp)}-{os.urandom(4).hex()}"), extent
 
 
 class _Builder:
     """An index keeps a copy of each graph that it holds, to know later which quads to take out."""
 
-    def __init__(self, store: Records, folder: Path, extent: Extent):
-        self.store, self.folder, self.extent = store, folder, extent
-        self.wanted = _graphs(store, _least(extent))
+    def __init__(self, store: Records, folder: Path, before: Extent, wanted: Extent):
+        self.store, self.folder, self.before, self.extent = store, folder, before, before.widened(wanted)
+        self.wanted = _graphs(store, _least(self.extent))
+        self.seen: set[str] = set()
 
-    def build(self, last: Path | None) -> bool:
-        """Make the index from the `last` one or from nothing. False if nothing is the quicker start."""
+    def build(self, last: Path | None) -> Extent | None:
+        """Make the index from the `last` one or from nothing. None if nothing is the quicker start."""
         if last:
             shutil.copyfile(last / "graphs.db", self.folder / "graphs.db")
         with closing(sqlite3.connect(self.folder / "graphs.db")) as copies:
@@ -214,36 +222,39 @@ class _Builder:
             new = [graph for graph in self.wanted if graph not in held]
             gone = [graph for graph in held if graph not in self.wanted]
             if sum(graph.kind == "case" for graph in gone) * _REMOVAL_COST > len(self.wanted):
-                return False
+                return None
             old: set[str] = set()
             for graph in gone:
                 [(body,)] = copies.execute("DELETE FROM graphs WHERE rowid = ? RETURNING body", [held[graph]])
-                old.update(_lines(_quads(graph, self.store.unpack(body), self.extent)))
+                old.update(lines_of(self._unpacked(graph, body, self.before.predicates)))
             rows = ((*graph, _body(self.store, self.wanted[graph])) for graph in new)
             copies.executemany("INSERT INTO graphs VALUES (?, ?, ?, ?, ?)", rows)
             copies.commit()
 
         stale = set(old)
         for graph in new if old else ():
-            stale.difference_update(_lines(self._quads(graph)))
+            stale.difference_update(lines_of(self._quads(graph, self.before.predicates)))
         [(total,)] = self.store.select("SELECT sum(lines) FROM rows WHERE shown = ?", Shown.BY_DEFAULT)
         if len(stale) * _REMOVAL_COST > (total or 0) * (1 + self.extent.named):
-            return False
+            return None
         if last:
             pyoxigraph.Store.read_only(str(last / "quads")).backup(self.folder / "quads")
         quads = pyoxigraph.Store(self.folder / "quads")
-        with task("Indexing for queries", len(new)) as advance, _loading(quads) as load:
+        predicates, added = self.extent.predicates, self.before.left_out - self.extent.left_out
+        widened = [g for g in self.wanted if g in held and self.before.is_selective(g.kind)] if added else []
+        with task("Indexing for queries", len(new) + len(widened)) as advance, _loading(quads) as load:
             for quad in _parsed("\n".join(stale)):
                 quads.remove(quad)
             for term in {graph.term for graph in gone} - {graph.term for graph in self.wanted}:
                 quads.remove_graph(next(_parsed(f"{term} <a:b> <a:c> .")).subject)  # type: ignore[arg-type]
             load("\n".join([*self._still_held(stale, gone), ""]))
-            for graph in new:
-                text = self._quads(graph)
-                load("\n".join([*(line for line in _lines(text) if line not in old), ""]) if old else text)
+            for graph, chosen in chain(zip(new, repeat(predicates)), zip(widened, repeat(added))):
+                for text in self._quads(graph, chosen):
+                    load("\n".join([*filterfalse(old.__contains__, lines_of([text])), ""]) if old else text)
                 advance(1)
         quads.flush()
-        return True
+        left_out = frozenset() if predicates is None else self.extent.left_out | (self.seen - predicates)
+        return self.extent._replace(left_out=left_out)
 
     def _still_held(self, removed: set[str], gone: Iterable[_Graph]) -> Iterator[str]:
         """Quads that went out with one graph although another has them, perhaps in another spelling."""
@@ -252,10 +263,19 @@ class _Builder:
         cases_too = any(graph.kind == "source" for graph in gone)
         for graph in self.wanted if topics else ():
             if graph.kind != "case" or cases_too:
-                yield from (line for line in _lines(self._quads(graph)) if _topic(line) in topics)
+                lines = lines_of(self._quads(graph, self.extent.predicates))
+                yield from (line for line in lines if _topic(line) in topics)
 
-    def _quads(self, graph: _Graph) -> str:
-        return _quads(graph, self.store.unpack(_body(self.store, self.wanted[graph])), self.extent)
+    def _quads(self, graph: _Graph, predicates: frozenset[str] | None) -> Iterator[str]:
+        return self._unpacked(graph, _body(self.store, self.wanted[graph]), predicates)
+
+    def _unpacked(self, graph: _Graph, body: bytes, predicates: frozenset[str] | None) -> Iterator[str]:
+        """A graph's quads in blocks of text. Of the data, only those with these predicates."""
+        for text in self.store.blocks(body):
+            if predicates is not None and self.before.is_selective(graph.kind):
+                text = selected(text, predicates, self.seen)
+            if text:
+                yield _quads(graph, text, self.extent.named)
 
 
 @contextmanager
@@ -303,17 +323,12 @@ def _body(store: Records, id: int) -> bytes:
     return store.execute("SELECT body FROM rows WHERE id = ?", id).fetchone()[0]
 
 
-def _quads(graph: _Graph, body: bytes, extent: Extent) -> str:
+def _quads(graph: _Graph, text: str, named: bool) -> str:
     """The default graph gets its own copy of a triple: a union of graphs would match it once in each."""
-    text = body.decode()
-    text = absolute(text if extent.facts or graph.kind != "case" else outline(text), graph.term)
+    text = absolute(text, graph.term)
     return (nquads(text) if graph.shown == Shown.BY_DEFAULT else "") + (
-        nquads(text, graph.term) if extent.named else ""
+        nquads(text, graph.term) if named else ""
     )
-
-
-def _lines(text: str) -> list[str]:
-    return text.split("\n")[:-1]
 
 
 def _topic(line: str) -> str:

@@ -1,51 +1,83 @@
-"""The outline of a knowledge base: every triple, but of the cases' own only the types and names.
+"""What an index of a large knowledge base holds: the outline, and the predicates that queries have named.
 
-It is a small part of the whole, and gives the same answer to most queries about hierarchies.
+The outline is every triple, but of the cases and the user's RDF only the types and names. It is a small part
+of the whole, and most queries need little more.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Collection, Iterator, Set
+from itertools import compress
+from typing import Any, NamedTuple
 
 from sortal.kb.terms import RDF, RDFS, SORTAL
 
-_KEPT = RDF.type, RDFS.label, SORTAL.anchor, SORTAL.describes
-_KEPT_LINE = re.compile(f"^[^\t]*+\t(?:{'|'.join(map(re.escape, _KEPT))})\t.*\n", re.MULTILINE)
-_OF_NESTED_FACTS = SORTAL.fact, SORTAL.functor, SORTAL.arg[:-1]
+OUTLINE = frozenset({RDF.type, RDFS.label, SORTAL.anchor, SORTAL.describes})
 _LONGEST_QUERY = 5000
 
 
-def outline(case: str) -> str:
-    """The lines of a stored case that belong to the outline."""
-    return "".join(_KEPT_LINE.findall(case))
+class Extent(NamedTuple):
+    """The predicates of the data that an index has, or None for all, and whether it has the named graphs.
+
+    One that is built also knows the predicates that it has `left_out`.
+    """
+
+    predicates: frozenset[str] | None
+    named: bool
+    left_out: frozenset[str] = frozenset()
+
+    def covers(self, other: Extent) -> bool:
+        has_enough = not self.left_out or (
+            other.predicates is not None and self.left_out.isdisjoint(other.predicates)
+        )
+        return has_enough and self.named >= other.named
+
+    def widened(self, other: Extent) -> Extent:
+        if self.predicates is None or other.predicates is None:
+            return Extent(None, self.named)
+        return Extent(self.predicates | other.predicates, self.named, self.left_out - other.predicates)
+
+    def is_selective(self, kind: str) -> bool:
+        """Whether it may lack triples of a kind of row. A user's named graph would vanish with its last."""
+        return self.predicates is not None and (kind == "case" or (kind == "source" and not self.named))
 
 
-def suffices(query: str, prefixes: dict[str, str], predicates: Collection[str]) -> bool:
-    """Whether a valid query surely matches no other triple. `predicates` are the terms that facts have.
+def selected(text: str, predicates: Set[str], seen: set[str]) -> str:
+    """The stored lines that have one of some predicates. `seen` gains the predicates of all."""
+    found = text.split("\t")[1::2]
+    seen.update(found)
+    if predicates.isdisjoint(found):
+        return ""
+    return "\n".join(compress(text.split("\n"), map(predicates.__contains__, found))) + "\n"
 
-    >>> suffices("ASK { ?c a ?t }", {}, []), suffices("ASK { ?c ?p ?t }", {}, [])
-    (True, False)
+
+def predicates_of(query: str, prefixes: dict[str, str]) -> frozenset[str] | None:
+    """Those of all the triples that a valid query can match, or None if it might match any.
+
+    >>> predicates_of("ASK { ?c <a:p>+ ?t }", {}), predicates_of("ASK { ?c ?p ?t }", {})
+    (frozenset({'<a:p>'}), None)
     """
     from rdflib import URIRef, Variable
     from rdflib.plugins.sparql.parser import Query, parseQuery
 
+    found: set[str] = set()
+
     def term(name: Any) -> str:
         return f"<{name if isinstance(name, URIRef) else known[name.prefix or ''] + (name.localname or '')}>"
 
-    def is_outlined(path: Any) -> bool:
+    def is_named(path: Any) -> bool:
         if isinstance(path, list):
-            return all(map(is_outlined, path))
+            return all(map(is_named, path))
         if isinstance(path, URIRef) or path.name == "pname":
-            step = term(path)
-            return step in _KEPT or not (step in predicates or step.startswith(_OF_NESTED_FACTS))
-        return path.name != "PathNegatedPropertySet" and is_outlined(path.part)
+            found.add(term(path))
+            return True
+        return path.name != "PathNegatedPropertySet" and is_named(path.part)
 
     def is_answered(block: Any) -> bool:
         terms = iter([one for statement in block.triples for one in statement])
         triples = list(zip(terms, terms, terms, strict=True))
-        if any(isinstance(path, Variable) or not is_outlined(path) for _, path, _ in triples):
+        if any(isinstance(path, Variable) or not is_named(path) for _, path, _ in triples):
             return False
         # A path of no steps matches every node of a graph, unless another pattern has chosen its end.
         chosen = {
@@ -58,15 +90,15 @@ def suffices(query: str, prefixes: dict[str, str], predicates: Collection[str]) 
 
     # Two parsers might read escapes differently, and rdflib's is slow.
     if len(query) > _LONGEST_QUERY or re.search(r"\\[uU]|:\S*\\", query):
-        return False
+        return None
     try:
         prologue, form = parseQuery(query)
         if form.name == "DescribeQuery" or any(line.name == "Base" for line in prologue):
-            return False
+            return None
         known = prefixes | {line.prefix or "": str(line.iri) for line in prologue}
-        return all(map(is_answered, _blocks(form)))
+        return frozenset(found) if all(map(is_answered, _blocks(form))) else None
     except Exception:  # It raises many kinds on syntax that only the engine knows, such as SPARQL 1.2's.
-        return False
+        return None
     finally:
         # pyparsing may cache exceptions, whose frames would keep an outdated index open.
         Query.reset_cache()

@@ -17,7 +17,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, QueryBoolean, QuerySolutio
 
 from sortal.errors import InputError, LimitError
 from sortal.kb.index import open_index
-from sortal.kb.outline import suffices
+from sortal.kb.outline import predicates_of
 from sortal.kb.store import Store
 from sortal.kb.terms import PREFIXES
 from sortal.progress import task
@@ -85,7 +85,7 @@ def evaluate(
         check(query, known)
         named = bool(dataset) or any(_uses(keyword, query, known) for keyword in ("graph", "from"))
         with preparing():
-            index = open_index(store, named, lambda: not suffices(query, known, _predicates(store)))
+            index = open_index(store, named, lambda: predicates_of(query, known))
     extra = {NamedNode(iri): function for iri, function in (functions or {}).items()}
     try:
         with task("Answering the query"):
@@ -113,10 +113,6 @@ def as_rows(results: Results) -> Rows | bool:
     if isinstance(results, QueryTriples):
         return Rows(("subject", "predicate", "object"), (map(_value, triple) for triple in results))
     return Rows([variable.value for variable in results.variables], (map(_value, row) for row in results))
-
-
-def _predicates(store: Store) -> set[str]:
-    return set(map(store.iris.predicate, store.vocabulary()))
 
 
 def _value(term: Any) -> Any:

@@ -66,7 +66,7 @@ def test_a_revised_index_equals_a_fresh_one(filled, write, monkeypatch):
 
 def test_named_graphs_are_indexed_only_when_a_query_asks(filled):
     assert filled.query("SELECT ?graph { ?graph a sortal:Case } # from") != []
-    assert [folder.name.endswith("default") for folder in folders(filled)] == [True]
+    assert not filled.store.index.extent.named
     assert len(filled.query("SELECT ?g { GRAPH ?g { ?s sortal:fact ?f } }")) == 100
     assert len(filled.query("SELECT * FROM <urn:sortal:kb#case/c1> { ?s sortal:fact ?f }")) == 1
 
