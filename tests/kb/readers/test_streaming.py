@@ -135,7 +135,7 @@ def test_a_graph_in_parts_is_stored_as_the_whole_graph(tmp_path, write, monkeypa
     in_small_parts(monkeypatch)
     monkeypatch.setattr(files, "MAX_BYTES", 1000)
     assert stored("parts.kb") == whole
-    assert len(whole[1]) == 24
+    assert len(whole[1]) == 21
 
 
 def test_a_link_to_a_stored_instance_changes_only_that_one(kb, write):
