@@ -47,7 +47,7 @@ def lower(words: str) -> str:
         r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", re.sub("[-_]" if words.isupper() else "_", " ", words)
     )
     return _WORD.sub(
-        lambda word: word[0] if len(word[0]) < 4 and not word[0].istitle() else word[0].lower(), spaced
+        lambda word: word[0] if len(word[0]) < 4 and not word[0][1:].islower() else word[0].lower(), spaced
     )
 
 
@@ -75,6 +75,11 @@ def verb_phrase(link: str) -> str | None:
     if ends_in_preposition and len(rest) > 1 and _is_inflected(rest[-2]) | ("has" in rest):
         return None
     return f"is {link}" if ends_in_preposition else None
+
+
+def is_predicate(name: str) -> bool:
+    """Whether a class's name says something of its members, as "has milk" does, and is no noun for them."""
+    return name.startswith(("has ", "is "))
 
 
 def object_of(link: str) -> str | None:

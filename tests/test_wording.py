@@ -75,6 +75,8 @@ def test_nested_facts_read_as_sentences():
         (["wroteAbout"], "resource", EX + "Logic", 1, "Part that wrote about Logic"),
         (["owner", "livesIn"], "resource", EX + "Rome", 1, "Part with an owner that lives in Rome"),
         (["^engine"], "class", "Car", 1, "Part that is an engine of a car"),
+        ([], "class", "HasThread", 1, "Part with thread"),
+        (["hasAtom"], "class", "H", 5, "Part with 5+ H atoms"),
         (["toothed"], "value", "yes", 1, "Toothed part"),
         (["fins"], "value", "no", 1, "Part without fins"),
         (["grams"], "range", "≥ 100", 1, "Part with grams ≥ 100"),

@@ -67,6 +67,7 @@ class _Noun(NamedTuple):
 class Heads:
     def __init__(self, census: Census):
         self._census = census
+        self._label_columns = _label_columns(census)
         columns: dict[tuple[str, Source], list[int]] = defaultdict(list)
         for column, statement in enumerate(census.statements):
             for key in self._nouns_of(statement):
@@ -111,13 +112,13 @@ class Heads:
     def _nouns_of(self, statement: Statement) -> Iterator[tuple[str, Source]]:
         path, form, end, least = statement
         wording = self._census.wording
-        if not path and form == "class":
+        if not path and form == "class" and not grammar.is_predicate(grammar.lower(wording.words(end))):
             yield self._class_name(end), "class"
         if len(path) != 1 or least > 1:
             return
         [(predicate, forward)] = path
         link = grammar.lower(wording.words(predicate))
-        if form == "value" and _LABEL_COLUMN.fullmatch(link) and wording.truth(predicate, end) is None:
+        if form == "value" and predicate in self._label_columns and wording.truth(predicate, end) is None:
             words = wording.value(end)
             if re.search(r"[^\W\d]{3}", words) and len(words) <= _LONGEST_NOUN:
                 yield words, "column"
@@ -125,7 +126,7 @@ class Heads:
             declared = self._census.vocabulary.get(predicate)
             for name in () if declared is None else declared.domain if forward else declared.range:
                 yield self._class_name(name), "declared"
-            role = _role(link, forward) if form == "some" else None
+            role = _role(link, forward) if form == "some" and not re.search(r"\d", link) else None
             # What is a "scaling of" something is a scaling, but what something is "bordering" is no noun.
             if role and 2 < len(role) <= _LONGEST_NOUN and (forward or not _EMPTY.fullmatch(role)):
                 yield role, "role"
@@ -170,6 +171,17 @@ class Heads:
         lacking = (there >= NEARLY_ALL) & (here < 1 - _ODD)
         foreign = (here > _ODD) & (there < here * _ODD)
         return not ((lacking | foreign) & compared).any()
+
+
+def _label_columns(census: Census) -> set[str]:
+    """Those that say what a row is. "Animal type" may, but not "engine type" beside "fuel type"."""
+    columns = {s.path[0].predicate for s in census.statements if s.form == "value" and len(s.path) == 1}
+    found = {
+        c: match
+        for c in columns
+        if (match := _LABEL_COLUMN.fullmatch(grammar.lower(census.wording.words(c))))
+    }
+    return {column for column, match in found.items() if not match[1] or len(found) == 1}
 
 
 def _phrases(name: str) -> Iterator[str]:

@@ -129,7 +129,9 @@ class _Namer:
         yield from self._qualified(concept, plain * (here >= NEARLY_ALL))
         yield from self._hedged(concept, contrast * (here >= _LEAST_SHARE))
         if any(_IDENTIFIER.search(self._census.wording.member(name)) for name in concept.typical):
+            # Members with such names make no examples, so anything true is better.
             yield from self._hedged(concept, contrast)
+            yield from self._qualified(concept, here * (here >= NEARLY_ALL))
         yield from self._examples(concept)
 
     def _contradicting(self, concept: Concept) -> Mask:

@@ -77,6 +77,8 @@ def qualifier(wording: Wording, statement: Statement) -> Qualifier:
         return _of_pattern(wording, end, least)
     if not path:
         name = lower(wording.words(end))
+        if grammar.is_predicate(name):
+            return _flag(name, grammar.verb_phrase(name), grammar.noun_of(name), True)
         return (
             Qualifier(BEFORE, name)
             if ADJECTIVE.fullmatch(name)
@@ -107,6 +109,9 @@ def qualifier(wording: Wording, statement: Statement) -> Qualifier:
 
 def _linked(step: Step, verb: str | None, noun: str, least: int, kind: str, beyond: str = "") -> Qualifier:
     """A link to some things, which may be of a `kind`, and of which more may be said."""
+    if step.forward and not verb and 0 < len(kind) <= 2:
+        # A symbol is no noun: "5+ H atoms".
+        kind = noun = f"{grammar.capitalized(kind)} {noun}"
     named = kind or (noun if step.forward else "")
     things = (
         f"{least}+ {plural(named or 'thing')}" if least > 1 else with_article(named) if named else SOMETHING

@@ -278,3 +278,8 @@ def test_a_label_keeps_off_a_subject_on_which_it_is_the_exception():
     cases = flags(**dict.fromkeys(tame, "milk"), **dict.fromkeys(wild, ""), a="fins", b="fins")
     named = labels(tree({"*x": {"most": tame, "odd": "ab"}, "*y": wild}), cases)
     assert (named["x"], named["odd"]) == ("Thing with milk", "Thing with fins")
+
+
+def test_the_type_of_a_part_is_not_what_the_whole_is():
+    table = {n: {"engine type": "rotary" if n < "c" else "inline", "fuel type": "gas"} for n in "abcd"}
+    assert labels(tree({"*x": "ab", "*y": "cd"}), rows(table))["x"] == "Thing with engine type rotary"
