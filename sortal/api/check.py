@@ -6,16 +6,16 @@ import os
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+from pyoxigraph import Quad
 
 from sortal.api.export import write_ontology
 from sortal.errors import InputError
 from sortal.kb.store import Revision, Store
+from sortal.kb.store.sources import source_quads
 from sortal.progress import log, task
 from sortal.wording import counted
-
-if TYPE_CHECKING:
-    from pyoxigraph import Quad
 
 REASONER_SECONDS = 300
 _MOST_FAULTS = 5
@@ -41,7 +41,6 @@ def check(
     from sortal.kb import integrity
     from sortal.kb.ontology.hermit import can_contradict
     from sortal.kb.readers.rdf.documents import read_document
-    from sortal.kb.store.sources import source_quads
 
     if not 0 < timeout < float("inf"):
         raise InputError(f"the timeout is a number of seconds above 0, not {timeout}")

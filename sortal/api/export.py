@@ -23,6 +23,9 @@ from sortal.hierarchy import Hierarchy
 from sortal.kb.files import replacing
 from sortal.kb.ontology.anonymity import anonymous
 from sortal.kb.ontology.hierarchies import Axioms
+from sortal.kb.ontology.owl import FORMATS, Individuals, Ontology, named_members, write_triples
+from sortal.kb.ontology.shacl import SH, shape_triples
+from sortal.kb.ontology.skos import skos_triples
 from sortal.kb.store import Revision, Store, inputs
 from sortal.kb.terms import OWL, literal
 from sortal.progress import log, task
@@ -54,7 +57,6 @@ def export(
     ingested rows with their categories.
     """
     from sortal.kb import dump
-    from sortal.kb.ontology import owl
 
     path = Path(path)
     # These come first, as a thesaurus's name ends as an ontology's does.
@@ -67,10 +69,10 @@ def export(
         ".html": _export_html,
         ".svg": _export_svg,
     }
-    known = [*others, *owl.FORMATS, *dump.FORMATS]
+    known = [*others, *FORMATS, *dump.FORMATS]
     ending = next((ending for ending in known if path.name.lower().endswith(ending)), None)
-    if individuals not in get_args(owl.Individuals):
-        raise InputError(f"individuals is one of {', '.join(get_args(owl.Individuals))}, not {individuals!r}")
+    if individuals not in get_args(Individuals):
+        raise InputError(f"individuals is one of {', '.join(get_args(Individuals))}, not {individuals!r}")
     with store.reading():
         inputs.check_target(store, path)
         if ending is None or not path.suffix:
@@ -79,12 +81,12 @@ def export(
             raise InputError(
                 f"{path}: a {ending} file has every case, so it cannot have --individuals {individuals}"
             )
-        if definitions and ending not in owl.FORMATS:
+        if definitions and ending not in FORMATS:
             raise InputError(f"{path}: --definitions is for an ontology, such as an .owl file")
         with replacing(path) as temporary:
             if ending in dump.FORMATS:
                 dump.write_dump(store, temporary)
-            elif ending in owl.FORMATS:
+            elif ending in FORMATS:
                 write_ontology(store, temporary, staleness.shown(store, hierarchy), individuals, definitions)
             else:
                 others[ending](store, temporary, staleness.shown(store, hierarchy), individuals)
@@ -113,8 +115,6 @@ def to_owlready(
 def write_ontology(
     store: Store, path: Path, revision: Revision, individuals: Any = "all", definitions: bool = False
 ) -> None:
-    from sortal.kb.ontology.owl import Ontology, write_triples
-
     with store.reading(), task("Exporting"):
         (tree, axioms), terms = _exported(store, revision, individuals), Terms(store, revision)
         ontology = Ontology(tree, axioms, terms.expressions)
@@ -155,18 +155,12 @@ def _exported(store: Store, revision: Revision, individuals: str) -> tuple[Hiera
 
 
 def _export_skos(store: Store, path: Path, revision: Revision, individuals: Any) -> None:
-    from sortal.kb.ontology.owl import named_members, write_triples
-    from sortal.kb.ontology.skos import skos_triples
-
     tree, axioms = _exported(store, revision, individuals)
     named, wording = named_members(tree, individuals), Wording(store.vocabulary())
     write_triples(skos_triples(tree, revision.name, axioms, named, wording), path)
 
 
 def _export_shacl(store: Store, path: Path, revision: Revision, individuals: Any) -> None:
-    from sortal.kb.ontology.owl import named_members, write_triples
-    from sortal.kb.ontology.shacl import SH, shape_triples
-
     tree, axioms = _exported(store, revision, individuals)
     if axioms.members_are_classes:
         raise InputError("categories of terms have no properties for a shape to describe")

@@ -13,6 +13,7 @@ from sortal.api.learners import LEARNERS
 from sortal.errors import InputError
 from sortal.hierarchy import Concept, Hierarchy, tree_html
 from sortal.kb.store import Revision, Store
+from sortal.kb.store.sources import source_quads
 from sortal.reasoners.revision import diff as comparing
 from sortal.wording import counted
 
@@ -151,7 +152,6 @@ def _ontology(store: Store, path: Path, revision: Revision, tree: Hierarchy) -> 
     """A file's classes over a hierarchy's members, which their ingested types may place."""
     from sortal.kb.readers.rdf.documents import read_document
     from sortal.kb.readers.rdf.taxonomy import taxonomy
-    from sortal.kb.store.sources import source_quads
 
     quads, terms = read_document(path).quads, store.case_terms(revision.collection)
     iris = {name: terms(name).strip("<>") for name in tree.members}

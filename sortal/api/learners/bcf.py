@@ -17,6 +17,7 @@ from sortal.hierarchy import Concept, Hierarchy, Member, State
 from sortal.kb.store import Revision, Run, Store, texts
 from sortal.kb.terms import DEFAULT_COLLECTION
 from sortal.progress import log
+from sortal.reasoners.workers import open_workers
 from sortal.wording import counted
 
 if TYPE_CHECKING:
@@ -247,7 +248,6 @@ def _learn(
     updates: Revision | None = None,
 ) -> Hierarchy:
     from sortal.reasoners.bcf import learning, taxonomy
-    from sortal.reasoners.workers import open_workers
 
     text, found = corpus.with_terms(text, settings.language)
     with open_workers(n_jobs, scheduler) as workers:

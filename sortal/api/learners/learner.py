@@ -11,6 +11,7 @@ from sortal.cases import Case, LazyCases, is_flat
 from sortal.errors import InputError, UnknownNameError
 from sortal.hierarchy import Concept, Evidence, Hierarchy, Member
 from sortal.kb.store import Revision, Run, Store
+from sortal.reasoners.workers import Threads
 from sortal.wording import counted
 
 if TYPE_CHECKING:
@@ -93,7 +94,6 @@ class Learner(ABC):
     def placer(self, store: Store, revision: Revision, n_jobs: int | None = None) -> Placer:
         """Use it inside `store.reading()`: it reads generalizations as it comes to need them."""
         from sortal.reasoners.placement import Placer
-        from sortal.reasoners.workers import Threads
 
         load = partial(store.generalizations, revision)
         return Placer(store.tree(revision, state=True), load, workers=Threads(n_jobs))

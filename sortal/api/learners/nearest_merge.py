@@ -13,12 +13,13 @@ from sortal.api.learners.publishing import publish
 from sortal.cases import Case
 from sortal.errors import InputError, unknown
 from sortal.hierarchy import Hierarchy
+from sortal.kb.files import PathLike
 from sortal.kb.store import Revision, Run, Store
 from sortal.progress import log
 from sortal.reasoners.revision import review
+from sortal.reasoners.workers import Threads, open_workers
 
 if TYPE_CHECKING:
-    from sortal.kb.files import PathLike
     from sortal.reasoners.placement import Placer
 
 
@@ -52,7 +53,6 @@ def cluster(
     text_model = bcf.latest_model(store) if with_text else None
 
     from sortal.reasoners.nearest_merge import learn
-    from sortal.reasoners.workers import open_workers
 
     with open_workers(n_jobs, scheduler) as workers:
         cases = list(store.cases(run.collection))
@@ -124,7 +124,6 @@ class NearestMergeLearner(Learner):
             cases = self.cases(store, run.collection, revision.parameters)
 
         from sortal.reasoners.nearest_merge import update
-        from sortal.reasoners.workers import open_workers
 
         log.info("Taking in {:,} new, {:,} changed and {:,} removed cases.".format(*map(len, changes)))
         with open_workers(n_jobs, scheduler) as workers:
@@ -154,7 +153,6 @@ class NearestMergeLearner(Learner):
 
     def placer(self, store: Store, revision: Revision, n_jobs: int | None = None) -> Placer:
         from sortal.reasoners.nearest_merge.placing import placer
-        from sortal.reasoners.workers import Threads
 
         return placer(
             store.tree(revision, state=True), partial(store.generalizations, revision), Threads(n_jobs)

@@ -12,6 +12,7 @@ from sortal.kb.store.decisions import put_decisions, read_decisions
 from sortal.kb.terms import DEFAULT_COLLECTION
 from sortal.progress import log
 from sortal.reasoners.revision import review
+from sortal.reasoners.revision.identity import scoped
 from sortal.wording import counted
 
 
@@ -22,7 +23,6 @@ def publish(
 
     `updates` is the revision that the result was made from, if it was not learned afresh.
     """
-    from sortal.reasoners.revision.identity import scoped
     from sortal.reasoners.revision.reapplying import reapply
 
     with store.writing():

@@ -11,6 +11,7 @@ from sortal.api.learners.publishing import publish
 from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Revision, Store
 from sortal.progress import log
+from sortal.reasoners.workers import open_workers
 
 if TYPE_CHECKING:
     from sortal.reasoners.placement import Placer
@@ -55,7 +56,6 @@ def generalize(
 
     from sortal.reasoners.sage.contexts import check_settings
     from sortal.reasoners.sage.learning import learn
-    from sortal.reasoners.workers import open_workers
 
     check_settings(threshold, cutoff)
     with open_workers(n_jobs, scheduler) as workers:

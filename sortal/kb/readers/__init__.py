@@ -6,7 +6,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from pyoxigraph import Quad
 
 from sortal.cases import Case, Vocabulary, in_batches, uncollected
 from sortal.errors import InputError, unknown
@@ -25,9 +27,6 @@ from sortal.kb.store.batches import Batch
 from sortal.kb.store.inputs import ReadOptions
 from sortal.progress import log
 from sortal.scheme import Scheme
-
-if TYPE_CHECKING:
-    from pyoxigraph import Quad
 
 __all__ = ["RDF_SUFFIXES", "READERS", "ReadOptions", "Reading", "listed", "read", "read_cases", "read_labels"]
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from sortal.cases import Case, Constant, Predicate, Vocabulary, local_name
 from sortal.errors import InputError
+from sortal.kb.store.batches import Batch
 from sortal.kb.store.inputs import ReadOptions
 
 if TYPE_CHECKING:
     from sortal.kb.readers.rdf.documents import Document
     from sortal.kb.readers.tables.table import Table
-    from sortal.kb.store.batches import Batch
 
 YES, NO = Constant("yes"), Constant("no")
 DATATYPES = ("number", "category", "date", "list", "text", "id", "yes/no")

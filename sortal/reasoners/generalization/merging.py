@@ -66,12 +66,11 @@ def generalize(
     cutoff: float = CUTOFF,
     effort: int = EFFORT,
     workers: Workers | None = None,
-    shared: Any = None,
 ) -> tuple[CaseArrays, list[NDArray[np.float64]]]:
     """`recount`, and for each group its members' NSIM to the result, whose mean is the cohesiveness."""
-    found = recount(cases, groups, seeds, cutoff, effort, workers, shared)
+    found = recount(cases, groups, seeds, cutoff, effort, workers)
     members, group, bounds = _flattened(groups)
-    similarities = nsims(cases, members, found, group, effort, workers=workers, shared=shared)
+    similarities = nsims(cases, members, found, group, effort, workers=workers)
     return found, np.split(similarities, bounds[1:])[:-1]
 
 

@@ -40,7 +40,6 @@ def over_pairs(
     *options: Any,
     workers: Workers | None = None,
     shared: Any = None,
-    shared_b: Any = None,
 ) -> Iterator[T]:
     """`function(a, i, b, j, *options)` for runs of the pairs. `shared` is `workers.share(a)`, if at hand."""
     workers = workers or Threads(1)
@@ -49,7 +48,7 @@ def over_pairs(
         c["hypotheses"][k] + c["ground_count"][k] / 20 + 1 for c, k in ((a.cases, i), (b.cases, j))
     )
     ours = workers.share(a) if shared is None else shared
-    theirs = ours if b is a else workers.share(b) if shared_b is None else shared_b
+    theirs = ours if b is a else workers.share(b)
     total = costs.sum() + 1
     # The same number of batches for each thread, so that none waits for another's last.
     count = workers.count * math.ceil(total / workers.count / BATCH)
