@@ -234,7 +234,11 @@ def _kind(path: Path, cases_of: object) -> str:
         return "text"
     if is_dump(path):
         return "dump"
-    if cases_of or path.suffix.lower() not in (".owl", ".rdf", ".ttl", ".nt", ".xml") or not path.is_file():
+    if (
+        cases_of
+        or path.suffix.lower() not in (".owl", ".rdf", ".ttl", ".nt", ".xml", ".n3", ".jsonld")
+        or not path.is_file()
+    ):
         return "cases"
     # An editor may have saved it in another syntax, with a prefix for the namespace.
     is_exported = holds(path, b"cohesiveness") and holds(path, PREFIXES["sortal"].encode())

@@ -14,7 +14,7 @@ from sortal.api.learners import LEARNERS
 from sortal.api.round_trip import Edited
 from sortal.errors import InputError, UnknownNameError
 from sortal.hierarchy import Decision, Hierarchy
-from sortal.kb.store import Revision, Store
+from sortal.kb.store import Revision, Store, inputs
 from sortal.kb.store.decisions import put_decisions, read_decisions
 from sortal.progress import log
 from sortal.reasoners.revision import review
@@ -55,6 +55,8 @@ def rename_from(
     file = Edited(store, Path(path))
     with _drafting(store, hierarchy or file.hierarchy()) as draft:
         edits, earlier = file.edits(draft.revision, draft.hierarchy), len(draft.decisions)
+        if edits.untaken:
+            inputs.protect(store, [Path(path)])
         _rename(draft, edits.labels)
         if edits.parents or edits.homes:
             LEARNERS[draft.revision.learner].check_editable(store, draft.revision, "move")

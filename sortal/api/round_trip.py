@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Set
 from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
@@ -12,19 +13,25 @@ from sortal.hierarchy import Hierarchy
 from sortal.kb.ontology.anonymity import nameless
 from sortal.kb.ontology.labels import LEARNED
 from sortal.kb.store import Revision, Store
-from sortal.kb.terms import OWL, RDF, RDFS, bare
+from sortal.kb.terms import DCTERMS, OWL, PREFIXES, RDF, RDFS, bare
 from sortal.progress import log
 from sortal.wording import counted
 
 _VERSION = "sortal tree "
+# What an export says of a concept, besides its label, its classes, its comment and sortal's own annotations.
+_EXPORTED = OWL.equivalentClass, OWL.deprecated, DCTERMS.isReplacedBy
 
 
 class Edits(NamedTuple):
-    """By concept's id: new labels, new parents from the top down, and the members that were put in each."""
+    """By concept's id: new labels, new parents from the top down, and the members that were put in each.
+
+    `untaken` counts the other edits, which only the file has.
+    """
 
     labels: dict[str, str]
     parents: dict[str, str]
     homes: dict[str, list[str]]
+    untaken: int = 0
 
 
 def version(tree: Hierarchy) -> str:
@@ -45,6 +52,7 @@ class Edited:
         self._labels: dict[str, list[str]] = defaultdict(list)
         self._classes: dict[str, set[str]] = defaultdict(set)
         self._versions = set()
+        self._notes: dict[str, list[str]] = defaultdict(list)
         for subject, predicate, value, _ in read_document(path).quads:
             about, text = getattr(subject, "value", ""), getattr(value, "value", "")
             if str(predicate) == RDFS.label:
@@ -53,6 +61,10 @@ class Edited:
                 self._classes[about].add(text)
             elif str(predicate) == OWL.versionInfo and text.startswith(_VERSION):
                 self._versions.add(text)
+            elif str(predicate) not in (RDFS.subClassOf, *_EXPORTED) and not predicate.value.startswith(
+                PREFIXES["sortal"]
+            ):
+                self._notes[about].append(text)
 
     def hierarchy(self) -> str:
         """The name of the hierarchy that the file has most concepts of."""
@@ -108,21 +120,45 @@ class Edited:
                 edits.labels[id] = min(labels)
             if had and (parent := moved(iri, {concept.parent for concept in had}, now.concepts[id].parent)):
                 edits.parents[id] = parent
+
+        def iri_of(name: str) -> str:
+            term = axioms.member(name)
+            return bare(term if term.startswith("<") else store.iris.mint("case", name))
+
         for name, member in now.members.items():
             homes: set[str | None] = {p.concept for t in sources if name in t.members for p in t.places(name)}
-            term = axioms.member(name)
-            iri = bare(term if term.startswith("<") else store.iris.mint("case", name))
-            if homes and (home := moved(iri, homes, member.concept)):
+            if homes and (home := moved(iri_of(name), homes, member.concept)):
                 edits.homes[home].append(name)
+        names = {name for tree in (now, *sources) for name in tree.members}
+        comments = {concept.comment for tree in sources for concept in tree.concepts.values()}
+        unread += self._own_work(revision, ids.keys(), set(map(iri_of, names)), comments)
         if unread:
             log.warning(
-                "%s: %s not taken, as the classes are new or no longer in the hierarchy.",
+                "%s: %s not taken, as only labels and moves among the hierarchy's present concepts can be. "
+                "No export will overwrite the file.",
                 self._path,
                 counted(unread, "edit") + (" is" if unread == 1 else " are"),
             )
         return edits._replace(
-            parents=dict(sorted(edits.parents.items(), key=lambda m: _depth(m[0], edits, now)))
+            parents=dict(sorted(edits.parents.items(), key=lambda m: _depth(m[0], edits, now))),
+            untaken=unread,
         )
+
+    def _own_work(self, revision: Revision, concepts: Set[str], members: Set[str], comments: Set[str]) -> int:
+        """How many classes and individuals were added, and how many axioms and notes to the concepts."""
+        store = self._store
+        known = {*concepts, *store.above(revision), *map(bare, map(store.iris.predicate, store.vocabulary()))}
+        builtin = PREFIXES["owl"], PREFIXES["sortal"], store.iris.base
+        count = 0
+        for iri, classes in self._classes.items():
+            if iri in concepts:
+                own = [one for one in classes - known if not one.startswith(builtin)]
+                # One that took the parent's place has been counted as a move.
+                count += len(own) * (not classes.isdisjoint(concepts))
+                count += sum(note not in comments for note in self._notes[iri])
+            elif ":" in iri and iri not in members and iri not in known:
+                count += not classes.isdisjoint(concepts)
+        return count
 
     def _sources(self, revision: Revision) -> list[Hierarchy]:
         """The revision that was exported or, if the file does not say, all that it might have been."""

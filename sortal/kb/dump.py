@@ -90,8 +90,9 @@ def _checksum(text: str) -> str:
 
 
 def is_dump(path: Path) -> bool:
-    """The mark is on the first line, unless the quads were reordered."""
-    return path.is_file() and suffix(path) in FORMATS and holds(path, _MARK.encode())
+    """The mark is on the first line, unless the quads were reordered. A damaged one may have only entries."""
+    signs = _MARK, f" {SORTAL.entry} ", "sortal:entry "
+    return path.is_file() and suffix(path) in FORMATS and any(holds(path, sign.encode()) for sign in signs)
 
 
 def restore(store: Store, path: Path) -> None:

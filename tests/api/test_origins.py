@@ -1,6 +1,8 @@
 """Sources that come one after another, or again: no row is lost, doubled or read in two ways."""
 
 import json
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -236,3 +238,14 @@ def test_a_new_exclusion_holds_for_the_earlier_cases_too(kb, write, ending, text
     assert not [
         body for (body,) in kb.store.select("SELECT body FROM rows") if b"measles" in kb.store.unpack(body)
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [("colour,kg\nred,{}.5\n", []), ("@prefix : <urn:x:> . [] a :T ; :kg {} .", ["--cases-of", "T"])],
+)
+def test_what_comes_through_standard_input_adds_up(kb, text, options):
+    for number in (1, 2, 2):
+        command = [sys.executable, "-m", "sortal", "ingest", "-", "--kb", kb.store.path, *options]
+        subprocess.run(command, input=text.format(number), text=True, check=True)
+    assert len(kb.cases()) == 2

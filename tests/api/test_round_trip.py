@@ -1,5 +1,5 @@
 import pytest
-from rdflib import RDF, RDFS, Graph, Literal, URIRef
+from rdflib import OWL, RDF, RDFS, Graph, Literal, URIRef
 
 from sortal.errors import InputError
 from tests.api.test_review import ANIMALS, category, label, table
@@ -57,3 +57,28 @@ def test_what_cannot_be_taken_is_said(zoo, tmp_path, caplog):
     with pytest.raises(InputError, match=r"b\.owl: .* is above the natural categories"):
         zoo.rename_from(edited(zoo, tmp_path / "b.owl", ("duck", RDF.type, zoo.tree()[0].concept)))
     assert zoo.decisions() == []
+
+
+@pytest.mark.parametrize("own", ["subclass", "superclass", "comment", "disjoint"])
+def test_an_export_does_not_overwrite_work_that_was_not_taken(zoo, tmp_path, caplog, own):
+    birds, fish, pets = URIRef(category(zoo, "hen")), URIRef(category(zoo, "cod")), URIRef("urn:x:Pet")
+    zoo.ingest(path := zoo.export(tmp_path / "zoo.ttl"))
+    assert "not taken" not in caplog.text
+    triples = {
+        "subclass": (pets, RDFS.subClassOf, birds),
+        "superclass": (birds, RDFS.subClassOf, pets),
+        "comment": (birds, RDFS.comment, Literal("Most of them fly.")),
+        "disjoint": (birds, OWL.disjointWith, fish),
+    }
+    Graph().parse(zoo.export(path)).add(triples[own]).serialize(path)
+    zoo.ingest(path)
+    assert "1 edit is not taken" in caplog.text
+    with pytest.raises(InputError, match="not overwritten"):
+        zoo.export(path)
+
+
+def test_an_export_that_was_saved_as_json_ld_is_read_back(zoo, tmp_path):
+    path = edited(zoo, tmp_path / "zoo.owl", (category(zoo, "hen"), RDFS.label, "Bird"))
+    Graph().parse(path).serialize(tmp_path / "zoo.jsonld", "json-ld")
+    zoo.ingest(tmp_path / "zoo.jsonld")
+    assert label(zoo, "hen") == "Bird"

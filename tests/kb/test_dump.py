@@ -116,3 +116,12 @@ def test_an_odd_prefix_breaks_no_query_or_export(kb, tmp_path, write, prefix, ir
     restored = KnowledgeBase(tmp_path / "restored.kb")
     restored.ingest(kb.export(tmp_path / "all.trig"))
     assert restored.cases() == kb.cases()
+
+
+@pytest.mark.parametrize("ending", ["nq", "trig"])
+def test_a_backup_without_its_mark_is_not_read_as_cases(kb, tmp_path, ending):
+    kb.ingest([{"colour": "red"}])
+    path = kb.export(tmp_path / f"all.{ending}")
+    path.write_text(path.read_text().replace("the catalog of", "a list of"))
+    with pytest.raises(InputError, match="damaged"):
+        KnowledgeBase(tmp_path / "new.kb").ingest(path)

@@ -38,7 +38,7 @@ class Contents:
         is_next: Callable[[Set[bytes], Set[bytes]], bool] = is_next_delivery,
     ) -> None:
         """Note what a source gives now. Without a file it can only add."""
-        own = places(self._store, path if path and path.is_file() else None)
+        own = places(self._store, path)
         if key := next(filter(None, map(self._keys.get, own)), None):
             old, new = self._read(key), _split(digests)
             self._write(key, b"")

@@ -47,7 +47,8 @@ def put_editions(store: Records, collection: str, editions: dict[str, Edition]) 
 
 def places(store: Records, path: Path | None) -> list[str]:
     """Hashes of where a file is, and of the way to it from the knowledge base, as both may move together."""
-    if path is None:
+    # Standard input and pipes are the same place every time, whatever comes through them.
+    if path is None or not path.is_file():
         return []
     ways = [str(path := path.resolve())]
     with suppress(ValueError):  # There is no way from one drive to another.
