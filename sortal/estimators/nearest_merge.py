@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from sortal.errors import InputError
 from sortal.estimators.inputs import CaseEstimator
-from sortal.reasoners.nearest_merge.learning import Settings, learn_tree
+from sortal.reasoners.nearest_merge.learning import learn_tree
 from sortal.reasoners.nearest_merge.placing import placer
+from sortal.reasoners.nearest_merge.settings import Settings
 from sortal.reasoners.workers import open_workers
 
 
@@ -64,7 +65,7 @@ class NearestMerge(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         with open_workers(self.n_jobs, self.scheduler) as workers:
             named = dict(zip(self.names_, cases, strict=True))
             self.hierarchy_, tree, leaves = learn_tree(
-                named, settings, None, workers, self._examples(examples)
+                named, settings, None, workers, self._examples(examples), linkage=True
             )
         self.categories_ = [concept for concept in self.hierarchy_.concepts.values() if concept.natural]
         self.n_clusters_ = self._n_features_out = len(self.categories_)

@@ -13,13 +13,16 @@ from sortal.reasoners.nearest_merge.cutting import Merged
 from sortal.reasoners.nearest_merge.dividing import Division, Rule, divide
 from sortal.reasoners.nearest_merge.guiding import guided
 from sortal.reasoners.nearest_merge.selection import Whole
+from sortal.reasoners.nearest_merge.settings import Settings
 from sortal.reasoners.nearest_merge.tree import Floats, Ints, Tree, expanded, grouped, parents
 from sortal.reasoners.nearest_merge.units import Units
-from sortal.reasoners.nearest_merge.views import views_of
+from sortal.reasoners.nearest_merge.views import View, views_of
 
 # Subordinates are looked for in many places, so a weak split would be found somewhere by chance.
 LEAST_BELOW = 1.6
 SMALLEST_BELOW = 3
+# A large concept is left whole, which saves most of the time, if about this many members show no groups.
+SAMPLE = 600
 # Groups get a superordinate if what parts them is at most this strong beside what parts them from the rest.
 SAME_LEVEL = 0.8
 
@@ -30,30 +33,33 @@ def one_blas_thread() -> AbstractContextManager[object]:
 
 
 def grow(
-    units: Units,
-    k: int | None,
-    min_size: int,
-    full: bool,
-    rule: Rule | None = None,
-    examples: Ints | None = None,
+    units: Units, settings: Settings, rule: Rule | None, examples: Ints | None, every_merge: bool
 ) -> tuple[Tree, Division]:
-    """A tree with `k` natural categories, or those of the `examples`, or as many as the data has."""
+    """A tree whose natural categories are as many as asked for, those of the `examples`, or the data's own.
+
+    Without `every_merge`, the members of a concept that is not divided are joined in any order.
+    """
+    k, min_size = settings.n_clusters, settings.min_size
     builder, smallest = _Builder(len(units)), max(min_size, SMALLEST_BELOW)
     # Among n cases, a concept of under √n is small enough to review as it is.
     fewest = max(2 * smallest, math.isqrt(units.sizes.sum()))
 
+    def divided(views: list[View]) -> Merged | None:
+        below = divide(views, None, smallest, least=LEAST_BELOW).arranged
+        return below if len(below.merges) else None
+
     def branch(rows: Ints, divisible: bool = True) -> int:
         """Add the merges of one concept's units, and give their top."""
-        if len(rows) == 1:
-            advance(1)
-            return int(rows[0])
-        views = views_of(whole.select(rows))
-        if divisible and units.sizes[rows].sum() >= fewest:
-            below = divide(views, None, smallest, least=LEAST_BELOW).arranged
-            if len(below.merges):
-                return builder.arrange([branch(rows[group]) for group in grouped(below.leaves)], below)
+        divisible = divisible and len(rows) > 1 and units.sizes[rows].sum() >= fewest
+        if divisible and (step := len(rows) // SAMPLE) > 1:
+            divisible = divided(views_of(whole.select(rows[::step]))) is not None
+        views = views_of(whole.select(rows)) if divisible or (every_merge and len(rows) > 1) else []
+        if divisible and (below := divided(views)):
+            return builder.arrange([branch(rows[group]) for group in grouped(below.leaves)], below)
         advance(len(rows))
-        return builder.join(rows, *expanded(views[0].alike, *views[0].tree))
+        if views:
+            return builder.join(rows, *expanded(views[0].alike, *views[0].tree))
+        return builder.join(rows, *expanded(np.zeros_like(rows), np.empty((0, 2), np.int64), np.empty(0)))
 
     with task("Sorting cases", len(units)) as advance, one_blas_thread():
         whole = Whole(units)
@@ -64,7 +70,7 @@ def grow(
         groups = grouped(division.arranged.leaves)
         categories = [branch(group, len(groups) > 1 or division.supported > 1) for group in groups]
     builder.arrange(categories, division.arranged)
-    return builder.tree(categories, full), division
+    return builder.tree(categories, settings.full), division
 
 
 class _Builder:

@@ -1,7 +1,7 @@
 """Learning a hierarchy from cases, by the default method or the paper's."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,47 +16,17 @@ from sortal.reasoners.nearest_merge.concepts import concepts_of
 from sortal.reasoners.nearest_merge.dividing import Rule
 from sortal.reasoners.nearest_merge.growing import grow
 from sortal.reasoners.nearest_merge.guiding import by_label, by_type, classes_of
+from sortal.reasoners.nearest_merge.settings import Settings
 from sortal.reasoners.nearest_merge.state import Learning
 from sortal.reasoners.nearest_merge.tree import Ints, Tree
 from sortal.reasoners.nearest_merge.units import Units
 from sortal.reasoners.workers import Threads, Workers
 from sortal.scheme import Scheme
 
-METHODS = ("default", "paper", "average-sme", "average-cv")
-
-
-@dataclass(frozen=True)
-class Settings:
-    n_clusters: int | None = None
-    method: str = "default"
-    full: bool = False
-    max_depth: int | None = None
-    min_size: int = 1
-    lower_bound: float | None = None
-    upper_bound: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise unknown("method", str(self.method), METHODS)
-        limits = {"number of categories": self.n_clusters, "depth": self.max_depth, "size": self.min_size}
-        for what, value in limits.items():
-            if value is not None and not (hasattr(value, "__index__") and value >= 1):
-                raise InputError(f"the {what} must be a whole number from 1 up, not {value!r}")
-        if self.method != "paper" and (self.lower_bound, self.upper_bound) != (None, None):
-            raise InputError("the bounds on cohesiveness belong to the method 'paper'")
-        if self.method != "default" and self.min_size > 1:
-            raise InputError(f"the method {self.method!r} has no smallest size; the default method has")
-
-    def to_json(self) -> dict[str, Any]:
-        """Plain values, also where numpy's were given."""
-        return {
-            name: value.item() if hasattr(value, "item") else value for name, value in asdict(self).items()
-        }
-
 
 class Learned(NamedTuple):
     hierarchy: Hierarchy
-    tree: Tree  # over distinct cases
+    tree: Tree  # over distinct cases; whole only if the `linkage` was asked for
     leaves: Ints  # each case's leaf
 
 
@@ -93,6 +63,7 @@ def learn_tree(
     workers: Workers | None,
     examples: Mapping[str, str] | None = None,
     examples_from_types: bool = False,
+    linkage: bool = False,
 ) -> Learned:
     found = list(cases.values())
     if scheme is None:
@@ -110,7 +81,9 @@ def learn_tree(
         raise InputError("examples say what the categories are; give no number of them and no other method")
     for name in sorted(examples.keys() - cases.keys()):
         raise unknown("case", name, cases)
-    learned = sort(list(cases), found, settings, scheme, workers or Threads(), examples=examples)
+    learned = sort(
+        list(cases), found, settings, scheme, workers or Threads(), examples=examples, linkage=linkage
+    )
     learned.hierarchy.state = replace(Learning.of(learned.hierarchy), types=types).to_json()
     annotate(learned.hierarchy, scheme.describe_lazily(dict(zip(cases, found, strict=True))))
     count = sum(concept.natural for concept in learned.hierarchy.concepts.values())
@@ -128,6 +101,7 @@ def sort(
     workers: Workers,
     rule: Rule | None = None,
     examples: Mapping[str, str] | None = None,
+    linkage: bool = False,
 ) -> Learned:
     """The concepts and their members, still without labels or evidence."""
     if not cases:
@@ -143,7 +117,7 @@ def sort(
         labels = labels[np.unique(units.of_case, return_index=True)[1]]
     state = Learning(scheme.to_json(), examples=labelled, learned=len(cases))
     if default:
-        tree, found = grow(units, settings.n_clusters, settings.min_size, settings.full, rule, labels)
+        tree, found = grow(units, settings, rule, labels, linkage or settings.full)
         state = replace(
             state, **found.rule._asdict(), supported=found.supported, other_counts=found.other_counts
         )

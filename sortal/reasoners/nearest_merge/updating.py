@@ -16,10 +16,11 @@ from sortal.progress import log
 from sortal.reasoners.nearest_merge.dividing import Rule, divide
 from sortal.reasoners.nearest_merge.growing import one_blas_thread
 from sortal.reasoners.nearest_merge.guiding import by_label, classes_of
-from sortal.reasoners.nearest_merge.learning import Settings, learn_tree, sort
+from sortal.reasoners.nearest_merge.learning import learn_tree, sort
 from sortal.reasoners.nearest_merge.placing import placer
 from sortal.reasoners.nearest_merge.refreshing import refresh
 from sortal.reasoners.nearest_merge.selection import Whole
+from sortal.reasoners.nearest_merge.settings import Settings
 from sortal.reasoners.nearest_merge.state import Learning
 from sortal.reasoners.nearest_merge.tree import grouped
 from sortal.reasoners.nearest_merge.units import Units

@@ -228,7 +228,9 @@ class Structure(View):
             first = structures.merge_generalizations(pool, self.sketches, None, self.workers)[:2]
         count = max(int(1.5 * math.sqrt(self.sizes.sum())), 2 * fewest, 8)
         while True:
-            merged = self.arrange(self.settle(parts(*first, count)))
+            labels = parts(*first, count)
+            # Large groups generalize well at once, and moving their members is dear.
+            merged = self.arrange(labels if len(labels) > 60 * count else self.settle(labels))
             # If nearly every group proves to be real, there may be more.
             if count >= len(self.sizes) or len(merged.supported) < 0.75 * count:
                 return merged
