@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
 from sortal.kb.ontology.anonymity import nameless
-from sortal.kb.ontology.labels import LEARNED
+from sortal.kb.ontology.labels import LEARNED, title
 from sortal.kb.store import Revision, Store
 from sortal.kb.terms import DCTERMS, OWL, PREFIXES, RDF, RDFS, bare
 from sortal.progress import log
@@ -67,7 +67,7 @@ class Edited:
                 self._notes[about].append(text)
 
     def hierarchy(self) -> str:
-        """The name of the hierarchy that the file has most concepts of."""
+        """The name of the hierarchy that the file says it is, or else that it has most concepts of."""
         store = self._store
         with store.reading():
             shared = []
@@ -76,7 +76,8 @@ class Edited:
                 shared.append((sum(iri in self._labels for iri in iris), revision.number, name))
         if not shared or not max(shared)[0]:
             raise InputError(f"{self._path} has none of the concepts of {store.path}")
-        return max(shared)[2]
+        notes = {note for some in self._notes.values() for note in some}
+        return max([one for one in shared if one[0] and title(one[2]) in notes] or shared)[2]
 
     def edits(self, revision: Revision, now: Hierarchy) -> Edits:
         """Those that `now`, which is the latest `revision`, does not have yet."""

@@ -82,3 +82,11 @@ def test_an_export_that_was_saved_as_json_ld_is_read_back(zoo, tmp_path):
     Graph().parse(path).serialize(tmp_path / "zoo.jsonld", "json-ld")
     zoo.ingest(tmp_path / "zoo.jsonld")
     assert label(zoo, "hen") == "Bird"
+
+
+def test_edits_go_to_the_exported_one_of_two_hierarchies_with_the_same_concepts(zoo, tmp_path):
+    birds = category(zoo, "hen")
+    path = edited(zoo, tmp_path / "zoo.owl", (birds, RDFS.label, "Bird"))
+    zoo.cluster(k=3, name="copy")
+    zoo.ingest(path)
+    assert [len(zoo.decisions(name)) for name in ("nearest-merge", "copy")] == [1, 0]

@@ -71,3 +71,8 @@ def _cleaned(text: str) -> str:
 
 def _tail(term: str) -> str:
     return _cleaned(local_name(bare(term))) or bare(term)
+
+
+def title(hierarchy: str) -> str:
+    """An exported ontology's comment, which also tells which hierarchy an edited one goes back to."""
+    return f"The hierarchy {hierarchy!r}, as learned by sortal."

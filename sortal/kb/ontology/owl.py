@@ -19,7 +19,7 @@ from sortal.kb.ontology.declarations import Declarations
 from sortal.kb.ontology.definitions import Expressions
 from sortal.kb.ontology.expressions import Class, Junction, Restriction, write
 from sortal.kb.ontology.hierarchies import Axioms
-from sortal.kb.ontology.labels import label_triples, writable
+from sortal.kb.ontology.labels import label_triples, title, writable
 from sortal.kb.ontology.restrictions import Ranges, Subsumer
 from sortal.kb.terms import (
     OWL,
@@ -112,7 +112,7 @@ class Ontology:
     def _head(self, name: str) -> Iterator[Triple]:
         term, parameters = f"<{self.axioms.iris.base.rstrip('#/:')}>", self.hierarchy.parameters
         yield term, RDF.type, OWL.Ontology
-        yield term, RDFS.comment, literal(f"The hierarchy {name!r}, as learned by sortal.")
+        yield term, RDFS.comment, literal(title(name))
         yield term, SORTAL.learner, literal(self.hierarchy.learner)
         yield term, SORTAL.method, literal(str(parameters.get("method", "default")))
         yield term, SORTAL.parameters, literal(json.dumps(parameters, sort_keys=True))
