@@ -16,7 +16,7 @@ from sortal.words import YES_OR_NO
 
 # The last three do not make a column one of yes and no, but read as such among categories.
 TRUTH = YES_OR_NO | {"present": True, "absent": False, "none": False}
-SOMETHING = "something"
+INDEFINITE = "something"
 
 _CAMEL_CASE = re.compile(r"[a-z]{2,}([A-Z][a-z]+)+")
 _DECIMAL = re.compile(r"\d[\d.]*(?:e[-+]\d+)?")
@@ -96,7 +96,7 @@ class Wording:
             words = self.member(end)
         elif form == "class":
             words = (
-                lead.replace(SOMETHING, self.words(end), 1)
+                lead.replace(INDEFINITE, self.words(end), 1)
                 if lead.endswith(" it ")
                 else lead + self.words(end)
             )
@@ -105,7 +105,7 @@ class Wording:
             is_whole = forward and (_is_noun(link) or not PREPOSITION.search(link))
             if form == "some" and forward and _is_noun(link) and not lead and least == 1:
                 link = f"has {link.removeprefix('has ')}"
-            ends = {"some": "" if is_whole else SOMETHING, "known": "known", "word": f"has “{end}”"}
+            ends = {"some": "" if is_whole else INDEFINITE, "known": "known", "word": f"has “{end}”"}
             value = ends[form] if form in ends else self.words(end) if form == "resource" else self.value(end)
             value = self.bound(predicate, end) if form == "range" else value
             truth = self.truth(predicate, end) if form == "value" else None
@@ -128,7 +128,7 @@ class Wording:
             (first, place), (second, other_place) = sorted(rest, key=lambda role: -role[1])
             a, b = self.words(first), self.words(second)
             if place != other_place:
-                return f"{SOMETHING} {grammar.third_person(a)} what {grammar.third_person(b)}"
+                return f"{INDEFINITE} {grammar.third_person(a)} what {grammar.third_person(b)}"
             return f"one thing {a} and {b}" if place == 1 else f"{a} and {b} one thing"
         if kind != "fact":
             return self.words(rest[0]) if kind == "resource" else self.value(rest[0])
@@ -143,7 +143,7 @@ class Wording:
             return f" {link} ".join(terms)
         verb = grammar.third_person(link)
         if len(set(fact[2:])) < 2 and (len(terms) != 2 or not self._is_statement(fact[2])):
-            return f"{terms[0] if terms else SOMETHING} {verb}"
+            return f"{terms[0] if terms else INDEFINITE} {verb}"
         return f"{terms[0]} {verb} {' and '.join(terms[1:])}"
 
     def phrase(self, fact: Expression, subject: Any = None, things: Mapping[str, str] | None = None) -> str:
@@ -175,7 +175,7 @@ class Wording:
         link = self.words(functor)
         if len(terms) < 2 or not any(terms):
             return " ".join([link, *filter(None, terms)])
-        terms = [term or SOMETHING for term in terms]
+        terms = [term or INDEFINITE for term in terms]
         if self.vocabulary.is_commutative(functor):
             return f" {link} ".join(sorted(terms))
         return f"{link}({', '.join(terms)})" if len(terms) > 2 else f"{terms[0]} {link} {terms[1]}"
@@ -183,7 +183,7 @@ class Wording:
     def _nominal(self, term: Pattern) -> str:
         """A term as a noun: "rising temperature", "being near"."""
         if term[0] != "fact":
-            return self.pattern(term) or SOMETHING
+            return self.pattern(term) or INDEFINITE
         link, parts = self.words(term[1]), [part for part in dict.fromkeys(term[2:]) if part != ANYTHING]
         if self._is_conjunction(term[1]):
             return f" {link} ".join(map(self._nominal, term[2:]))
@@ -239,7 +239,7 @@ def denial(words: str) -> str:
     verb, _, rest = words.partition(" ")
     if rest and verb in ("has", "is"):
         return f"{verb} {'no' if verb == 'has' else 'not'} {rest}"
-    if verb == SOMETHING:
+    if verb == INDEFINITE:
         return f"nothing {rest}"
     return f"not {words}" if ADJECTIVE.fullmatch(words) or PREPOSITION.search(words) else f"no {words}"
 
@@ -270,7 +270,7 @@ def _onward(link: str, lead: str) -> str:
     if lead.endswith(" it "):
         return f"{lead}and has {noun}" if is_noun else f"{lead}and {link}"
     if PREPOSITION.search(lead.rstrip()):
-        return f"{lead}{SOMETHING} with {noun}" if is_noun else f"{lead}what {link}"
+        return f"{lead}{INDEFINITE} with {noun}" if is_noun else f"{lead}what {link}"
     return f"{lead}with {noun}" if is_noun else lead + link
 
 
@@ -282,7 +282,7 @@ def _inverse(link: str, source: str, lead: str) -> str:
     clause = lead and lead + joint
     if _is_noun(link):
         return f"{clause and clause + 'is '}{link.removeprefix('has ')} of {source}".strip()
-    return f"{clause}{source or SOMETHING} {link}{'' if lead else ' it'}"
+    return f"{clause}{source or INDEFINITE} {link}{'' if lead else ' it'}"
 
 
 def _is_noun(link: str) -> bool:

@@ -36,7 +36,7 @@ def definitions(store: Store, hierarchy: str | int | None = None) -> list[Defini
         revision = staleness.shown(store, hierarchy)
         if LEARNERS[revision.learner].member != "case":
             raise InputError("categories of terms have no definitions; `sortal explain` gives their evidence")
-        tree, terms = explained(store, revision), Terms(store, revision)
+        tree, terms = explained(store, revision), UserTerms(store, revision)
         iris, rows = store.concept_iris(revision), []
         for id, concept in tracked("Running the definitions", tree.concepts.items(), len(tree.concepts)):
             definition, _ = terms.measured(tree, id, concept.definitions[0])
@@ -63,7 +63,7 @@ def explained(store: Store, revision: Revision) -> Hierarchy:
     return tree
 
 
-class Terms:
+class UserTerms:
     """Puts a revision's statements into the terms of its data. Use it inside `store.reading()`."""
 
     def __init__(self, store: Store, revision: Revision):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from sortal.api import lookup, staleness
-from sortal.api.definitions import Terms, explained
+from sortal.api.definitions import UserTerms, explained
 from sortal.api.learners import LEARNERS
 from sortal.api.learners.learner import Reasons
 from sortal.cases import Case
@@ -304,8 +304,8 @@ class Explainer:
         return self._tree.places(name) if self._whole else self._store.member(self._revision, name)
 
     @cached_property
-    def _terms(self) -> Terms:
-        return Terms(self._store, self._revision)
+    def _terms(self) -> UserTerms:
+        return UserTerms(self._store, self._revision)
 
     @cached_property
     def _explained(self) -> Hierarchy:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from sortal.api import staleness
-from sortal.api.definitions import Terms, explained
+from sortal.api.definitions import UserTerms, explained
 from sortal.api.explain import Explainer
 from sortal.api.round_trip import version
 from sortal.api.rows import export_rows
@@ -116,7 +116,7 @@ def write_ontology(
     store: Store, path: Path, revision: Revision, individuals: Any = "all", definitions: bool = False
 ) -> None:
     with store.reading(), task("Exporting"):
-        (tree, axioms), terms = _exported(store, revision, individuals), Terms(store, revision)
+        (tree, axioms), terms = _exported(store, revision, individuals), UserTerms(store, revision)
         ontology = Ontology(tree, axioms, terms.expressions)
         stated = 0
         for id, concept in tree.concepts.items() if definitions else ():
@@ -164,7 +164,7 @@ def _export_shacl(store: Store, path: Path, revision: Revision, individuals: Any
     tree, axioms = _exported(store, revision, individuals)
     if axioms.members_are_classes:
         raise InputError("categories of terms have no properties for a shape to describe")
-    data = Terms(store, revision).data
+    data = UserTerms(store, revision).data
     write_triples(shape_triples(tree, axioms, data, named_members(tree, individuals)), path, {"sh": SH})
 
 

@@ -20,6 +20,7 @@ from sortal.kb.terms import resource
 from sortal.progress import log
 from sortal.wording import counted
 
+# An rdflib Graph is known again by any of this many of its blank nodes. All of them would bloat the record.
 _MARKS_KEPT = 20
 
 

@@ -27,8 +27,10 @@ class Origins:
     def __init__(self, store: Store, collection: str, stored: Collection[str], reading: Reading):
         self._store, self._collection, self._stored, self._reading = store, collection, stored, reading
         self._vocabulary = store.vocabulary()
-        self._marks = {key: batches.marks(store, collection, key) for key in batches.keys(store, collection)}
-        self._keys = {mark: key for key, marks in self._marks.items() for mark in marks or ()}
+        self._places = {
+            key: batches.places(store, collection, key) for key in batches.keys(store, collection)
+        }
+        self._keys = {place: key for key, places in self._places.items() for place in places or ()}
 
     def may_take(self, path: Path | None, names: Sequence[str], cases: Iterable[Case]) -> bool:
         """Whether numbered rows may have these names: they are free, or were this source's before."""
@@ -38,7 +40,7 @@ class Origins:
         cases = cases if path else list(cases)
         owner, *others = set(map(self._owners.get, held))
         own = self._key(path)
-        from_memory = not path and not any(self._marks[key] for key in (owner, *others) if key)
+        from_memory = not path and not any(self._places[key] for key in (owner, *others) if key)
         if from_memory and self._is_edited(cases, len(held)):
             return True
         if others or own is not None:
@@ -48,7 +50,7 @@ class Origins:
         retyped = self._reading.retyped_since(self._vocabulary)
         again = (case for case in cases if case.name in self._stored)
         agree = (_agree(case, self._store.case(case.name, self._collection), retyped) for case in again)
-        if path and (owner is None or self._marks[owner] is None):
+        if path and (owner is None or self._places[owner] is None):
             # Where the stored rows came from is not known, so an edited file must be told by its rows.
             return 2 * sum(agree) > len(held)
         is_as_long = len(held) == len(names) and (owner is None or len(names) == len(self._names[owner]))
@@ -57,7 +59,7 @@ class Origins:
     def record(self, arrived: Collection[str]) -> None:
         """Keep the reading's batches, and remove the cases that their files no longer have."""
         store, collection = self._store, self._collection
-        free, placed, gone = count(max(self._marks, default=0) + 1), [], set[str]()
+        free, placed, gone = count(max(self._places, default=0) + 1), [], set[str]()
         for path, batch in self._reading.batches:
             key, before = self._earlier(path, batch)
             if dropped := [name for name in before if name not in arrived]:
@@ -69,9 +71,9 @@ class Origins:
         batches.forget(store, collection, [name for name in arrived if name in self._stored])
         for key, path, batch in placed:
             if (former := self._key(path)) not in (None, key):
-                batches.put_marks(store, collection, former, ())
+                batches.put_places(store, collection, former, ())
             batches.put_batch(store, collection, key, batch)
-            batches.put_marks(store, collection, key, sources.places(store, path))
+            batches.put_places(store, collection, key, sources.places(store, path))
 
     def _is_edited(self, cases: Iterable[Case], held: int) -> bool:
         """Whether most rows of a table in memory are stored under their numbers already."""
@@ -112,7 +114,7 @@ class Origins:
 
     @cached_property
     def _names(self) -> Mapping[int, Sequence[str]]:
-        return {key: batches.head(self._store, self._collection, key).names for key in self._marks}
+        return {key: batches.head(self._store, self._collection, key).names for key in self._places}
 
     @cached_property
     def _owners(self) -> Mapping[str, int]:

@@ -97,7 +97,7 @@ def test_rdflib_as_a_client(server, stories, method):
         assert [row.n.value for row in graph.query(COUNT)] == [24]
     assert dataset.query("ASK { ?c sortal:natural true }").askAnswer
     assert len(dataset.query(LABELS).graph) == 8
-    story = rdflib.URIRef(stories.store.case_iri("coffee-cools"))
+    story = rdflib.URIRef(stories.store.case_terms("default")("coffee-cools").strip("<>"))
     assert list(dataset.get_context(story).objects(None, rdflib.RDFS.label)) == [
         rdflib.Literal("coffee-cools")
     ]
@@ -111,7 +111,7 @@ def test_curl_as_a_client(server):
 
 
 def test_a_request_chooses_its_graphs(server, stories):
-    story = stories.store.case_iri("coffee-cools")
+    story = stories.store.case_terms("default")("coffee-cools").strip("<>")
     assert values(ask(server, COUNT, **{"default-graph-uri": story})) == ["1"]
     assert values(ask(server, "SELECT ?g { GRAPH ?g {} }", **{"named-graph-uri": story})) == [story]
 

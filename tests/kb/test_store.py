@@ -83,7 +83,7 @@ def test_collections_keep_cases_of_one_name_apart(kb):
     put(kb.store, [Case.of("1", [["red", "x"]])], "left")
     assert kb.store.case("1").facts == (("red", "x"),)
     put(kb.store, [Case.of("1", [["blue", "x"]])], "right")
-    assert kb.store.case_iri("1", "left") != kb.store.case_iri("1", "right")
+    assert kb.store.case_terms("left")("1") != kb.store.case_terms("right")("1")
     with pytest.raises(InputError, match="left, right"):
         kb.cases()
     kb.store.put_record("collection/left/text", b"words")
@@ -129,7 +129,10 @@ def test_reading_makes_no_file(kb, tmp_path):
 def test_the_base_is_set_once(tmp_path, write):
     path = write("animals.csv", ANIMALS)
     KnowledgeBase(tmp_path / "a.kb", base="https://example.org/zoo/").ingest(path, id="id")
-    assert KnowledgeBase(tmp_path / "a.kb").store.case_iri("cat") == "https://example.org/zoo/case/cat"
+    assert (
+        KnowledgeBase(tmp_path / "a.kb").store.case_terms("default")("cat")
+        == "<https://example.org/zoo/case/cat>"
+    )
     with pytest.raises(InputError, match="only a new one"):
         KnowledgeBase(tmp_path / "a.kb", base="urn:other:").ingest(path)
     for base in ("not an IRI#", "https://example.org/zoo"):

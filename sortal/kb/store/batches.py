@@ -81,14 +81,14 @@ def revise_cells(
         _put(store, record, old._replace(cells={name: one for name, one in cells.items() if one is not None}))
 
 
-def marks(store: Records, collection: str, key: int) -> list[str] | None:
+def places(store: Records, collection: str, key: int) -> list[str] | None:
     """What a batch's file is known by. None after a restore, since a backup has no paths."""
     found = store.meta(_record(collection, key))
     return None if found is None else found.split()
 
 
-def put_marks(store: Records, collection: str, key: int, marks: Sequence[str]) -> None:
-    store.set_meta(_record(collection, key), " ".join(marks))
+def put_places(store: Records, collection: str, key: int, places: Sequence[str]) -> None:
+    store.set_meta(_record(collection, key), " ".join(places))
 
 
 def _put(store: Records, record: str, batch: Batch) -> None:

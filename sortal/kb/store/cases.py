@@ -124,9 +124,6 @@ class Collections(Records):
             self.select(f"SELECT key, digest {_OF_COLLECTION} ORDER BY id", self.collection(collection))
         )
 
-    def case_iri(self, name: str, collection: str | None = None) -> str:
-        return bare(self._of_case("coalesce(subject, graph)", self.collection(collection), name))
-
     def cases_stamp(self, collection: str | None = None) -> str:
         """A text that changes whenever cases are written to a collection or removed from it."""
         return self.meta(f"cases/{self.collection(collection)}") or "none"

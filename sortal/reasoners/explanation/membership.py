@@ -11,7 +11,7 @@ from sortal.reasoners.explanation.evidence import CONTRAST, DEFINING, MOST_STATE
 from sortal.reasoners.explanation.observing import Observer
 from sortal.reasoners.sme.inferences import SKOLEM, Inference
 from sortal.statements import Statement
-from sortal.wording import SOMETHING, Wording
+from sortal.wording import INDEFINITE, Wording
 
 MOST_SUGGESTIONS = 10
 
@@ -60,4 +60,4 @@ def suggestions(inferences: Iterable[Inference], case: Case) -> list[tuple[str, 
 def _without_skolems(term: Any) -> Any:
     if not isinstance(term, Expression):
         return term
-    return SOMETHING if term[0] == SKOLEM else Expression(map(_without_skolems, term))
+    return INDEFINITE if term[0] == SKOLEM else Expression(map(_without_skolems, term))

@@ -20,7 +20,7 @@ from sortal.reasoners.explanation.census import Census, Floats, Mask, best
 from sortal.reasoners.explanation.heads import NEARLY_ALL, Head, Heads
 from sortal.reasoners.explanation.qualifiers import Qualifier, either, hedged, noun_phrase, qualifier
 from sortal.statements import Phrase, Statement
-from sortal.wording import SOMETHING
+from sortal.wording import INDEFINITE
 
 TOP = "all cases"
 LONGEST_LABEL = 60
@@ -298,7 +298,7 @@ class _Namer:
     def _reading_cost(self, column: int) -> float:
         statement, words = self._census.statements[column], str(self._qualifier(column))
         unclear = 0.4 * bool(_IDENTIFIER.search(words) and statement.form != "range") + 0.15 * words.count(
-            SOMETHING
+            INDEFINITE
         )
         predicate = self._census.vocabulary.get(statement.path[-1].predicate) if statement.path else None
         # Anything may have a description.

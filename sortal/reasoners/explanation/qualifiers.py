@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sortal import grammar
 from sortal.grammar import ADJECTIVE, PREPOSITION, lower, plural, with_article
 from sortal.statements import ANYTHING, Pattern, Statement, Step
-from sortal.wording import SOMETHING, Wording
+from sortal.wording import INDEFINITE, Wording
 
 BEFORE = "before"
 
@@ -114,7 +114,7 @@ def _linked(step: Step, verb: str | None, noun: str, least: int, kind: str, beyo
         kind = noun = f"{grammar.capitalized(kind)} {noun}"
     named = kind or (noun if step.forward else "")
     things = (
-        f"{least}+ {plural(named or 'thing')}" if least > 1 else with_article(named) if named else SOMETHING
+        f"{least}+ {plural(named or 'thing')}" if least > 1 else with_article(named) if named else INDEFINITE
     )
     bare = not (kind or beyond) and least == 1
     if step.forward and verb:
@@ -155,13 +155,13 @@ def _flag(link: str, verb: str | None, noun: str, truth: bool) -> Qualifier:
 
 def _of_pattern(wording: Wording, pattern: Pattern, least: int) -> Qualifier:
     def described(term: Pattern, count: int = 1) -> str:
-        words = wording.pattern(term) or SOMETHING
+        words = wording.pattern(term) or INDEFINITE
         if term[0] != "thing":
             return words
         if term == ANYTHING or all(map(ADJECTIVE.fullmatch, words.split())):
             adjectives = "" if term == ANYTHING else words
             return (
-                (f"{count}+ {adjectives} things" if count > 1 else f"{SOMETHING} {adjectives}")
+                (f"{count}+ {adjectives} things" if count > 1 else f"{INDEFINITE} {adjectives}")
                 .replace("  ", " ")
                 .strip()
             )

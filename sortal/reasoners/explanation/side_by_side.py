@@ -13,7 +13,7 @@ from sortal.cases import Case, Expression, is_flat
 from sortal.described import Range, is_description
 from sortal.reasoners.sme import match
 from sortal.scheme import naive
-from sortal.wording import SOMETHING, Wording, tightest
+from sortal.wording import INDEFINITE, Wording, tightest
 
 MOST_ROWS = 100
 # A drawing with more statements and entities than this cannot be read.
@@ -46,13 +46,13 @@ def align(generalization: Case, case: Case) -> Alignment:
 
     def name(entity: str) -> str:
         # A blank node's label means nothing to a reader.
-        return wording.words(kinds.get(entity, SOMETHING) if entity.startswith("_:") else entity)
+        return wording.words(kinds.get(entity, INDEFINITE) if entity.startswith("_:") else entity)
 
     def renamed(term: Any) -> Any:
         if isinstance(term, Expression):
             return Expression((term[0], *map(renamed, term[1:])))
         is_role = type(term) is str and term != generalization.anchor
-        return entities.get(term, SOMETHING) if is_role else term
+        return entities.get(term, INDEFINITE) if is_role else term
 
     def words(fact: Expression) -> str:
         if mapping and case.anchor is None:
