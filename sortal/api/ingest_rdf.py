@@ -207,10 +207,8 @@ def erase_rdf(store: Store, collection: str, names: Set[str]) -> tuple[set[str],
     texts = zip(subjects, store.case_texts(collection, subjects), strict=True) if lines else ()
     if changed := {name for name, text in texts if not gone.isdisjoint(traces.terms(text))}:
         known = store.vocabulary()
-        vocabulary, remembered = (
-            Vocabulary(known.values(), known.labels),
-            inputs.read_options(store, collection),
-        )
+        vocabulary = Vocabulary(known.values(), known.labels)
+        remembered = inputs.read_options(store, collection)
         again = read_again(source_quads(store, collection), inputs.prefixes(store), vocabulary, remembered)
         list(
             store.put_cases((case for case in again.cases if case.name in changed), collection, from_rdf=True)

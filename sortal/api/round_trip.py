@@ -11,6 +11,7 @@ from typing import NamedTuple
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
 from sortal.kb.ontology.anonymity import nameless
+from sortal.kb.ontology.hierarchies import Axioms
 from sortal.kb.ontology.labels import LEARNED, title
 from sortal.kb.store import Revision, Store
 from sortal.kb.terms import DCTERMS, OWL, PREFIXES, RDF, RDFS, bare
@@ -81,8 +82,6 @@ class Edited:
 
     def edits(self, revision: Revision, now: Hierarchy) -> Edits:
         """Those that `now`, which is the latest `revision`, does not have yet."""
-        from sortal.kb.ontology.hierarchies import Axioms
-
         store, sources = self._store, self._sources(revision)
         axioms = Axioms(revision.learner, store.iris, store.case_terms(revision.collection))
         ids = {bare(axioms.concepts[id]): id for tree in (now, *sources) for id in tree.concepts}

@@ -20,7 +20,7 @@ T = TypeVar("T")
 PART = 100_000
 
 
-class Shelf:
+class SpoolFile:
     """A temporary file for any number of spools. It has no name, so nothing is left if the process dies."""
 
     @cached_property
@@ -54,8 +54,8 @@ class Spool(Sequence[T]):
     (3, 'a', ['a', 'b', 'c'])
     """
 
-    def __init__(self, parts: Iterable[Sequence[T]] = (), shelf: Shelf | None = None):
-        self._shelf = shelf or Shelf()
+    def __init__(self, parts: Iterable[Sequence[T]] = (), file: SpoolFile | None = None):
+        self._file = file or SpoolFile()
         self._places: list[Any] = []
         self._starts = [0]
         self._last: Sequence[T] = ()
@@ -65,12 +65,12 @@ class Spool(Sequence[T]):
 
     def add(self, part: Sequence[T]) -> None:
         if self._last:
-            self._places.append(self._shelf.put(self._last))
+            self._places.append(self._file.put(self._last))
             self._starts.append(len(self))
         self._last = part
 
     def parts(self) -> Iterator[Sequence[T]]:
-        return chain(map(self._shelf.get, self._places), [self._last])
+        return chain(map(self._file.get, self._places), [self._last])
 
     def __len__(self) -> int:
         return self._starts[-1] + len(self._last)
@@ -86,7 +86,7 @@ class Spool(Sequence[T]):
         if number == len(self._places):
             return self._last[at - self._starts[number]]
         if self._open[0] != number:
-            self._open = number, self._shelf.get(self._places[number])
+            self._open = number, self._file.get(self._places[number])
         return self._open[1][at - self._starts[number]]
 
     def __eq__(self, other: object) -> bool:
@@ -107,8 +107,8 @@ def in_parts(items: Iterable[T], cells: Callable[[Any], int] = len) -> Iterator[
 
 def by_column(parts: Iterable[Iterable[Sequence[Any]]], width: int) -> list[Spool[Any]]:
     """Whole columns, from each part's columns."""
-    shelf = Shelf()
-    columns = [Spool[Any](shelf=shelf) for _ in range(width)]
+    file = SpoolFile()
+    columns = [Spool[Any](file=file) for _ in range(width)]
     for part in parts:
         for column, cells in zip(columns, part, strict=False):
             column.add(cells)

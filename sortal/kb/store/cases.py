@@ -171,10 +171,8 @@ class Collections(Records):
         def is_changed(case: Case) -> bool:
             if case.name not in bodies:
                 return True
-            old, new = (
-                self.unpack(bodies[case.name]).decode(),
-                writer.case(case, resource(case.iri or case.name)),
-            )
+            old = self.unpack(bodies[case.name]).decode()
+            new = writer.case(case, resource(case.iri or case.name))
             return old != new and set(old.split("\n")) != set(new.split("\n"))
 
         return {case.name for case, _ in self.put_cases(filter(is_changed, cases), collection, from_rdf=True)}
@@ -259,10 +257,8 @@ class Collections(Records):
         """The shared vocabulary or, where the cases are of one class, a copy that says which."""
         shared, key = self.vocabulary(), (collection, self.cases_stamp(collection))
         if self._subjects is None or self._subjects[0] is not shared or self._subjects[1] != key:
-            classes, own = (
-                self.select(f"SELECT DISTINCT instance_of {_OF_COLLECTION} LIMIT 2", collection),
-                shared,
-            )
+            classes = self.select(f"SELECT DISTINCT instance_of {_OF_COLLECTION} LIMIT 2", collection)
+            own = shared
             if len(classes) == 1 and classes[0][0]:
                 own = copy(shared)
                 own.subject = bare(classes[0][0])

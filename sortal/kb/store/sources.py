@@ -16,15 +16,16 @@ from typing import NamedTuple
 
 from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, parse
 
+from sortal.kb.ontology.data import INSTANCE_OF
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.store.packing import encoded, lines_of
 from sortal.kb.store.records import Records
-from sortal.kb.terms import DEFAULT_COLLECTION, OWL, RDF, line, nquads, resource
+from sortal.kb.terms import DEFAULT_COLLECTION, OWL, RDF, closure, line, nquads, resource
 
 # How many triples are sorted at once.
 _RUN = 100_000
 # A class is no part of its instance, even of its only one.
-_TYPING = RDF.type, "<http://www.wikidata.org/prop/direct/P31>"
+_TYPING = RDF.type, INSTANCE_OF
 
 
 class Edition(NamedTuple):
@@ -179,12 +180,7 @@ def _with_parts(cases: set[str], triples: Iterable[str], described_anew: set[str
 
 
 def _reached(links: Mapping[str, list[str]], starts: set[str], avoiding: set[str]) -> set[str]:
-    found, waiting = set(starts), list(starts)
-    while waiting:
-        fresh = set(links.get(waiting.pop(), ())) - found - avoiding
-        found |= fresh
-        waiting += fresh
-    return found
+    return set(closure(starts, lambda term: set(links.get(term, ())) - avoiding))
 
 
 def bears_on(
@@ -197,7 +193,7 @@ def bears_on(
             return True
         if type(quad.subject) is NamedNode and quad.subject.value not in arriving:
             news.add(line(quad))
-    subjects, known = set(map(_subject, news)), set()
+    subjects, known = set(map(_subject, news)), set[str]()
     for _, text in source_blocks(store, collection) if news else ():
         news.difference_update(text.split("\n"))
         terms = text.replace("\n", "\t").split("\t")

@@ -53,10 +53,8 @@ def apply_names(hierarchy: Hierarchy, decisions: Iterable[Decision], learned: bo
     renames = sorted((d for d in decisions if d.action == "rename"), key=lambda decision: not decision.model)
     for concept in hierarchy.concepts.values():
         concept.named_by = concept.comment = ""
-    renamed, names = (
-        {_renamed_concept(hierarchy, d) for d in renames},
-        {decision.label for decision in renames},
-    )
+    renamed = {_renamed_concept(hierarchy, d) for d in renames}
+    names = {decision.label for decision in renames}
     standings = {id: _standing(concept) for id, concept in hierarchy.concepts.items()}
     named = set()
     for decision in renames:

@@ -17,8 +17,9 @@ from sortal.kb.readers.rdf.neighbourhoods import MAX_VALUES, Neighbourhoods
 from sortal.kb.readers.rdf.quads import packed
 from sortal.kb.readers.rdf.statements import Statements
 from sortal.kb.readers.rdf.terms import OWL, PREFIXES, SAME_AS, TYPE, is_builtin
-from sortal.kb.readers.reading import Reading, ReadOptions
+from sortal.kb.readers.reading import Reading
 from sortal.kb.readers.tables.retyping import as_user_typed
+from sortal.kb.store.inputs import ReadOptions
 from sortal.progress import log, tracked
 from sortal.wording import counted
 

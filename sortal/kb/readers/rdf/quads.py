@@ -6,10 +6,10 @@ from typing import Any
 
 from pyoxigraph import Quad, RdfFormat, parse, serialize
 
-from sortal.kb.readers.spool import Shelf, Spool, in_parts
+from sortal.kb.readers.spool import Spool, SpoolFile, in_parts
 
 
-class _Packed(Shelf):
+class _Packed(SpoolFile):
     """Compressed N-Quads are so much smaller than the graph that is made of them that they need no file."""
 
     def put(self, value: Any) -> Any:

@@ -10,7 +10,7 @@ from sortal.cases import Atom, Expression
 from sortal.described import THIS
 from sortal.kb.readers import spool
 from sortal.kb.readers.reading import Reading, folded
-from sortal.kb.readers.spool import Shelf, Spool
+from sortal.kb.readers.spool import Spool, SpoolFile
 from sortal.kb.readers.tables.column import Column
 from sortal.kb.readers.tables.columns import typed_columns
 from sortal.kb.readers.tables.table import Table
@@ -24,7 +24,7 @@ _MOST_FIELDS = 20
 
 def leave_out(table: Table, reading: Reading) -> None:
     """Drop what is excluded. A nested field goes by its path, such as address.city, or by its key alone."""
-    verdicts, shelf = dict[str, bool](), Shelf()
+    verdicts, file = dict[str, bool](), SpoolFile()
 
     def kept(value: Any, path: str) -> Any:
         if type(value) is list:
@@ -42,25 +42,25 @@ def leave_out(table: Table, reading: Reading) -> None:
         if reading.excludes(name):
             del table.columns[name]
         elif reading.exclude and _is_nested(cells):
-            table.columns[name] = Spool(_cut([kept(cell, name) for cell in cells], table), shelf)
+            table.columns[name] = Spool(_cut([kept(cell, name) for cell in cells], table), file)
 
 
 class RowFacts:
     """The facts of each row, kept by column and put together whenever they are gone through."""
 
     def __init__(self, length: int):
-        self._length, self._shelf = length, Shelf()
+        self._length, self._file = length, SpoolFile()
         # For each column, each row's one value, or else its facts.
         self._single: list[tuple[str, Spool[Atom | None]]] = []
         self._several: list[Spool[Sequence[Expression]]] = []
 
     def add_values(self, column: Column) -> None:
         values = list(map(column.values.get, column.cells))
-        self._single.append((column.name, Spool(_cut(values, column.table), self._shelf)))
+        self._single.append((column.name, Spool(_cut(values, column.table), self._file)))
 
     def add_facts(self, facts: Mapping[int, Sequence[Expression]], table: Table) -> None:
         if facts:
-            self._several.append(Spool(_cut(list(map(facts.get, range(self._length))), table), self._shelf))
+            self._several.append(Spool(_cut(list(map(facts.get, range(self._length))), table), self._file))
 
     def __iter__(self) -> Iterator[tuple[Expression, ...]]:
         single = (chain.from_iterable(map(_stated, repeat(name), one.parts())) for name, one in self._single)
