@@ -33,6 +33,8 @@ SAVED = {
     "group names": ",Looks,Trade,\n" + CLEAN,
     "units row": HEADER + ",,(kg),\n" + BODY,
     "units in cells": CLEAN.replace("1.5", "1.5 kg").replace("1200", "1200kg"),
+    "padded note": CLEAN + "Source: our books,,,\n",
+    "padded note right below a total": CLEAN + "Total,,1201.5,\nPrinted on Monday,,,\nPage 1,,,\n",
     "total and note": CLEAN + "Total,,1201.5,\n\nSource: our books\n",
     "code fence": f"```csv\n{CLEAN}```\n",
     "two files joined": CLEAN + CLEAN,

@@ -101,7 +101,7 @@ def _workbook(path: Path) -> Grid:
         rows = [list(map(text_of, row)) for row in sheet.to_python(skip_empty_area=False)]
         # The library does not report those of an .ods file.
         merged = _ods_merges(content, sheet.name) if is_ods else sheet.merged_cell_ranges
-    except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError, ValueError) as error:
+    except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         raise InputError(f"{path}: cannot be read as a workbook: {error}") from None
     if len(sheets) > 1:
         others = ", ".join(repr(other.name) for other in sheets if other is not sheet)
@@ -115,12 +115,13 @@ def _workbook(path: Path) -> Grid:
 def _ods_merges(content: io.BytesIO, sheet: str) -> list[tuple[tuple[int, int], tuple[int, int]]]:
     """The first and the last cell of each merged range."""
     with zipfile.ZipFile(content) as archive:
-        text = archive.read("content.xml")
+        text = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
     if b"-spanned" not in text:
         return []
 
     def count(element: ElementTree.Element, what: str) -> int:
-        return max(int(element.get(f"{_ODS}number-{what}", 1)), 1)
+        digits = element.get(f"{_ODS}number-{what}", "")
+        return max(int(digits), 1) if digits.isdecimal() and len(digits) < 10 else 1
 
     merged, top = list[tuple[tuple[int, int], tuple[int, int]]](), 0
     for _, element in ElementTree.iterparse(io.BytesIO(text)):

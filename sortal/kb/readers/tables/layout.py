@@ -17,6 +17,7 @@ from sortal.progress import log
 _TOTAL = re.compile(
     r"(grand |sub)?(total[se]?|totaal|sum|summe|summa|suma|somme|gesamt|итого|合計|合计):?", re.IGNORECASE
 )
+_NOTE = re.compile(r"(source|note|quelle|fuente)s? ?: ", re.IGNORECASE)
 _NUMERIC = re.compile(r"[-+$€£]?[\d.,\s]*\d%?")
 _UNIT = re.compile(r"[(\[].*[)\]]|[-%$€£°]|[kmcµ]?[gmsl]|°[CF]|years?|days?|USD|EUR|GBP")
 
@@ -187,7 +188,17 @@ def _is_footer(grid: Grid, index: int, width: int) -> bool:
     row = grid.rows[index]
     first, *rest = _filled(row)
     if _TOTAL.fullmatch(first):
-        return bool(rest) and all(map(_is_numeric, rest))
+        return _is_total(row)
     stands_apart = grid.lines[index] > grid.lines[index - 1] + 1
     is_note = first.startswith(("#", "```", "*")) or (" " in first and (stands_apart or len(row) == 1))
-    return width > 1 and not rest and is_note
+    if width < 2 or rest:
+        return False
+    # A spreadsheet pads a note to the table's width, so that it looks like a row with only its name.
+    above = (grid.rows[at] for at in range(index - 1, max(index - SAMPLE, 0), -1))
+    last_row = next((one for one in above if len(_filled(one)) > 1), row)
+    return is_note or bool(_NOTE.match(first)) or _is_total(last_row)
+
+
+def _is_total(row: list[str]) -> bool:
+    first, *rest = _filled(row)
+    return bool(_TOTAL.fullmatch(first) and rest) and all(map(_is_numeric, rest))
