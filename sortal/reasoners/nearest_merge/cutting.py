@@ -23,6 +23,7 @@ class Merged:
     def __init__(self, leaves: Ints, merges: Ints, heights: Floats, gains: Floats, costs: Floats, size: int):
         self.leaves, self.merges, self.heights, self.size = leaves, merges, heights, size
         self.strengths = strengths(merges, gains, costs)
+        self._weak = gains < costs
         self._order = np.argsort(rising(merges, heights), kind="stable")[::-1]
         self.supported = self._order[self.strengths[self._order] >= LEAST_STRENGTH]
         # For each case, in the cuts into 1, 2, 3... groups.
@@ -51,6 +52,11 @@ class Merged:
     def evidence(self, count: int) -> tuple[float, float]:
         """The gain and the cost of a cut, in nats for each case."""
         return self._gains[count - 1], self._costs[count - 1]
+
+    def unearned(self) -> Ints:
+        """The leaves that stand alone only because the evidence speaks for splits beside them."""
+        weak = self.merges[self._weak & (self.merges.max(axis=1, initial=0) > len(self.merges))]
+        return weak[weak <= len(self.merges)]
 
     def other_counts(self, but: int) -> list[int]:
         """The few numbers of groups that are best over the widest ranges of prices."""

@@ -54,7 +54,7 @@ def divide(
     if k:
         # Two views of the same values lead to different groups of that number, and either may fit better.
         twins = [one for one in views if {type(one), type(view)} == {Values, Distances}]
-        cuts = [one.settle(trees[one].cut(min(k, len(view.sizes)), natural)) for one in (view, *twins)]
+        cuts = [one.settle(one.cut(trees[one], min(k, len(view.sizes)), natural)) for one in (view, *twins)]
         arranged = view.arrange(max(cuts, key=view.log_likelihood) if twins else cuts[0])
     else:
         # The first merges rest on single cases. So the cut is chosen again, over finer groups that have
@@ -67,7 +67,10 @@ def divide(
             arranged = view.arrange(view.settle(arranged.cut(count, count)))
 
     labels = arranged.leaves
-    small = np.bincount(labels, view.sizes) < min_size
+    sizes = np.bincount(labels, view.sizes)
+    small = sizes < min_size
+    if not k:
+        small[arranged.unearned()] |= sizes[arranged.unearned()] ** 2 < sizes.sum()
     if small.all():
         arranged = view.arrange(np.zeros_like(labels))
     elif small.any():

@@ -22,7 +22,7 @@ from sortal.reasoners.nearest_merge.views import View, views_of
 LEAST_BELOW = 1.6
 SMALLEST_BELOW = 3
 # A large concept is left whole, which saves most of the time, if about this many members show no groups.
-SAMPLE = 600
+SAMPLE = 2000
 # Groups get a superordinate if what parts them is at most this strong beside what parts them from the rest.
 SAME_LEVEL = 0.8
 

@@ -77,6 +77,10 @@ class View:
         """How good a claim it has to divide the units."""
         return explored.best_yield(OVERHEAD)
 
+    def cut(self, explored: Merged, count: int, natural: int) -> Ints:
+        """Just so many groups, where the evidence suggests a `natural` number."""
+        return explored.cut(count, natural)
+
     def arrange(self, labels: Ints) -> Merged:
         """A tree over the groups that were found."""
         return self._weighed(labels, *self._agglomerate(labels), *self.table)
@@ -115,9 +119,9 @@ class View:
         step = max(_MOST_SCORES // groups, 1)
         return [slice(start, start + step) for start in range(0, len(self.sizes), step)]
 
-    def _agglomerate(self, labels: Ints) -> tuple[Ints, Floats]:
+    def _agglomerate(self, labels: Ints, ward: bool = False) -> tuple[Ints, Floats]:
         sizes = np.bincount(labels, self.sizes).astype(np.int64)
-        return agglomerate(sketches.means(self.sketches, labels, self.sizes), sizes, self.ward)
+        return agglomerate(sketches.means(self.sketches, labels, self.sizes), sizes, ward or self.ward)
 
     def _weighed(
         self, labels: Ints, merges: Ints, heights: Floats, cells: csr_array, fields: Fields
@@ -144,6 +148,13 @@ class Roles(View):
         """Roles alone say how many kinds there are. What else they predict would make subkinds count."""
         roles = np.flatnonzero(self.some.columns.kinds == Kind.ROLE)
         return tabulate(self.some.counts[:, roles], self.some.columns.take(roles), self.sizes)
+
+    def cut(self, explored: Merged, count: int, natural: int) -> Ints:
+        """If kinds must be joined, the smallest go first, or one odd case would keep two large kinds together."""
+        if count >= natural:
+            return super().cut(explored, count, natural)
+        kinds = explored.cut(natural, natural)
+        return parts(*self._agglomerate(kinds, ward=True), count)[kinds]
 
     def merit(self, explored: Merged) -> float:
         """What a thing is comes before which one it is, and the more so the more that roles differ."""
