@@ -77,6 +77,7 @@ def test_nested_facts_read_as_sentences():
         (["^engine"], "class", "Car", 1, "Part that is an engine of a car"),
         ([], "class", "HasThread", 1, "Part with thread"),
         (["hasAtom"], "class", "H", 5, "Part with 5+ H atoms"),
+        (["^located"], "resource", EX + "Rome", 1, "Part where Rome is located"),
         (["toothed"], "value", "yes", 1, "Toothed part"),
         (["fins"], "value", "no", 1, "Part without fins"),
         (["grams"], "range", "≥ 100", 1, "Part with grams ≥ 100"),

@@ -65,7 +65,8 @@ def _defining(census: Census, here: Floats, elsewhere: Floats) -> list[int]:
     scores = here**2 * (1.25 - overall) * (1 - census.costs) * (here >= DEFINING)
     scores[(census.forms == "known") & (overall == 1)] = 0
     # What is as true of the siblings and of all the cases defines nothing, and makes no member an exception.
-    telling = scores * (here >= np.minimum(elsewhere, overall) + SLACK)
+    usual = np.where(census.forms == "range", np.maximum(elsewhere, overall), np.minimum(elsewhere, overall))
+    telling = scores * (here >= usual + SLACK)
     weighed = best(telling if telling.any() else scores, _MOST_WEIGHED)
     statements, alike = census.statements, defaultdict(list)
     for column in weighed:

@@ -224,7 +224,10 @@ class _Namer:
         one, other = self._census.statements[first], self._census.statements[second]
         shorter, longer = sorted((self._qualifier(first).words, self._qualifier(second).words), key=len)
         is_flat = len(one.path) < 2 and len(other.path) < 2
-        return is_flat and not (one.implies(other) or other.implies(one) or longer.startswith(shorter))
+        is_repeat = longer.startswith(shorter) or longer.endswith(
+            f"+ {grammar.plural(shorter.partition(' ')[2])}"
+        )
+        return is_flat and not (one.implies(other) or other.implies(one) or is_repeat)
 
     def _qualifiers(self, columns: Sequence[int]) -> list[Qualifier]:
         statements = [self._census.statements[column] for column in columns]
@@ -289,6 +292,8 @@ class _Namer:
         """The best few, once it is counted how they read and whether they are true of each subordinate."""
         census = self._census
         columns = best(scores * self._ease, _MOST_WEIGHED)
+        itself = f"is {grammar.with_article(grammar.lower(self._heads[concept.id].noun))}"
+        columns = [column for column in columns if self._qualifier(column).words != itself]
         worth = scores[columns] * [1 - self._cost(column) for column in columns]
         if census.children[concept.id]:
             least = np.min([census.probabilities(id)[columns] for id in census.children[concept.id]], axis=0)
@@ -301,7 +306,8 @@ class _Namer:
             INDEFINITE
         )
         predicate = self._census.vocabulary.get(statement.path[-1].predicate) if statement.path else None
-        # Anything may have a description.
+        # A link with a code for a name says nothing without its value, and anything may have a description.
+        unclear += 0.2 * (statement.form in ("some", "known") and bool(_IDENTIFIER.search(words)))
         unclear += 0.3 * (
             statement.form == "known" and predicate is not None and predicate.datatype == "text"
         )

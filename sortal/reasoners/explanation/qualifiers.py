@@ -31,7 +31,7 @@ def noun_phrase(noun: str, qualifiers: Iterable[Qualifier]) -> str:
     >>> noun_phrase("Part", [thread, Qualifier(BEFORE, "red"), head])
     'Red part with a thread and a head'
     """
-    order = BEFORE, "", "with", "without", "that", "in which"
+    order = BEFORE, "", "with", "without", "that", "where", "in which"
     # "Genre that is a genre of films" is shorter as "Genre of films".
     itself = re.compile(f"is (an? )?{re.escape(lower(noun))} (?=of )")
     shortened = (
@@ -56,7 +56,7 @@ def hedged(noun: str, one: Qualifier, adverb: str) -> str:
     """
     noun, words = grammar.capitalized(noun), f"is {one.words}" if one.lead == BEFORE else one.words
     if one.lead not in (BEFORE, "that"):
-        return f"{noun}, {adverb} {'one ' * (one.lead == 'in which')}{one}"
+        return f"{noun}, {adverb} {'one ' * (one.lead in ('where', 'in which'))}{one}"
     clause = f"is {adverb} {words[3:]}" if words.startswith("is ") else f"{adverb} {words}"
     return f"{noun} {_pronoun(noun)} {clause}"
 
@@ -101,7 +101,7 @@ def qualifier(wording: Wording, statement: Statement) -> Qualifier:
     value = wording.words(end) if form == "resource" else wording.value(end)
     value = wording.bound(step.predicate, end) if form == "range" else value
     if not step.forward:
-        return Qualifier("that", f"{value} {verb}" if verb else f"is {with_article(noun)} of {value}")
+        return _done_by(value, verb) if verb else Qualifier("that", f"is {with_article(noun)} of {value}")
     return (
         _does(f"{verb} {value}") if verb and form != "range" else Qualifier("with", f"{noun or link} {value}")
     )
@@ -127,7 +127,7 @@ def _linked(step: Step, verb: str | None, noun: str, least: int, kind: str, beyo
     if verb and verb.startswith("is ") and verb.endswith(" by"):
         return Qualifier("that", f"has {verb[3:-3]} {things}{beyond}")
     if verb:
-        return Qualifier("that", f"{things}{beyond} {verb if least == 1 else _plural_verb(verb)}")
+        return _done_by(f"{things}{beyond}", verb if least == 1 else _plural_verb(verb))
     return Qualifier("that", f"is {with_article(noun)}" + ("" if bare else f" of {things}{beyond}"))
 
 
@@ -139,6 +139,12 @@ def _does(verb: str) -> Qualifier:
     if ADJECTIVE.fullmatch(rest):
         return Qualifier(BEFORE, rest)
     return Qualifier("", rest) if " " in rest and grammar.verb_phrase(rest) else Qualifier("that", verb)
+
+
+def _done_by(subject: str, verb: str) -> Qualifier:
+    return Qualifier(
+        "where" if re.search(r"\b(located|based|born|held|found)$", verb) else "that", f"{subject} {verb}"
+    )
 
 
 def _flag(link: str, verb: str | None, noun: str, truth: bool) -> Qualifier:
