@@ -60,8 +60,9 @@ def _against(
 ) -> dict[str, float]:
     from sortal.kb.readers import read_labels
 
-    given = read_labels(labels, column, id) if isinstance(labels, str | os.PathLike) else dict(labels)
-    given = {str(name): label for name, label in given.items()}
+    if isinstance(labels, str | os.PathLike):
+        labels = read_labels(labels, column, id, tree.members.__contains__)
+    given = {str(name): label for name, label in dict(labels).items()}
     found = _matched(store, tree, given)
     if not found:
         example = f", such as {next(iter(given))!r}," if given else ""

@@ -110,3 +110,10 @@ def test_examples_name_categories_that_were_found_without_them(kb):
     after = kb.cluster(examples={"r0": "Even", "r1": "Odd"})
     assert after.concepts.keys() == before.concepts.keys()
     assert set(categories(after).values()) == {"Even", "Odd"}
+
+
+def test_a_file_without_a_header_keeps_its_first_example(kb, write):
+    kb.ingest(rows(60), id="id")
+    hierarchy = kb.cluster(examples=(path := write("examples.csv", "r0,Land\nr2,Sea\nr4,Air\n")))
+    assert set(hierarchy.example_labels().values()) == set(HOMES)
+    assert kb.evaluate(path)["scored"] == 3

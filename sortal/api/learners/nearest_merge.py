@@ -83,9 +83,9 @@ def _examples(store: Store, collection: str, source: PathLike | Mapping[str, str
     from sortal.kb.readers import read_labels
 
     place = "the examples" if isinstance(source, Mapping) else str(source)
-    given = source if isinstance(source, Mapping) else read_labels(source)
     known, found = store.case_sizes(collection), dict[str, str]()
     names = lookup.names(store, "case", known)
+    given = source if isinstance(source, Mapping) else read_labels(source, is_case=names.candidates)
     for name, label in given.items():
         if (full := names.find(name)) is None:
             raise InputError(f"{place}: {unknown('case', name, known)}")

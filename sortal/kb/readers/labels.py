@@ -1,5 +1,6 @@
 """Files that give each case, or each term, its label."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from sortal.errors import InputError
@@ -13,12 +14,19 @@ _NAMES = ("case", "id", "name", "concept", "term", "iri")
 _LABELS = ("label", "class", "category", "group", "type")
 
 
-def read_labels(path: PathLike, column: str | None = None, id: str | None = None) -> dict[str, str]:
+def read_labels(
+    path: PathLike,
+    column: str | None = None,
+    id: str | None = None,
+    is_case: Callable[[str], object] = lambda name: False,
+) -> dict[str, str]:
     """Each case's label, from a table or workbook. Cases without one are left out.
 
     `id` and `column` say which columns hold the names and the labels, where the header leaves that open.
+    A first row that starts with a name that `is_case` is no header.
     """
-    table = load_table(Path(path), filter(None, (id, column, *_NAMES, *_LABELS)), headless=("case", "label"))
+    keys = filter(None, (id, column, *_NAMES, *_LABELS))
+    table = load_table(Path(path), keys, ("case", "label"), is_case)
     if len(table.columns) < 2:
         raise InputError(f"{path}: a file of labels needs two columns, the case and its label")
     labels = table.column(column) if column else _first(table, _LABELS)

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -22,8 +22,16 @@ _NUMERIC = re.compile(r"[-+$€£]?[\d.,\s]*\d%?")
 _UNIT = re.compile(r"[(\[].*[)\]]|[-%$€£°]|[kmcµ]?[gmsl]|°[CF]|years?|days?|USD|EUR|GBP")
 
 
-def load_table(path: Path, keys: Iterable[str], headless: Sequence[str] = ()) -> Table:
-    """A row that holds one of `keys` is the header. A file without one takes the names `headless`."""
+def load_table(
+    path: Path,
+    keys: Iterable[str],
+    headless: Sequence[str] = (),
+    is_row: Callable[[str], object] = lambda name: False,
+) -> Table:
+    """A row that holds one of `keys` is the header. A file without one takes the names `headless`.
+
+    `is_row` tells a first cell that is known to name a row.
+    """
     grid = read_grid(path)
     if not grid.rows:
         raise empty(path)
@@ -36,7 +44,11 @@ def load_table(path: Path, keys: Iterable[str], headless: Sequence[str] = ()) ->
             break
     if top:
         log.info("%s: the header is on line %d, and what is above it is skipped", path, grid.lines[top])
-    if keyed is not None or is_joined or not _is_data(header, grid.rows[start + 1 : start + 1001]):
+    if (
+        keyed is not None
+        or is_joined
+        or not (is_row(header[0]) or _is_data(header, grid.rows[start + 1 : start + 1001]))
+    ):
         start += 1
     elif len(headless) == len(header):
         header = list(headless)
