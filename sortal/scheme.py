@@ -273,7 +273,7 @@ class Scheme:
 def described(cases: Cases) -> list[Case]:
     """Cases ready to match, by the scheme that they share."""
     found = case_list(cases)
-    return list(map(Scheme.of(found).describe, found))
+    return found if all(map(is_plain, found)) else list(map(Scheme.of(found).describe, found))
 
 
 def is_plain(case: Case) -> bool:

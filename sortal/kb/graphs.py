@@ -7,7 +7,9 @@ statements are all nodes, and those that it asserts have a count.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import datetime
+from sys import intern
 from typing import Any
 from urllib.parse import unquote
 
@@ -29,14 +31,14 @@ from sortal.kb.terms import (
     resource,
     segment,
     spelling,
-    split,
 )
 
 # Numbers and identifiers hardly recur, so the memos are emptied before they grow with the data.
 _MOST_REMEMBERED = 200_000
 _ARGUMENT = SORTAL.arg[:-1]
 _HEAD = {RDFS.label, SORTAL.name, SORTAL.anchor, SORTAL.describes, SORTAL.total, SORTAL.probability}
-_FUNCTOR, _FACT, _COUNT, _TYPE, _OTHER, _PLAIN = 0, -1, -2, -3, -4, -5
+_KINDS = SORTAL.Case, SORTAL.Generalization
+_FUNCTOR, _FACT, _COUNT, _TYPE, _OTHER, _PLAIN, _MADE = 0, -1, -2, -3, -4, -5, -6
 
 
 class GraphWriter:
@@ -142,29 +144,37 @@ class GraphReader:
         self._functors = Memo(iris.predicate_name)
         self._atoms = Memo(_atom)
         self._roles = Memo(_role)
+        self._entries = Memo(self._entry)
 
     def read(self, text: str, name: str | None = None) -> Case:
         """The case of this name, or without one, a generalization."""
-        functors, atoms, roles = self._functors, self._atoms, self._roles
+        functors, atoms = self._functors, self._atoms
         head: dict[str, str] = {}
         nodes: dict[str, dict[int, str]] = {}
         facts: list[Any] = []
         counts = []
-        for subject, predicate, value in split(text):
-            role = roles[predicate]
-            if role >= _FUNCTOR:
+        # The places of the facts that have to wait for the anchor or for their nodes.
+        waiting = []
+        for role, subject, predicate, value in self._entries_of(text):
+            if role == _MADE:
+                facts.append(value)
+            elif role >= _FUNCTOR:
                 if subject in nodes:
                     nodes[subject][role] = value
                 else:
                     nodes[subject] = {role: value}
             elif role == _PLAIN:
+                waiting.append(len(facts))
                 facts.append((predicate, subject, value))
             elif role == _FACT:
+                waiting.append(len(facts))
                 facts.append(value)
             elif role == _TYPE:
-                if value != SORTAL.Case and value != SORTAL.Generalization:
+                if value not in _KINDS:
+                    waiting.append(len(facts))
                     facts.append((value, subject))
             elif role == _COUNT:
+                waiting.append(len(facts))
                 facts.append(subject)
                 counts.append(int(spelling(value)))
             else:
@@ -174,22 +184,42 @@ class GraphReader:
         anchor = spelling(head[SORTAL.anchor]) if SORTAL.anchor in head else None
         if anchor is not None:
             atoms[own] = anchor
-        for index, fact in enumerate(facts):
-            if type(fact) is str:
+        for index in waiting:
+            if type(fact := facts[index]) is str:
                 facts[index] = self._expression(fact, nodes)
             elif len(fact) == 3:
                 facts[index] = Expression((functors[fact[0]], atoms[fact[1]], atoms[fact[2]]))
             else:
                 facts[index] = Expression((functors[fact[0]], atoms[fact[1]]))
         atoms.pop(own, None)
-        if len(atoms) > _MOST_REMEMBERED:
+        if len(atoms) + len(self._entries) > _MOST_REMEMBERED:
             atoms.clear()
+            self._entries.clear()
 
         if name is not None:
             iri = None if own == "<>" or own.startswith("_:") else bare(own)
             return Case(name, tuple(facts), self._vocabulary, anchor, iri)
         name, size = spelling(head[SORTAL.name]), int(spelling(head[SORTAL.total]))
         return Generalization(name, tuple(facts), self._vocabulary, anchor, counts=tuple(counts), size=size)
+
+    def _entries_of(self, text: str) -> Iterator[tuple[int, str, str, Any]]:
+        """Each line's role and terms. Without an anchor, a line means the same in every case."""
+        if SORTAL.anchor not in text and SORTAL.describes not in text:
+            return map(self._entries.__getitem__, text.split("\n")[:-1])
+        terms = text.replace("\n", "\t").split("\t")
+        predicates = terms[1::3]
+        return zip(
+            map(self._roles.__getitem__, predicates), terms[::3], predicates, terms[2::3], strict=False
+        )
+
+    def _entry(self, line: str) -> tuple[int, str, str, Any]:
+        subject, predicate, value = line.split("\t")
+        role, functors, atoms = self._roles[predicate], self._functors, self._atoms
+        if role == _PLAIN:
+            return _MADE, "", "", Expression((functors[predicate], atoms[subject], atoms[value]))
+        if role == _TYPE and value not in _KINDS:
+            return _MADE, "", "", Expression((functors[value], atoms[subject]))
+        return role, intern(subject), intern(predicate), intern(value)
 
     def _expression(self, node: str, nodes: dict[str, Any]) -> Expression:
         slots = nodes[node]

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 from zlib import crc32
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal.cases import Case, Constant, Expression, Generalization, Predicate, Term
-from sortal.described import is_description
+from sortal.described import THAT, is_description
 from sortal.errors import InputError, LimitError
 from sortal.reasoners.compiled.canonical import canonicalize
 from sortal.reasoners.compiled.layout import (
@@ -76,6 +77,15 @@ def digest(value: Any) -> int:
     return int.from_bytes(blake2b(ascii(value).encode(), digest_size=8).digest()) >> 1 | 1
 
 
+@lru_cache(4096)
+def _hashes(
+    name: str, places: tuple[Any, ...], flexible: tuple[str | None, bool] | None
+) -> tuple[int, int, int]:
+    """A form's key, functor and shape. Most recur from one compiler to the next."""
+    key = digest((name, *places))
+    return key, digest(name), digest((*flexible, list(places))) if flexible else key
+
+
 class Compiler:
     """Walks cases once. Statements that differ only in their nodes share a *form*, which is hashed once.
 
@@ -94,6 +104,8 @@ class Compiler:
         # Form 0 is an entity's. A pattern gives its form (as ~form if ground) and whether it commutes.
         self._rows: list[tuple[Any, ...]] = [(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, -1, ENTITY)]
         self._forms: dict[tuple[Any, ...], tuple[int, bool]] = {}
+        # The form of each relation between two nodes that does not commute.
+        self._ordered: dict[str, int] = {}
         self._numbers: dict[tuple[int, int], int] = {}
         self._masses: dict[int, float] = {}
         # Table rows share their facts as objects. Looked up by value, an entity would pass for a Constant.
@@ -144,13 +156,37 @@ class Compiler:
                 _extend(self._ground, list(known), full, full)
                 return
 
-        patterns, args = self._forms, self._args
+        patterns, ordered, args = self._forms, self._ordered, self._args
         numbers: dict[Any, int] = {}
         forms: list[int] = []
         counts: list[int] = []
         ground: dict[int, int] = {}
 
+        # Nested statements recur within a case, mostly as one object.
+        visited: dict[int, int] = {}
+
+        def entity(name: str) -> int:
+            number = numbers[name] = len(forms)
+            forms.append(0)
+            counts.append(count)
+            self._names.append(crc32(name.encode(errors="replace")))
+            return number
+
         def visit(expression: Expression) -> int:
+            # A relation between two entities is the commonest statement, so it has a short way.
+            if len(expression) == 3:
+                name, a, b = expression
+                if type(a) is str and type(b) is str and a != anchor != b and (form := ordered.get(name)):
+                    first = numbers[a] if a in numbers else entity(a)
+                    second = numbers[b] if b in numbers else entity(b)
+                    if (number := numbers.setdefault((form, first, second), len(forms))) == len(forms):
+                        forms.append(form)
+                        counts.append(count)
+                        args.append(first)
+                        args.append(second)
+                    if met is not None:
+                        met[expression] = number
+                    return number
             pattern, parts = list(expression), []
             for k in range(1, len(pattern)):
                 term = pattern[k]
@@ -158,18 +194,17 @@ class Compiler:
                     if term == anchor:
                         pattern[k] = ...
                         continue
-                    if (part := numbers.get(term)) is None:
-                        part = numbers[term] = len(forms)
-                        forms.append(0)
-                        counts.append(count)
-                        self._names.append(crc32(term.encode(errors="replace")))
+                    part = numbers[term] if term in numbers else entity(term)
+                elif type(term) is Expression and THAT not in term:
+                    if (part := visited.get(id(term))) is None:
+                        part = visited[id(term)] = visit(term)
+                    if part < 0:
+                        pattern[k] = self.key(~part)
+                        continue
                 elif isinstance(term, Constant) or is_description(term):
                     continue
-                elif type(term) is not Expression:
+                else:
                     raise InputError(f"case {case.name!r}: {expression} holds a {type(term).__name__}")
-                elif (part := visit(term)) < 0:
-                    pattern[k] = self.key(~part)
-                    continue
                 pattern[k] = None
                 parts.append(part)
             form, commutes = patterns.get(whole := tuple(pattern)) or self._form(whole)
@@ -216,19 +251,21 @@ class Compiler:
         predicate, flags = self._predicate(name)
         if predicate.commutative:
             places.sort(key=lambda place: (place is None, ascii(place)))
-        key, arity = digest((predicate.name, *places)), places.count(None)
-        fixed = sum(self._masses.get(place, 1.0) for place in dict.fromkeys(places) if place is not None)
+        family = None if flags & FUNCTION else self.families.get(name)
+        flexible = (family, predicate.commutative) if flags & FLEXIBLE else None
+        key, functor, shape = _hashes(predicate.name, tuple(places), flexible)
+        arity, fixed = places.count(None), 0.0
+        if arity < len(places):
+            fixed = sum(self._masses.get(place, 1.0) for place in dict.fromkeys(places) if place is not None)
         mass = self._masses[key] = 1 + TRICKLE * fixed
         form = self._numbers.setdefault((key, flags), len(self._rows))
         if form == len(self._rows):
             self.symbols[key] = (predicate.name, *places)
-            family = None if flags & FUNCTION else self.families.get(name)
-            shape = digest((family, predicate.commutative, places)) if flags & FLEXIBLE else key
-            self._rows.append(
-                (key, digest(predicate.name), shape, 0, mass, fixed, 0, 0, 0, 0, arity, -1, flags)
-            )
+            self._rows.append((key, functor, shape, 0, mass, fixed, 0, 0, 0, 0, arity, -1, flags))
         is_ground = not arity and not flags & (UBIQUITOUS | FLEXIBLE) and mass < _HEAVIEST_GROUND
         self._forms[pattern] = ~form if is_ground else form, predicate.commutative
+        if arity == len(places) == 2 and not predicate.commutative:
+            self._ordered[name] = form
         return self._forms[pattern]
 
     def _predicate(self, name: str) -> tuple[Predicate, int]:
