@@ -3,38 +3,42 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property
-from typing import TypeAlias
+from itertools import chain
+from typing import Any, TypeAlias
 
-from sortal.kb.terms import PREFIXES, RDF, RDFS, XSD, Triple, closure, split
+from sortal.cases import uncollected
+from sortal.kb.terms import PREFIXES, RDF, RDFS, SORTAL, XSD, Memo, Triple, absolute, closure, split
 
 INSTANCE_OF, SUBCLASS_OF = (f"<http://www.wikidata.org/prop/direct/{id}>" for id in ("P31", "P279"))
 _BUILT_IN = tuple(f"<{PREFIXES[prefix]}" for prefix in ("rdf", "rdfs", "owl", "xsd", "sortal"))
+_BLOCK = re.compile(r"(?:.+\n?){1,2000}+")
 
 # For each node and property, the terms at the other end.
-Edges: TypeAlias = dict[str, dict[str, list[str]]]
+Edges: TypeAlias = dict[str, dict[str, tuple[str, ...]]]
 
 
 class Data:
-    """`sources` has the lines of each graph of the user's RDF, and `cases` gives those of all other cases.
+    """`sources` has the lines of each graph of the user's RDF, and `cases` gives all other cases' graphs.
 
     Nothing is indexed until it is needed, so that spelling one definition stays quick.
     """
 
-    def __init__(self, sources: Mapping[str, str], cases: Callable[[], Mapping[str, str]] = dict):
+    def __init__(self, sources: Mapping[str, str], cases: Callable[[], Iterable[tuple[str, str]]] = tuple):
         self.sources, self._cases = sources, cases
         self.literals, self.mentions = cache(self._literals), cache(self._mentions)
         self.superclasses = cache(self._superclasses)
 
     @cached_property
     def graphs(self) -> dict[str, str]:
-        return {**self.sources, **self._cases()}
+        return {**self.sources, **{graph: absolute(text, graph) for graph, text in self._cases()}}
 
     @cached_property
     def out(self) -> Edges:
-        return _indexed(triple for text in self.graphs.values() for triple in split(text))
+        # No triple leads from a case without an anchor to its entities, so no axiom can be about them.
+        cases = (absolute(text, graph) for graph, text in self._cases() if SORTAL.anchor in text)
+        return _indexed(chain(self.source_triples(), chain.from_iterable(map(split, cases))))
 
     @cached_property
     def into(self) -> Edges:
@@ -47,10 +51,11 @@ class Data:
         )
 
     def source_triples(self) -> Iterator[Triple]:
-        return (triple for text in self.sources.values() for triple in split(text))
+        blocks = (block[0] for text in self.sources.values() for block in _BLOCK.finditer(text))
+        return chain.from_iterable(map(split, blocks))
 
-    def said(self, node: str, predicate: str) -> list[str]:
-        return self.out.get(node, {}).get(predicate, [])
+    def said(self, node: str, predicate: str) -> tuple[str, ...]:
+        return self.out.get(node, {}).get(predicate, ())
 
     def classes(self, node: str) -> frozenset[str]:
         """The user's named classes that a node is in, by its types and their superclasses."""
@@ -86,7 +91,20 @@ def datatype_of(literal: str) -> str:
 
 
 def _indexed(triples: Iterable[Triple]) -> Edges:
-    edges: Edges = defaultdict(dict)
-    for node, predicate, value in triples:
-        edges[node].setdefault(predicate, []).append(value)
-    return dict(edges)
+    """Most terms recur, and most properties have one value, so each term and lone value is one object."""
+    edges: dict[str, dict[str, Any]] = {}
+    alone, several = Memo(lambda term: (term,)), []
+    with uncollected():
+        for node, predicate, value in triples:
+            if (said := edges.get(node)) is None:
+                said = edges[alone[node][0]] = {}
+            if (values := said.get(predicate)) is None:
+                said[alone[predicate][0]] = alone[value]
+            elif type(values) is list:
+                values += alone[value]
+            else:
+                said[predicate] = [*values, *alone[value]]
+                several.append((said, predicate))
+        for said, predicate in several:
+            said[predicate] = tuple(said[predicate])
+    return edges

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from sortal.kb.ontology.data import Data, datatype_of, is_users
 from sortal.kb.terms import OWL, PREFIXES, RDF, RDFS, XSD, Triple
@@ -34,15 +35,12 @@ class Declarations:
     def __init__(self, data: Data):
         self._data = data
         uses: dict[str, set[str]] = defaultdict(set)
+        for predicate, values in dict.fromkeys(chain.from_iterable(map(dict.items, data.out.values()))):
+            uses[predicate].update(map(_use, values))
         for said in data.out.values():
             # What is said of an ontology or a property is a note on it.
-            is_note = not _SCHEMA.isdisjoint(said.get(RDF.type, ()))
-            for predicate, values in said.items():
-                found = uses[predicate]
-                for value in values:
-                    found.add(_use(value))
-                if is_note:
-                    found.add(OWL.AnnotationProperty)
+            for predicate in () if _SCHEMA.isdisjoint(said.get(RDF.type, ())) else said:
+                uses[predicate].add(OWL.AnnotationProperty)
         self.properties = {
             p: kinds.pop() if len(kinds) == 1 else OWL.AnnotationProperty for p, kinds in uses.items()
         }

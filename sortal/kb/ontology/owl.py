@@ -59,7 +59,8 @@ def vocabulary_triples() -> list[Triple]:
 def write_triples(triples: Iterable[Triple], path: Path, prefixes: Mapping[str, str] | None = None) -> None:
     """In a fixed order, subject by subject, so that a small change is a small diff."""
     ordered = sorted(set(triples), key=lambda t: (t[0], t[1] != RDF.type, t[1] != RDFS.label, t))
-    quads = parse(nquads(join(ordered)), RdfFormat.N_TRIPLES, lenient=True)
+    texts = (nquads(join(ordered[start : start + 2000])) for start in range(0, len(ordered), 2000))
+    quads = (quad for text in texts for quad in parse(text, RdfFormat.N_TRIPLES, lenient=True))
     with path.open("wb") as file:
         serialize(quads, file, FORMATS[path.suffix.lower()], prefixes={**(prefixes or {}), **PREFIXES})
 

@@ -6,10 +6,12 @@ It is read off the triples themselves, and says only that something is there, so
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from operator import itemgetter
 from typing import Any
 
 from sortal.kb.ontology.data import Data, Edges, datatype_of
@@ -57,15 +59,12 @@ class Subsumer:
     def _restrictions(
         self, groups: Sequence[Collection[str]], edges: Edges, depth: int, inverse: bool
     ) -> Iterator[Restriction]:
-        links = _shared(groups, lambda group: {link for node in group for link in edges.get(node, ())})
+        said = [_said(group, edges) for group in groups]
+        links = set(said[0]).intersection(*said) if said else ()
         for link in sorted(filter(self._declarations.is_logical, links)):
             is_data = self._declarations.properties[link] == OWL.DatatypeProperty
-            ends = [
-                frozenset(
-                    v for node in group for v in edges.get(node, {}).get(link, ()) if (v[0] == '"') == is_data
-                )
-                for group in groups
-            ]
+            distinct = set(map(itemgetter(link), said))
+            ends = [frozenset(v for v in values if (v[0] == '"') == is_data) for values in distinct]
             if not all(ends):
                 continue
             values = sorted(filter(self._can_be_named, frozenset.intersection(*ends)))[:MOST_VALUES]
@@ -137,6 +136,17 @@ def facet(datatype: str, bound: str) -> Facet:
 def _is_plain(literal: str) -> bool:
     """Whether it has no character that a file could spell otherwise, or XML not at all."""
     return spelling(literal).isprintable()
+
+
+def _said(group: Collection[str], edges: Edges) -> dict[str, tuple[str, ...]]:
+    """The links of any of some nodes, with their ends."""
+    if len(group) == 1:
+        return edges.get(next(iter(group)), {})
+    ends = defaultdict(set)
+    for node in group:
+        for link, values in edges.get(node, {}).items():
+            ends[link].update(values)
+    return {link: tuple(values) for link, values in ends.items()}
 
 
 def _shared(groups: Sequence[Collection[str]], of: Callable[[Collection[str]], Any]) -> frozenset[str]:

@@ -1,6 +1,6 @@
 """A collection's triples, as a query sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sortal.kb.ontology.data import Data
 from sortal.kb.ontology.definitions import Expressions
@@ -8,7 +8,6 @@ from sortal.kb.ontology.expressions import Manchester
 from sortal.kb.store import inputs
 from sortal.kb.store.cases import Collections
 from sortal.kb.store.records import Records
-from sortal.kb.terms import absolute
 from sortal.wording import Wording
 
 
@@ -21,11 +20,8 @@ def collection_expressions(store: Collections, collection: str, above: Sequence[
 def collection_data(store: Records, collection: str) -> Data:
     """The user's RDF, and the facts of the other cases. Use it inside `store.reading()`."""
 
-    def cases() -> dict[str, str]:
+    def cases() -> Iterator[tuple[str, str]]:
         statement = "SELECT graph, body FROM rows WHERE kind = 'case' AND scope = ? AND subject IS NULL"
-        return {
-            graph: absolute(store.unpack(body).decode(), graph)
-            for graph, body in store.select(statement, collection)
-        }
+        return ((graph, store.unpack(body).decode()) for graph, body in store.select(statement, collection))
 
     return Data(dict(store.texts("source", collection)), cases)
