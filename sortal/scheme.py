@@ -112,7 +112,7 @@ class Scheme:
                 linked.update({link[0] for link in _links(case)})
 
         types = defaultdict(str, {name: predicate.datatype or "" for name, predicate in declared.items()})
-        ordered = {name: list(filter(math.isfinite, found)) for name, found in quantities.items()}
+        ordered = {name: array("d", filter(math.isfinite, quantities.pop(name))) for name in list(quantities)}
         untyped = {name: found for name, found in ordered.items() if not types[name] and name not in dates}
         serial = {name for name, found in untyped.items() if count_off(set(found), len(found))}
         unique = {name for name, n in values.items() if name not in ordered and are_unique(len(n), n.total())}

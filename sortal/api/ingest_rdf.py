@@ -13,6 +13,7 @@ from sortal.kb.readers import Reading
 from sortal.kb.readers.rdf import local_names, read_again
 from sortal.kb.readers.rdf.documents import Document
 from sortal.kb.readers.rdf.local_names import BASE, scope_of
+from sortal.kb.readers.spool import in_parts
 from sortal.kb.store import Store, inputs, sources, traces
 from sortal.kb.store.contents import Contents, digest, is_next_delivery
 from sortal.kb.store.sources import Edition, bears_on, revise_sources, source_quads
@@ -108,7 +109,8 @@ def withdraw(store: Store, collection: str, documents: list[Document]) -> set[st
         return is_next_delivery(were & cases, are - (were - cases))
 
     for document in documents:
-        contents.put(document.path, b"".join(map(digest, document.quads)), partial(is_next, document))
+        digests = b"".join(map(b"".join, in_parts(map(digest, document.quads))))
+        contents.put(document.path, digests, partial(is_next, document))
     if outdated := [stored()[one] for one in contents.withdrawn() if one in stored()]:
         revise_sources(store, collection, (), (), dropped=outdated)
     return _topics(outdated)

@@ -142,7 +142,7 @@ def _said(group: Collection[str], edges: Edges) -> dict[str, tuple[str, ...]]:
     """The links of any of some nodes, with their ends."""
     if len(group) == 1:
         return edges.get(next(iter(group)), {})
-    ends = defaultdict(set)
+    ends: dict[str, set[str]] = defaultdict(set)
     for node in group:
         for link, values in edges.get(node, {}).items():
             ends[link].update(values)

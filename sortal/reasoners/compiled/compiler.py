@@ -196,9 +196,9 @@ class Compiler:
                         continue
                     part = numbers[term] if term in numbers else entity(term)
                 elif type(term) is Expression and THAT not in term:
-                    if (part := visited.get(id(term))) is None:
-                        part = visited[id(term)] = visit(term)
-                    if part < 0:
+                    if id(term) not in visited:
+                        visited[id(term)] = visit(term)
+                    if (part := visited[id(term)]) < 0:
                         pattern[k] = self.key(~part)
                         continue
                 elif isinstance(term, Constant) or is_description(term):
