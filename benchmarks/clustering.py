@@ -133,7 +133,7 @@ def examples() -> None:
 
 
 def doubts() -> None:
-    """Answers from the labels, given as examples, scored on the other cases. Target: 50 doubts beat 100."""
+    """Answers from the labels, ten at a time, given as examples, scored on the other cases. Target: 50 doubts beat 100."""
 
     def row(entry: dict) -> list[object]:
         cases, labels = load(entry)
@@ -148,8 +148,8 @@ def doubts() -> None:
 
             kb.cluster()
             asked: list[str] = []
-            for _ in range(2):
-                asked += [doubt.case for doubt in kb.doubts(25)]
+            for _ in range(5):
+                asked += [doubt.case for doubt in kb.doubts(10)]
                 figure = answered(asked)
             return [entry["name"], figure, answered(random.Random(0).sample(sorted(truth), 100))]
 

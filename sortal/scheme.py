@@ -31,6 +31,7 @@ from sortal.words import words_of
 # Having a link tells cases apart only if at most this share of them have it.
 OPTIONAL = 0.9
 
+# With fewer cuts, groups share a range. With more, each case has more statements and says no more.
 CUTS = 7
 # A quantity of a part (an atom's charge) recurs within a case, and each range is a fact to align.
 CUTS_FOR_PARTS = 2

@@ -11,8 +11,8 @@ from sortal.hierarchy import Hierarchy
 from sortal.kb.store import Store
 from sortal.kb.store.decisions import read_decisions
 
-# So that an answer takes about a second, only this many cases are weighed: those least like their concepts.
-MOST_WEIGHED = 2000
+# So that an answer takes about a second, only this many cases are weighed.
+MOST_WEIGHED = 1500
 MOST_OFFERED = 20
 # How many members, from the most typical to the least, stand for a concept. As many moved cases are compared.
 _REPRESENTATIVES = 8
@@ -42,15 +42,19 @@ def doubts(
             )
         settled = {name for decision in read_decisions(store, revision.name) for name in decision.cases}
         settled.update(*tree.state.get("examples", {}).values())
-        names = _least_typical(tree, tree.members.keys() - settled - learner.outdated(store, revision))
-        homes = {name: categories[tree.members[name].concept] or "" for name in names}
+        current = tree.members.keys() - learner.outdated(store, revision)
+        # Evenly spaced in this order, they come from every category, and from its centre to its edge.
+        ranked = sorted(current - settled, key=lambda name: (*tree.members[name], name))
+        names = [*_spaced(ranked, MOST_WEIGHED), *_spaced(sorted(current & settled), MOST_WEIGHED // 4)]
         cases = map(learner.as_learned(store, revision.parameters), store.cases(revision.collection, names))
 
-        from sortal.reasoners.revision import doubts as weighing
+        from sortal.reasoners.nearest_merge import doubting
 
-        found = weighing.doubts(learner.placer(store, revision), list(cases), homes)[:top]
+        found = doubting.doubts(tree, {case.name: case for case in cases}, settled, top)
         shown = {id: c.label for id, c in tree.concepts.items()} if labels else store.concept_iris(revision)
-    return [Doubt(name, shown[homes[name]], shown[rival]) for name, rival in found]
+    return [
+        Doubt(name, shown[str(categories[tree.members[name].concept])], shown[rival]) for name, rival in found
+    ]
 
 
 def offers(store: Store, decision: int | None = None, *, hierarchy: str | int | None = None) -> list[str]:
@@ -87,9 +91,13 @@ def offers(store: Store, decision: int | None = None, *, hierarchy: str | int | 
         as_learned = learner.as_learned(store, revision.parameters)
         cases = [list(map(as_learned, store.cases(revision.collection, names))) for names in groups]
 
-    from sortal.reasoners.revision.doubts import followers
+    from sortal.reasoners.revision.followers import followers
 
     return followers(tree, *cases)[:MOST_OFFERED]
+
+
+def _spaced(names: list[str], most: int) -> list[str]:
+    return [names[at * len(names) // most] for at in range(most)] if len(names) > most else names
 
 
 def _least_typical(tree: Hierarchy, names: set[str]) -> list[str]:

@@ -20,7 +20,7 @@ from sortal.reasoners.compiled.encoder import Encoder
 from sortal.reasoners.macfac import Index, nearest
 from sortal.reasoners.sage import triggers
 from sortal.reasoners.sage.learning import context_ids
-from sortal.reasoners.sme import EFFORT, batches, match
+from sortal.reasoners.sme import batches, match
 from sortal.reasoners.sme.inferences import Inference
 from sortal.reasoners.workers import Workers
 from sortal.wording import tightest
@@ -60,9 +60,8 @@ class Placer:
         load: Callable[[list[str]], Mapping[str, Case]] | None = None,
         cases: Mapping[str, Case] | None = None,
         workers: Workers | None = None,
-        effort: int = EFFORT,
     ):
-        self.hierarchy, self.workers, self.effort = hierarchy, workers, effort
+        self.hierarchy, self.workers = hierarchy, workers
         self._load, self._cases = load, cases or {}
         self._loaded = {id: c.generalization for id, c in hierarchy.concepts.items() if c.generalization}
         self.children = hierarchy.children()
@@ -106,7 +105,7 @@ class Placer:
         found = [np.empty(0)]
         for probes in self.encoder.chunks(map(self._bare, cases)):
             rows, columns = np.divmod(np.arange(len(probes.cases) * count), count)
-            found.append(batches.nsims(probes, rows, arrays, columns, self.effort, workers=self.workers))
+            found.append(batches.nsims(probes, rows, arrays, columns, workers=self.workers))
         return np.concatenate(found).reshape(-1, count)
 
     def inferences(self, concept: str, case: Case) -> list[Inference]:
@@ -117,7 +116,7 @@ class Placer:
 
     def rank(self, probes: CaseArrays, exemplars: Exemplars) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         """For each probe, some of the exemplars, the best first, and its NSIM to each."""
-        return nearest(probes, exemplars.arrays, exemplars.postings, self.workers, self.effort)
+        return nearest(probes, exemplars.arrays, exemplars.postings, self.workers)
 
     def goes_down(self, concept: str, above: float, below: float) -> bool:
         """Whether a case goes on from a concept to its best subordinate, given its NSIM to the two."""
@@ -141,7 +140,7 @@ class Placer:
         """Where all that MAC called is of one context, the others are compared as wholes."""
         if lacking := [probe for probe, placement in enumerate(found) if not placement.runner_up]:
             ids, arrays, index = self._exemplars(sorted(self._contexts))
-            rows, nsims = nearest(probes.take(lacking), arrays, index, self.workers, self.effort)
+            rows, nsims = nearest(probes.take(lacking), arrays, index, self.workers)
             for probe, best, similarities in zip(lacking, ids[rows].tolist(), nsims.tolist(), strict=True):
                 rivals = (m for m in map(Member, best, similarities) if m.concept != found[probe].category)
                 found[probe] = found[probe]._replace(runner_up=next(rivals))

@@ -117,3 +117,17 @@ def test_a_file_without_a_header_keeps_its_first_example(kb, write):
     hierarchy = kb.cluster(examples=(path := write("examples.csv", "r0,Land\nr2,Sea\nr4,Air\n")))
     assert set(hierarchy.example_labels().values()) == set(HOMES)
     assert kb.evaluate(path)["scored"] == 3
+
+
+def test_doubts_reach_every_kind_and_then_the_one_that_no_answer_covers(kb):
+    kinds = [kind for kind, count in enumerate((150, 60, 20, 10)) for _ in range(count)]
+    draw = random.Random(0)
+    cells = [
+        {f"c{c}": "wxyz"[k] if draw.random() < 0.9 else draw.choice("wxyz") for c in range(8)} for k in kinds
+    ]
+    kb.ingest([row | {"id": f"r{n}"} for n, row in enumerate(cells)], id="id")
+    kb.cluster()
+    assert {kinds[int(doubt.case[1:])] for doubt in kb.doubts(10)} == {0, 1, 2, 3}
+    kb.cluster(examples={f"r{n}": "wxyz"[kinds[n]] for n in (0, 1, 2, 150, 151, 230, 231)})
+    first = kb.doubts(1)[0]
+    assert kinds[int(first.case[1:])] == 2 and first.alternative != first.category

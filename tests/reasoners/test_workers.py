@@ -60,7 +60,7 @@ def test_a_worker_may_die_in_mid_run(cluster):
         def killing(description, total):
             def advance(steps):
                 # The one that holds the cases, so that they have to be sent again.
-                if description == "Merging" and all(process.poll() is None for process in processes):
+                if description == "Sorting cases" and all(process.poll() is None for process in processes):
                     pid = places[max(client.has_what().items(), key=lambda item: len(item[1]))[0]]
                     (victim,) = (process for process in processes if process.pid == pid)
                     victim.kill()

@@ -7,7 +7,7 @@ kernel ridge regression labels the rest. The categories that the cases have with
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def guided(views: list[View], unguided: Division, examples: Ints, min_size: int)
     sizes, categories, count = views[0].sizes, unguided.arranged.leaves, examples.max() + 1
     told = np.flatnonzero(examples >= 0)
     fitted = np.concatenate([told[some[: MOST_FITTED // count + 1]] for some in grouped(examples[told])])
-    scores, nearness = _regressed(_spaces(views), sizes, fitted, np.eye(count)[examples[fitted]])
+    scores, nearness = regressed(spaces(views), sizes, fitted, np.eye(count)[examples[fitted]])
     labels = (scores + CATEGORY_WEIGHT * sketches.means(scores, categories, sizes)[categories]).argmax(axis=1)
 
     has_examples = np.isin(categories, categories[told])
@@ -71,7 +71,7 @@ def by_label(examples: Mapping[str, str]) -> dict[str, list[str]]:
     return found
 
 
-def _spaces(views: list[View]) -> list[Sketches]:
+def spaces(views: list[View]) -> list[Sketches]:
     """The views' sketches, and one for each sort of statement alone."""
     some, found = views[0].some, [view.sketches for view in views if type(view) is not Distances]
     for kinds in ((Kind.ROLE, Kind.PATH), (Kind.VALUE,), (Kind.RANGE,), (Kind.WORD,)):
@@ -82,18 +82,21 @@ def _spaces(views: list[View]) -> list[Sketches]:
     return found
 
 
-def _regressed(spaces: list[Sketches], sizes: Ints, fitted: Ints, targets: Floats) -> tuple[Sketches, Floats]:
+def kernels(spaces: list[Sketches], sizes: Ints, rows: Ints, columns: Ints) -> Iterator[Floats]:
+    """In each space, how alike some units are to some others: 1 if equal, and 0.14 at the mean distance."""
+    for space in spaces:
+        mean_distance = 1 - float(np.square(sizes @ space / sizes.sum()).sum()) + 1e-6
+        yield np.exp(-2 * np.maximum(1 - space[rows] @ space[columns].T, 0) / mean_distance)
+
+
+def regressed(spaces: list[Sketches], sizes: Ints, fitted: Ints, targets: Floats) -> tuple[Sketches, Floats]:
     """Each unit's score for each label, and its likeness to the nearest example."""
-    spreads = [1 - np.square(sizes @ space / sizes.sum()).sum() + 1e-6 for space in spaces]
-
-    def kernels(rows: Ints) -> list[Floats]:
-        distances = (np.maximum(1 - space[rows] @ space[fitted].T, 0) for space in spaces)
-        return [np.exp(-2 * each / spread) for each, spread in zip(distances, spreads, strict=True)]
-
-    weights = np.array([_alignment(kernel, targets @ targets.T) for kernel in kernels(fitted)]) ** 2 + 1e-9
+    agreements = [
+        _alignment(kernel, targets @ targets.T) for kernel in kernels(spaces, sizes, fitted, fitted)
+    ]
 
     def mixed(rows: Ints) -> Floats:
-        return np.average(kernels(rows), axis=0, weights=weights)
+        return np.average([*kernels(spaces, sizes, rows, fitted)], 0, np.square(agreements) + 1e-9)
 
     coefficients = np.linalg.solve(mixed(fitted) + RIDGE * np.eye(len(fitted)), targets)
     parts = map(mixed, np.array_split(np.arange(len(sizes)), len(sizes) // _ROWS_AT_ONCE + 1))
@@ -101,11 +104,11 @@ def _regressed(spaces: list[Sketches], sizes: Ints, fitted: Ints, targets: Float
     return np.vstack(scores).astype(np.float32), np.concatenate(nearness)
 
 
-def _alignment(*kernels: Floats) -> float:
+def _alignment(*both: Floats) -> float:
     """The cosine between two centred kernels. That an example is like itself says nothing."""
     one, other = (
         (kernel - kernel.mean(axis=0) - kernel.mean(axis=1)[:, None] + kernel.mean())
         * (1 - np.eye(len(kernel)))
-        for kernel in kernels
+        for kernel in both
     )
     return max(float((one * other).sum() / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-9)), 0.0)

@@ -35,7 +35,7 @@ class ByProbability(Placer):
         rows, scores = (self._aligned if by_structure else self._unaligned)(probes, exemplars)
         rows = np.take_along_axis(rows, np.argsort(-scores, kind="stable")[:, :2], 1)
         each = np.repeat(np.arange(len(rows)), rows.shape[1])
-        found = nsims(probes, each, exemplars.arrays, rows.ravel(), self.effort, workers=self.workers)
+        found = nsims(probes, each, exemplars.arrays, rows.ravel(), workers=self.workers)
         return rows, found.reshape(rows.shape)
 
     def goes_down(self, concept: str, above: float, below: float) -> bool:

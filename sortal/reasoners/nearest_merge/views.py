@@ -150,7 +150,7 @@ class Roles(View):
         return tabulate(self.some.counts[:, roles], self.some.columns.take(roles), self.sizes)
 
     def cut(self, explored: Merged, count: int, natural: int) -> Ints:
-        """If kinds must be joined, the smallest go first, or one odd case would keep two large kinds together."""
+        """The smallest kinds are joined first, or one odd case would keep two large kinds together."""
         if count >= natural:
             return super().cut(explored, count, natural)
         kinds = explored.cut(natural, natural)
