@@ -133,7 +133,7 @@ def examples() -> None:
 
 
 def doubts() -> None:
-    """Answers from the labels, ten at a time, given as examples, scored on the other cases. Target: 50 doubts beat 100."""
+    """Answers given as examples, ten at a time, scored on the other cases. Target: 50 beat 100 random."""
 
     def row(entry: dict) -> list[object]:
         cases, labels = load(entry)
