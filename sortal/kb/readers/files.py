@@ -229,6 +229,12 @@ def is_too_large(path: Path) -> bool:
     return _size(path) > MAX_BYTES
 
 
+def known_size(path: Path) -> int | None:
+    """A file's bytes once unpacked. None where finding that out would take long."""
+    size = _size(path)
+    return None if size > MAX_BYTES and path.suffix.lower() in _PACKED else size
+
+
 def _size(path: Path) -> int:
     if path != STDIN and path.suffix.lower() not in _PACKED:
         with _readable(path):

@@ -11,7 +11,16 @@ from typing import Any
 from sortal.cases import MAX_NESTING, Case, Predicate
 from sortal.errors import InputError, LimitError, unknown
 from sortal.kb.readers.facts import Facts
-from sortal.kb.readers.files import check_size, placed, read_text, stem, stream_text, suffix, unpacked
+from sortal.kb.readers.files import (
+    check_size,
+    known_size,
+    placed,
+    read_text,
+    stem,
+    stream_text,
+    suffix,
+    unpacked,
+)
 from sortal.kb.readers.reading import Reading
 from sortal.kb.readers.spool import Spool, in_parts
 from sortal.kb.readers.tables.objects import dict_table, plain, records_table
@@ -134,7 +143,7 @@ def _values(path: Path) -> Iterator[tuple[int, Any]]:
     blocks = stream_text(path) if suffix(path) in (".jsonl", ".ndjson") else iter([read_text(path)])
     # `line` is that of the place `counted` in the text.
     text, end, line, counted = "", 0, 1, 0
-    with task(f"Reading {path.name}") as advance:
+    with task(f"Reading {path.name}", known_size(path)) as advance:
         while True:
             found = _NOT_SPACE.search(text, end)
             start = found.start() if found else len(text)
@@ -158,7 +167,7 @@ def _values(path: Path) -> Iterator[tuple[int, Any]]:
             if text.find("\\u", start, end) >= 0 and not _is_unicode(value):
                 raise placed(InputError("a \\u escape gives half of a character"), path, line)
             yield line, value
-            advance(1)
+            advance(end - start)
 
 
 def _continued(unfinished: str, blocks: Iterator[str], path: Path) -> str | None:
