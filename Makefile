@@ -17,8 +17,7 @@ lint: .venv/.lint
 
 # docs/commands.md is made from the commands' own help.
 reference: .venv/.demo
-	$(BIN)/typer --app app sortal.cli utils docs --name sortal --title Commands \
-	  | grep -v -e '^\* `--help`' -e '^\*\*Usage' | cat -s > docs/commands.md
+	$(BIN)/python docs/reference.py > docs/commands.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

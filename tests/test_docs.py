@@ -7,8 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 
 import sortal
+from sortal.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
@@ -52,14 +54,12 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_has_every_command_and_option():
-    def names(text):
-        return [
-            name
-            for name in re.findall(r"^(?:## `sortal |\* `(?=--))([\w-]+)", text, re.M)
-            if name != "--help"
-        ]
-
-    fresh = run("typer", "--app", "app", "sortal.cli", "utils", "docs", "--name", "sortal")
-    assert "cluster" in names(fresh)
-    assert names(PAGES["commands.md"].read_text("utf-8")) == names(fresh), "run `make reference`"
-    assert all(hasattr(sortal.KnowledgeBase, name) for name in names(fresh) if not name.startswith("--"))
+    page = PAGES["commands.md"].read_text("utf-8")
+    assert page == run(sys.executable, ROOT / "docs" / "reference.py"), "run `make reference`"
+    sections = dict(re.findall(r"^## `sortal (\w+)`\n(.*?)(?=^## |\Z)", page, re.S | re.M))
+    for name, command in typer.main.get_command(app).commands.items():
+        assert hasattr(sortal.KnowledgeBase, name)
+        assert " ".join(command.help.split()) in sections[name]
+        options = [word for parameter in command.params for word in parameter.opts if word.startswith("--")]
+        assert [option for option in options if option not in sections[name]] == []
+    assert not re.search(r"&#?\w+;", page)
