@@ -155,3 +155,4 @@ def test_a_full_temporary_folder_is_named_and_nothing_is_kept(tmp_path, write, m
     with pytest.raises(LimitError, match="set TMPDIR"):
         KnowledgeBase(kb).ingest(path)
     assert not kb.exists()
+    assert len(read_cases([{"kg": n, "at": {"x": n}} for n in range(20)])) == 20

@@ -50,7 +50,7 @@ def typed_columns(columns: Iterable[Column], reading: Reading) -> Iterator[Colum
             yield replace(column, table=Table("", {}, ()))
 
     # One column may show how all of them write dates and decimals, so none is settled before all are typed.
-    waiting = Spool(in_parts(each(), lambda column: len(column.cells)))
+    waiting = Spool(in_parts(each(), lambda column: len(column.cells) if tables[-1].path else 0))
     for column, table in zip(waiting, tables, strict=True):
         column.table = table
         settle(column, shown, reading.conventions.get(folded(column.name)))

@@ -80,8 +80,11 @@ def _stated(name: str, values: Sequence[Atom | None]) -> Iterator[Expression | N
 
 
 def _cut(cells: list[Any], table: Table) -> Iterator[list[Any]]:
-    """A column in parts, such that one part of each of the table's columns can be held together."""
-    size = max(spool.PART // (len(table.columns) or 1), 1)
+    """A column in parts, such that one part of each of the table's columns can be held together.
+
+    A table without a file is in memory already, and stays there.
+    """
+    size = max(spool.PART // (len(table.columns) or 1) if table.path else len(cells), 1)
     return (cells[start : start + size] for start in range(0, len(cells), size))
 
 
