@@ -314,7 +314,8 @@ def _spell(cut: float, is_date: bool) -> str:
     if is_date:
         moment = _EPOCH + timedelta(seconds=round(cut * 86400))
         return moment.isoformat(" ").removesuffix(" 00:00:00")
-    return f"{cut:.15g}"
+    # Seventeen digits are exact, and seldom needed.
+    return f"{cut:.15g}" if float(f"{cut:.15g}") == cut else repr(cut)
 
 
 def are_unique(distinct: int, total: int) -> bool:

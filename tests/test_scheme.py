@@ -4,7 +4,7 @@ from datetime import datetime
 from itertools import chain, pairwise
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import sortal
@@ -19,6 +19,8 @@ def column(values):
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=19))
+@example([2.0230686513768471e307, 1.7976931348623151e308])
+@example([1.0, 1.0000000000000002])
 def test_every_range_is_true_of_its_value_and_some_value_is_on_each_side(values):
     scheme = Scheme.from_json(json.loads(json.dumps(Scheme.fit(cases := column(values)).to_json())))
     assert all(min(values) < cut <= max(values) for cut in scheme.cuts["x"])

@@ -9,7 +9,7 @@ import numpy as np
 
 from sortal.reasoners.nearest_merge.cutting import Merged
 from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH
-from sortal.reasoners.nearest_merge.tree import numbered
+from sortal.reasoners.nearest_merge.tree import Flags, Ints, numbered
 from sortal.reasoners.nearest_merge.views import Distances, Roles, Values, View
 
 
@@ -55,6 +55,9 @@ def divide(
         # Two views of the same values lead to different groups of that number, and either may fit better.
         twins = [one for one in views if {type(one), type(view)} == {Values, Distances}]
         cuts = [one.settle(one.cut(trees[one], min(k, len(view.sizes)), natural)) for one in (view, *twins)]
+        # With few members to a group, the likeliest of many tries only fits their noise.
+        if twins and len(view.sizes) >= 50 * k:
+            cuts.append(_reduced(view, view.settle(tree.cut(k + 2, 1)), k))
         arranged = view.arrange(max(cuts, key=view.log_likelihood) if twins else cuts[0])
     else:
         # The first merges rest on single cases. So the cut is chosen again, over finer groups that have
@@ -74,9 +77,22 @@ def divide(
     if small.all():
         arranged = view.arrange(np.zeros_like(labels))
     elif small.any():
-        moved = view.likeliest(labels, np.flatnonzero(~small))
-        arranged = view.arrange(numbered(np.where(small[labels], moved, labels)))
+        arranged = view.arrange(_without(view, labels, small))
     supported = 1 + max(int((one.strengths >= view.least).sum()) for one in (tree, arranged))
     return Division(
         arranged, Rule(view.name, round(price, 4)), supported, tree.other_counts(1 + len(arranged.merges))
     )
+
+
+def _without(view: View, labels: Ints, dropped: Flags) -> Ints:
+    """The members of some groups go to the likeliest of the others."""
+    return numbered(np.where(dropped[labels], view.likeliest(labels, np.flatnonzero(~dropped)), labels))
+
+
+def _reduced(view: View, labels: Ints, k: int) -> Ints:
+    """Drop the groups that are least missed until k are left, which can undo what a tree's top got wrong."""
+    while (count := labels.max() + 1) > k:
+        smallest = np.argsort(np.bincount(labels, view.sizes), kind="stable")[:6]
+        options = (_without(view, labels, np.arange(count) == group) for group in smallest)
+        labels = view.settle(max(options, key=view.log_likelihood))
+    return labels

@@ -66,7 +66,7 @@ class Weights:
     """How much a fact of each predicate counts as evidence.
 
     The m facts of one predicate in a case can be aligned in many ways, some of which fit by chance, so
-    they count as the fourth root of m. A value counts half, as having it also means lacking another.
+    they count as the fourth root of m. A value counts half at most, as having it also means lacking another.
     """
 
     def __init__(self, arrays: CaseArrays):
@@ -79,7 +79,7 @@ class Weights:
             for codes in (nodes["functor"] ^ owners, nodes["key"])
         )
         self.functors = np.append(functors, np.iinfo(np.int64).max)
-        self.weights = np.append((facts / holders) ** -0.75 / np.minimum(keys, 2), 1)
+        self.weights = np.append(np.minimum((facts / holders) ** -0.75, 1 / np.minimum(keys, 2)), 1)
 
     def of(self, functors: Ints) -> Floats:
         places = np.searchsorted(self.functors, functors)
