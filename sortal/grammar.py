@@ -20,8 +20,17 @@ _VERBS = re.compile(
     r"|know|cite|own|use|like|love|hate|eat|feed|flow|flie|swim|walk|run|hop|dig|breathe|bark|live|work|play"
     r"|write|read|make|take|give|hold|join|rise|fall|circle|cause|drain|lead|follow|precede|support|touche"
     r"|cover|surround|treat|manage|teache|control|connect|meet|see|speak|sell|buy|border|serve|restrain|move"
-    r"|pushe|pull|hunt|lay|grow|carrie|mention|help|need|want|exhibit|measure|assesse|analyze|diagnose)s"
-    r"|wrote|won|made|bought|sold|led|gave|took|can|cannot|was|were|is|isa|are|does"
+    r"|pushe|pull|hunt|lay|grow|carrie|mention|help|need|want|exhibit|measure|assesse|analyze|diagnose"
+    r"|influence)s|wrote|won|made|bought|sold|led|gave|took|can|cannot|was|were|is|isa|are|does"
+)
+# These have no passive: one "died in" a place, though one "is buried in" it.
+_ACTIVE_PAST = re.compile(
+    r"(act|appear|arriv|collaborat|compet|contribut|di|graduat|happen|liv|occurr|originat|participat|resid|starr"
+    r"|studi|work)ed (in|at|on|from|with|for|to)\b"
+)
+# These verbs are nouns as they stand.
+_EVENT = re.compile(
+    r"rise|fall|flow|drop|increase|decrease|change|leak|shift|transfer|attack|return|push|pull"
 )
 _PARTICIPLE = re.compile(r"\w{2,}[^e]ed|born|known|made|written|built|held|found|given|taken|sold|shown|seen")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -66,6 +75,8 @@ def verb_phrase(link: str) -> str | None:
     ends_in_preposition = bool(PREPOSITION.search(link))
     if first == "has":
         return link if ends_in_preposition else None
+    if _ACTIVE_PAST.match(link):
+        return link
     if (_PARTICIPLE.fullmatch(first) and (not rest or PREPOSITION.match(rest[0]))) or PREPOSITION.match(
         first
     ):
@@ -92,8 +103,13 @@ def object_of(link: str) -> str | None:
 
 
 def noun_of(link: str) -> str:
-    """What a link that is a noun calls its object."""
-    return PREPOSITION.sub("", re.sub(r"^(.* )?has( an?)?( |$)", "", link)).strip() or "part"
+    """What a link that is a noun calls its object.
+
+    >>> noun_of("has an owner"), noun_of("has won prize")
+    ('owner', 'prize')
+    """
+    verb = r"^(.* )?has( (won|written|made|bought|sold|led)(?= ))?( an?)?( |$)"
+    return PREPOSITION.sub("", re.sub(verb, "", link)).strip() or "part"
 
 
 def head_of(noun: str) -> str:
@@ -144,6 +160,11 @@ def third_person(verb: str) -> str:
     return verb_phrase(verb) or (verb if _is_inflected(verb) or " " in verb else _with_s(verb))
 
 
+def plural_verb(verb: str) -> str:
+    first, space, rest = verb.partition(" ")
+    return {"is": "are", "has": "have"}.get(first, singular(first)) + space + rest
+
+
 def gerund(verb: str) -> str:
     """
     >>> gerund("rises"), gerund("flow"), gerund("near"), gerund("flies")
@@ -156,6 +177,21 @@ def gerund(verb: str) -> str:
     stem = re.sub(r"(?<=[^e])e$", "", singular(first))
     doubled = stem[-1:] if re.fullmatch(r"[^aeiou]+[aeiou][bdgmnpt]", singular(first)) else ""
     return f"{'hav' if first == 'has' else stem}{doubled}ing{space}{rest}"
+
+
+def action(verb: str) -> str:
+    """The noun for what a verb says.
+
+    >>> [action(verb) for verb in ("rises", "attracts", "evaporate", "constrains", "feeds")]
+    ['a rise', 'attraction', 'evaporation', 'constraint', 'feeding']
+    """
+    stem = singular(third_person(verb))
+    if _EVENT.fullmatch(stem):
+        return with_article(stem)
+    for ending, noun in ((r"(?<=\w{4}at)e|(?<=tract|nnect|eract)", "ion"), ("(?<=strain)", "t")):
+        if " " not in stem and (found := re.search(f"(?:{ending})$", stem)):
+            return stem[: found.start()] + noun
+    return gerund(verb)
 
 
 def _naming_its_object(link: str) -> tuple[str, str]:

@@ -204,10 +204,14 @@ class Hierarchy:
     def example_labels(self) -> dict[str, str]:
         """The natural categories that were learned from examples, with their labels.
 
-        A label stays with the category that has most of its examples, wherever others were moved.
+        A category keeps the label that it has, even if its examples were moved or removed. Any other label
+        goes to the category that has most of its examples.
         """
-        categories, found = self.categories(), dict[str, str]()
-        for label, names in self.state.get("examples", {}).items():
+        examples, categories = self.state.get("examples", {}), self.categories()
+        found = {id: c.label for id, c in self.concepts.items() if c.natural and c.label in examples}
+        for label, names in examples.items():
+            if label in found.values():
+                continue
             homes = Counter(categories[self.members[name].concept] for name in names if name in self.members)
             if home := max(homes, key=homes.__getitem__, default=None):
                 found.setdefault(home, label)

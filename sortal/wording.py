@@ -137,11 +137,17 @@ class Wording:
         return self._related(rest[0], [self.pattern(term) for term in rest[1:]])
 
     def sentence(self, fact: Pattern) -> str:
-        """A fact's pattern as a clause: "greater pressure causes flowing", "temperature rises"."""
+        """A fact's pattern as a clause: "greater pressure causes a flow", "temperature rises"."""
         link, terms = self.words(fact[1]), [self._nominal(term) for term in fact[2:]]
         if self._is_conjunction(fact[1]):
             return f" {link} ".join(terms)
         verb = grammar.third_person(link)
+        if terms and fact[2][0] == "fact" and self.words(fact[2][1]) == "and":
+            verb = grammar.plural_verb(verb)
+        if len(terms) == 2 and terms[0] == terms[1] and self._is_statement(fact[2]):
+            article, _, noun = terms[0].partition(" ")
+            if article in ("a", "an"):
+                return f"one {noun} {verb} another"
         if len(set(fact[2:])) < 2 and (len(terms) != 2 or not self._is_statement(fact[2])):
             return f"{terms[0] if terms else INDEFINITE} {verb}"
         return f"{terms[0]} {verb} {' and '.join(terms[1:])}"
@@ -192,8 +198,7 @@ class Wording:
         named = " and ".join(map(self._nominal, parts))
         if not self._is_statement(term):
             return f"{link} of {named}" if named else link
-        action = grammar.gerund(link)
-        return f"{action.removeprefix('being ')} {named}" if named else action
+        return f"{grammar.gerund(link).removeprefix('being ')} {named}" if named else grammar.action(link)
 
     def _term(self, term: Any, subject: Any, things: Mapping[str, str]) -> str:
         if isinstance(term, Expression):

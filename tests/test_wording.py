@@ -60,8 +60,8 @@ def test_nested_facts_read_as_sentences():
     fact = ["cause", ["greater", ["pressure", "a"], ["pressure", "b"]], ["flow", "a", "b"]]
     statements = Observer(vocabulary).statements_of(Case.of("w", [fact], vocabulary))
     assert set(map(Wording(vocabulary).statement, statements)) == {
-        "greater pressure causes flowing",
-        "being greater causes flowing",
+        "greater pressure causes a flow",
+        "being greater causes a flow",
     }
 
 

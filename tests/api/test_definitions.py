@@ -45,6 +45,30 @@ def test_a_table_is_defined_over_its_columns(kb, write):
     assert "('coat colour' value \"red\")" in spelled and "(kg some xsd:decimal[>= " in spelled
 
 
+def test_causes_are_named_and_found_by_the_conjunct_that_they_share(kb, write):
+    causes = [f"(and (restrains a b) ({other} a b))" for other in ("sees", "meets", "knows")] + [
+        "(restrains a b)"
+    ]
+    facts = [f"(cause {cause} (falls (size b))) (cause (restrains b a) (near a b))" for cause in causes]
+    facts += ["(cause (not (restrains a b)) (falls (size b))) (cause (restrains b a) (near a b))"] * 4
+    kb.ingest(write("stories.meld", "\n".join(f"(in-microtheory s{n}) {f}" for n, f in enumerate(facts))))
+    kb.cluster(examples={f"s{n}": "AB"[n // 4] for n in range(8)})
+    found = {(row.definition, row.precision, row.recall) for row in kb.definitions()}
+    assert ("'restraint causes a fall'", 1, 1) in found
+
+
+def test_the_demos_kinds_are_named_by_what_tells_them_apart(kb):
+    kb.demo()
+    assert {
+        c.label.removeprefix("Case in which ") for c in kb.hierarchy().concepts.values() if c.natural
+    } == {
+        "restraint causes a fall",
+        "feeding causes a rise",
+        "attraction causes circling",
+        "a flow causes a rise",
+    }
+
+
 def test_nested_facts_are_defined_in_words_and_found_by_a_query(tmp_path):
     kb = KnowledgeBase(tmp_path / "demo.kb")
     kb.demo()

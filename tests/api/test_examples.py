@@ -64,6 +64,19 @@ def test_a_persons_name_outranks_a_label_and_a_removed_example_is_forgotten(kb, 
     assert b"r288" not in (tmp_path / "test.kb").read_bytes()
 
 
+@pytest.mark.parametrize("change", ["move", "remove"])
+def test_a_category_keeps_its_label_without_its_only_example(kb, change):
+    kb.ingest([{"id": f"r{n}"} | dict.fromkeys(("coat", "home", "diet"), "xyz"[n % 3]) for n in range(60)])
+    before = kb.cluster(examples={"r0": "Ex", "r1": "Why", "r2": "Zed"}).example_labels()
+    kb.move("r0", "Why") if change == "move" else kb.remove("r0")
+    for n in (60, 63):
+        kb.ingest([{"id": f"r{n}", "coat": "x", "home": "x", "diet": "x"}])
+        after = kb.update()
+        assert after.example_labels() == before
+        assert [categories(after)[name] for name in ("r3", "r1", "r2")] == ["Ex", "Why", "Zed"]
+    assert "Ex" not in categories(kb.cluster()).values()
+
+
 def test_cases_that_fit_no_example_get_a_category_of_their_own():
     table = [{f"c{c}": "wxyz"[n % 4] if (n + c) % 11 else "?!"[c % 2] for c in range(8)} for n in range(200)]
     model = sortal.NearestMerge().fit(table, examples={0: "W", 4: "W", 1: "X", 5: "X"})

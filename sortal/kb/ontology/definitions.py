@@ -223,11 +223,12 @@ class Queries:
                 f"{nodes[0]} {link}{f'|^{link}' * self._vocabulary.is_commutative(pattern[1])} {nodes[1]} .",
             )
         else:
-            nodes = [self._term(pattern, lines)]
+            is_bare = not any(map(self._vocabulary.is_function, Statement((), "pattern", pattern).names()))
+            nodes = [self._term(pattern, lines, is_bare)]
             lines += [f"[] {SORTAL.fact} {nodes[0]} ."] * (pattern[0] == "fact")
         return " ".join(lines), [node for node in nodes if node[0] == "?"]
 
-    def _term(self, term: Pattern, lines: list[str]) -> str:
+    def _term(self, term: Pattern, lines: list[str], conjuncts: bool = False) -> str:
         if term[0] in ("value", "resource"):
             return literal(term[1]) if term[0] == "value" else resource(term[1])
         node = self._variable()
@@ -243,13 +244,20 @@ class Queries:
                     if self._vocabulary.is_commutative(term[1])
                     else getattr(SORTAL, f"arg{place}")
                 )
+                inner = self._term(part, lines)
                 # What is known of a cause may be one of its conjuncts.
-                is_conjunct = part[0] == "fact" and sum(other != ("thing",) for other in term[2:]) == 1
-                within = f"/({'|'.join(getattr(SORTAL, f'arg{n}') for n in range(1, 5))})?" * (
-                    is_conjunct and link[0] != "?"
-                )
-                lines.append(f"{node} {link}{within} {self._term(part, lines)} .")
+                if conjuncts and part[0] == "fact" and link[0] != "?" and (joints := self._joints()):
+                    joint = self._variable()
+                    within = f"{node} {link} {joint} . {joint} {SORTAL.functor} {joint}f ; {joint}a {inner} ."
+                    within += f" VALUES {joint}f {{ {joints} }}"
+                    lines.append(f"{{ {node} {link} {inner} }} UNION {{ {within} }}")
+                else:
+                    lines.append(f"{node} {link} {inner} .")
         return node
+
+    def _joints(self) -> str:
+        """The functors that join conjuncts."""
+        return " ".join(self._iris.predicate(name) for name, p in self._vocabulary.items() if p.commutative)
 
     def _variable(self) -> str:
         return f"?x{next(self._numbers)}"

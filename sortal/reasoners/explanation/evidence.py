@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from sortal.cases import Case
+from sortal.cases import Case, uncollected
 from sortal.hierarchy import Hierarchy, Outlier
 from sortal.reasoners.explanation import naming
 from sortal.reasoners.explanation.census import Census, Floats, best
@@ -29,6 +29,7 @@ _MOST_WEIGHED = 60
 _ABSENCE_COST = 0.2
 
 
+@uncollected()
 def annotate(hierarchy: Hierarchy, cases: Mapping[str, Case]) -> None:
     """Give each concept its evidence, its definition and its label. `cases` are described."""
     census = Census(hierarchy, cases)

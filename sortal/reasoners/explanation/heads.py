@@ -42,11 +42,21 @@ _RELATIONAL = re.compile(
     r"|head|chair|president|capital|seat|headquarters|neighbou?r|border|part|source|target|origin|destination"
     r"|subject|object|input|output|location|place|residence|container|reference|relation|cause|effect|feature"
     r"|match|equivalent|opposite|inverse|variant|version|scaling|copy)"
+    r"|(parent|child|sister|member|partner|source|target) .*"
 )
 # These say nothing of what a thing is.
 _EMPTY = re.compile(
     r"the|and|per|left|right|next|previous|first|last|other|same|value|item|type|has|link|ref|name|instance"
     r"|(member|owner|relation)ship|(?!build|paint|draw|meet|record|bear|spr|str)\w{3,}ing"
+)
+# A name with one of these stands in for a missing one: "[title not known]".
+_PLACEHOLDER = re.compile(r"\b(not|no|unknown|untitled|unnamed)\b", re.I)
+# These nouns are true of anything.
+_VACUOUS = re.compile(r"thing|case|entity|resource|item|object|individual|node|record", re.I)
+# Only people have these.
+_PERSONAL = re.compile(
+    r"(.* )?(citizenship|occupation|profession|spouse|surname|(given|first|last) name"
+    r"|marital status|job title)"
 )
 
 
@@ -68,11 +78,24 @@ class Heads:
     def __init__(self, census: Census):
         self._census = census
         self._label_columns = _label_columns(census)
+        self._properties = {
+            census.statements[column].path[0]: column
+            for column in np.flatnonzero(census.is_property).tolist()
+        }
+        personal = tuple(
+            column
+            for (predicate, forward), column in self._properties.items()
+            if forward and _PERSONAL.fullmatch(grammar.lower(census.wording.words(predicate)))
+        )
+        self._person = _Noun("person", "declared", personal)
         columns: dict[tuple[str, Source], list[int]] = defaultdict(list)
         for column, statement in enumerate(census.statements):
             for key in self._nouns_of(statement):
                 columns[key].append(column)
-        self._nouns = [_Noun(*key, tuple(found)) for key, found in columns.items()]
+        nouns = [_Noun(*key, tuple(found)) for key, found in columns.items()]
+        # What papers do to papers is no noun for them, least of all if most of the cases do it.
+        mutual = {noun for noun in nouns if noun.source == "role" and self._joins_one_kind(noun)}
+        self._nouns = [noun for noun in nouns if noun not in mutual or self._holders(noun).mean() <= 0.5]
         rows: list[list[int]] = [[] for _ in census.names]
         for number, noun in enumerate(self._nouns):
             for row in np.flatnonzero(self._holders(noun)).tolist():
@@ -85,7 +108,11 @@ class Heads:
         self._totals = column_sums(self._matrix)
         self._trust = np.array([_TRUST[noun.source] for noun in self._nouns])
         self._is_kind = np.array(
-            [n.source == "role" and not _RELATIONAL.fullmatch(n.words) for n in self._nouns], bool
+            [
+                n.source == "role" and n not in mutual and not _RELATIONAL.fullmatch(n.words)
+                for n in self._nouns
+            ],
+            bool,
         )
         self._is_class = np.array([noun.source in ("class", "declared") for noun in self._nouns], bool)
         self._profile = cache(self._profile_of_players)
@@ -109,6 +136,26 @@ class Heads:
                 return Head(noun.words, float(precision[number]), noun.columns)
         return None
 
+    def improved(self, id: str, head: Head) -> Head:
+        """ "Person" in place of "Entity", if the members have what only people have."""
+        if self._person.columns and _VACUOUS.fullmatch(head.noun) and "person" not in self._classes:
+            people = self._holders(self._person)
+            count = people[self._census.rows[id]].sum()
+            if count >= NEARLY_ALL * self._census.sizes[id]:
+                return Head("person", float(count / people.sum()), self._person.columns)
+        return head
+
+    def _joins_one_kind(self, role: _Noun) -> bool:
+        """Whether the cases at one end of a role's link are mostly those at its other end."""
+        census = self._census
+        steps = [census.statements[column].path[0] for column in role.columns]
+        opposite = [self._properties.get(step._replace(forward=not step.forward)) for step in steps]
+        ends = [census.holders(column) for column in opposite if column is not None]
+        if not ends:
+            return False
+        players, others = self._holders(role), np.logical_or.reduce(ends)
+        return bool(2 * (players & others).sum() > max(players.sum(), others.sum()))
+
     def _nouns_of(self, statement: Statement) -> Iterator[tuple[str, Source]]:
         path, form, end, least = statement
         wording = self._census.wording
@@ -128,7 +175,7 @@ class Heads:
                 yield self._class_name(name), "declared"
             role = _role(link, forward) if form == "some" and not re.search(r"\d", link) else None
             # What is a "scaling of" something is a scaling, but what something is "bordering" is no noun.
-            if role and 2 < len(role) <= _LONGEST_NOUN and (forward or not _EMPTY.fullmatch(role)):
+            if role and 2 < len(role) <= _LONGEST_NOUN and (forward or not _is_empty(role)):
                 yield role, "role"
 
     def _class_name(self, name: str) -> str:
@@ -170,7 +217,11 @@ class Heads:
         compared[list(self._nouns[number].columns)] = False
         lacking = (there >= NEARLY_ALL) & (here < 1 - _ODD)
         foreign = (here > _ODD) & (there < here * _ODD)
-        return not ((lacking | foreign) & compared).any()
+        # Players with nothing in common are of no one build, so being like them shows nothing.
+        is_shown = (compared & (there > 1 - _ODD)).any() or here[
+            list(self._nouns[number].columns)
+        ].max() > 0.5
+        return bool(is_shown) and not ((lacking | foreign) & compared).any()
 
 
 def _label_columns(census: Census) -> set[str]:
@@ -186,10 +237,16 @@ def _label_columns(census: Census) -> set[str]:
 
 def _phrases(name: str) -> Iterator[str]:
     """Each run of up to three words in a name."""
+    if _PLACEHOLDER.search(name):
+        return iter(())
     words = [w if w.isupper() and len(w) < 5 else w.lower() for w in grammar.split_words(name) if len(w) > 2]
     return (
         " ".join(words[start:end]) for end in range(len(words) + 1) for start in range(max(end - 3, 0), end)
     )
+
+
+def _is_empty(role: str) -> bool:
+    return bool(_EMPTY.fullmatch(role)) or role.endswith(" link")
 
 
 def _role(link: str, forward: bool) -> str | None:

@@ -18,7 +18,7 @@ from sortal import grammar
 from sortal.hierarchy import Concept, Evidence
 from sortal.reasoners.explanation.census import Census, Floats, Mask, best
 from sortal.reasoners.explanation.heads import NEARLY_ALL, Head, Heads
-from sortal.reasoners.explanation.qualifiers import Qualifier, either, hedged, noun_phrase, qualifier
+from sortal.reasoners.explanation.qualifiers import BEFORE, Qualifier, either, hedged, noun_phrase, qualifier
 from sortal.statements import Phrase, Statement
 from sortal.wording import INDEFINITE
 
@@ -30,11 +30,17 @@ FIT = 0.7
 _CONTRAST = 0.2
 # The share of F1 that a second qualifier must add, to be worth its length.
 _GAIN = 0.08
+# What every member has, and no other case, says what they are. It is worth so much more.
+_EXACT_BONUS = 0.05
 # Each side of "A or B" must bring at least this share of the members.
 _LEAST_SHARE = 0.1
+# A member is sparsely described if less than this share of what is known of its siblings' is known of it.
+_SPARSE = 0.25
 _MOST_WEIGHED = 24
 _MOST_KINDS = 3
 _IDENTIFIER = re.compile(r"[^\W\d]\d{2,}|\d{2,}[^\W\d]")
+_UNSAID = re.compile(r"\b(value|value for \w\w?)$")
+_ASIDE = re.compile(r"(?<=\w) \(.*\)$")
 
 
 class _Label(NamedTuple):
@@ -88,13 +94,23 @@ class _Namer:
         self._columns: dict[Statement | None, int] = {
             statement: column for column, statement in enumerate(census.statements)
         }
+        paths: dict[object, int] = {}
+        self._paths = np.array([paths.setdefault(s.path, len(paths)) for s in census.statements], int)
+        self._firsts = np.array([paths.setdefault(s.path[:1], len(paths)) for s in census.statements], int)
+        # These only go on from a link to say that there is a further one: "a country with a border".
+        self._onward = np.array([len(s.path) > 1 and s.form == "some" for s in census.statements], bool)
+        self._is_tally = np.array([s.least > 1 for s in census.statements], bool)
+        self._facts = np.diff(census.matrix.indptr)
         heads = Heads(census)
         own = {id: Head(given[id]) if id in given else heads.head(id) for id in concepts}
         kind = census.vocabulary.subject
         self._plain = Head(census.wording.words(kind) if kind else "thing" if census.is_anchored else "case")
         self._heads: dict[str, Head] = {}
+        self._nouns: dict[str, str] = {}
         for id, concept in concepts.items():
-            self._heads[id] = own[id] or self._inherited(concept)
+            head = heads.improved(id, own[id] or self._inherited(concept))
+            # An aside, as in "Gentoo (Pygoscelis papua)", would leave no room for a qualifier.
+            self._nouns[id], self._heads[id] = head.noun, head._replace(noun=_ASIDE.sub("", head.noun))
         # Each noun goes, unqualified, to the concept that it fits best, or else to the only one that has it.
         highest = defaultdict(list)
         for id, concept in list(concepts.items())[1:]:
@@ -103,7 +119,7 @@ class _Namer:
         self.bare: dict[str, str] = {}
         for noun, ids in highest.items():
             id = max(ids, key=lambda id: (self._heads[id].fit, census.sizes[id], id))
-            if own[id] and self._heads[id].fit >= FIT:
+            if self._heads[id].fit >= FIT:
                 self.bare[id] = noun
         self._scope = cache(
             lambda noun: census.mask(*(id for id in concepts if self._heads[id].noun == noun))
@@ -114,17 +130,20 @@ class _Namer:
         head = self._heads[concept.id]
         if concept.id in self.bare:
             is_users = any(self._census.statements[column].form == "class" for column in head.columns)
-            yield _Label(head.noun if is_users else noun_phrase(head.noun, ()), head.columns[:1])
+            noun = self._nouns[concept.id]
+            yield _Label(noun if is_users else noun_phrase(noun, ()), head.columns[:1])
         yield from self._kinds(concept)
         here, elsewhere = self._census.probabilities(concept.id), self._census.elsewhere(concept.id)
         contrast = (here - elsewhere) * ~self._contradicting(concept)
         contrast[list(head.columns)] = 0
         # Being near some case says little to a reader, however well it fits.
-        plain = contrast * ~self._census.is_near
+        plain = contrast * ~self._census.is_near * ~self._repeating(concept)
         telling = plain * (plain >= _CONTRAST)
         yield from self._qualified(concept, telling * (here >= NEARLY_ALL))
         yield from self._alternatives(concept, plain * (here > 2 * elsewhere))
         yield from self._remainder(concept, here)
+        if not telling[here > 0.5].any():
+            yield from self._sparse(concept)
         yield from self._hedged(concept, telling)
         yield from self._qualified(concept, plain * (here >= NEARLY_ALL))
         yield from self._hedged(concept, contrast * (here >= _LEAST_SHARE))
@@ -134,26 +153,37 @@ class _Namer:
             yield from self._qualified(concept, here * (here >= NEARLY_ALL))
         yield from self._examples(concept)
 
+    def _above(self, concept: Concept) -> Iterator[int]:
+        """The statements that the labels above assert of nearly all their members."""
+        for above in self._census.hierarchy.lineage(concept.parent):
+            for item in above.grounds:
+                if item.probability >= NEARLY_ALL and item.statement in self._columns:
+                    yield self._columns[item.statement]
+
     def _contradicting(self, concept: Concept) -> Mask:
         """Where these members are the exceptions to a label above them, their own keeps off that subject."""
-        census, found = self._census, np.zeros(len(self._census.statements), bool)
-        for above in census.hierarchy.lineage(concept.parent):
-            for item in above.grounds:
-                column = self._columns.get(item.statement)
-                if (
-                    column is not None
-                    and item.probability >= NEARLY_ALL
-                    and census.probabilities(concept.id)[column] < 0.5
-                ):
-                    found |= [
-                        other.path == census.statements[column].path != () for other in census.statements
-                    ]
-        return found
+        census, here = self._census, self._census.probabilities(concept.id)
+        denied = [c for c in self._above(concept) if census.statements[c].path and here[c] < 0.5]
+        return np.isin(self._paths, self._paths[denied])
+
+    def _repeating(self, concept: Concept) -> Mask:
+        """What would only draw out a label above."""
+        return self._onward & np.isin(self._firsts, self._firsts[list(self._above(concept))])
+
+    def _sparse(self, concept: Concept) -> Iterator[_Label]:
+        """For members that are together only because little is known of them."""
+        census, noun = self._census, self._heads[concept.id].noun
+        members = census.mask(concept.id)
+        others = self._facts[census.mask(concept.parent or concept.id) & ~members]
+        if len(others) and members.any() and np.median(self._facts[members]) < _SPARSE * np.median(others):
+            for words in ("sparsely described", "barely described"):
+                yield _Label(noun_phrase(noun, [Qualifier(BEFORE, words)]))
 
     def _hedged(self, concept: Concept, contrast: Floats) -> Iterator[_Label]:
         """What only some of the members have, with a word for how many. Two words of a text go together."""
         census, noun = self._census, self._heads[concept.id].noun
-        ranked, rows = self._ranked(concept, contrast), census.rows[concept.id]
+        # A count that only some reach says less than anything else.
+        ranked, rows = self._ranked(concept, contrast / (1 + self._is_tally)), census.rows[concept.id]
         for first in ranked:
             path, form, *_ = census.statements[first]
             others = [
@@ -295,6 +325,15 @@ class _Namer:
         itself = f"is {grammar.with_article(grammar.lower(self._heads[concept.id].noun))}"
         columns = [column for column in columns if self._qualifier(column).words != itself]
         worth = scores[columns] * [1 - self._cost(column) for column in columns]
+        said = {name for column in self._above(concept) for name in census.statements[column].names()}
+        for place, statement in enumerate(census.statements[column] for column in columns):
+            # Of the conjuncts of a cause, the one that tells is the one that no label above has.
+            if statement.form == "pattern":
+                worth[place] *= 0.95 ** len(said.intersection(statement.names()))
+        counts = census.counts(concept.id)[columns]
+        worth *= 1 + _EXACT_BONUS * (
+            (counts == census.sizes[concept.id]) & (counts == census.totals[columns])
+        )
         if census.children[concept.id]:
             least = np.min([census.probabilities(id)[columns] for id in census.children[concept.id]], axis=0)
             worth *= np.where(least < 0.5, 0.5, 1)
@@ -311,6 +350,11 @@ class _Namer:
         unclear += 0.3 * (
             statement.form == "known" and predicate is not None and predicate.datatype == "text"
         )
+        # Nor does a link that is called "value" or "p", or one that is followed twice.
+        unclear += 0.1 * (statement.form in ("some", "known") and bool(_UNSAID.search(words)))
+        unclear += 0.3 * (len(set(statement.path)) < len(statement.path))
+        # An event makes a plainer clause than a state does.
+        unclear += 0.1 * (statement.form == "pattern" and " being " in words)
         return min(self._census.costs[column] + unclear + len(words) / 300, 0.95)
 
 

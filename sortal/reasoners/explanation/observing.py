@@ -189,11 +189,21 @@ class Observer:
         """A nested fact with its dimensions and without, since analogous cases differ in those."""
         bare = self._without_functions(nested)
         yield from (nested, bare)
-        # What relatives share may be one conjunct of a cause.
-        for place, term in enumerate(bare[2:]):
-            for conjunct in term[2:] if term[0] == "fact" and self.vocabulary.is_commutative(term[1]) else ():
-                if conjunct[0] == "fact":
-                    yield (*bare[:2], *[conjunct if i == place else ANYTHING for i in range(len(bare) - 2)])
+        # What relatives share may be one conjunct of a cause, with its effect or without.
+        ways = [[term, *self._conjuncts(term)] for term in bare[2:]]
+        for place, (_, *conjuncts) in enumerate(ways):
+            for conjunct in conjuncts:
+                yield (*bare[:2], *[conjunct if i == place else ANYTHING for i in range(len(ways))])
+        if (
+            ways
+            and not self.vocabulary.is_commutative(bare[1])
+            and math.prod(map(len, ways)) <= MOST_PATTERNS
+        ):
+            yield from ((*bare[:2], *way) for way in product(*ways))
+
+    def _conjuncts(self, term: Pattern) -> list[Pattern]:
+        is_joint = term[0] == "fact" and self.vocabulary.is_commutative(term[1])
+        return [part for part in term[2:] if part[0] == "fact"] if is_joint else []
 
     def _skeleton(self, term: Any) -> Pattern:
         if type(term) is Expression:

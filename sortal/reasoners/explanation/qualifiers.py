@@ -32,11 +32,7 @@ def noun_phrase(noun: str, qualifiers: Iterable[Qualifier]) -> str:
     'Red part with a thread and a head'
     """
     order = BEFORE, "", "with", "without", "that", "where", "in which"
-    # "Genre that is a genre of films" is shorter as "Genre of films".
-    itself = re.compile(f"is (an? )?{re.escape(lower(noun))} (?=of )")
-    shortened = (
-        Qualifier("", itself.sub("", q.words, 1)) if itself.match(q.words) else q for q in qualifiers
-    )
+    shortened = (_shortened(noun, qualifier) for qualifier in qualifiers)
     ordered = sorted(shortened, key=lambda qualifier: order.index(qualifier.lead))
     phrase = noun
     for lead, group in groupby(ordered, lambda qualifier: qualifier.lead):
@@ -54,10 +50,14 @@ def hedged(noun: str, one: Qualifier, adverb: str) -> str:
     >>> hedged("part", Qualifier("with", "a thread"), "usually")
     'Part, usually with a thread'
     """
+    # "Place, usually of birth of something" would break a name in two.
+    one = _shortened(noun, one) if one.words.count(" of ") == 1 else one
     noun, words = grammar.capitalized(noun), f"is {one.words}" if one.lead == BEFORE else one.words
     if one.lead not in (BEFORE, "that"):
         return f"{noun}, {adverb} {'one ' * (one.lead in ('where', 'in which'))}{one}"
-    clause = f"is {adverb} {words[3:]}" if words.startswith("is ") else f"{adverb} {words}"
+    # The adverb follows "is", and comes before any other verb.
+    found = re.match(rf"({INDEFINITE} |\d+\+ things )?(is |are )?", words)
+    clause = f"{found[0]}{adverb} {words[found.end() :]}" if found else words
     return f"{noun} {_pronoun(noun)} {clause}"
 
 
@@ -101,10 +101,18 @@ def qualifier(wording: Wording, statement: Statement) -> Qualifier:
     value = wording.words(end) if form == "resource" else wording.value(end)
     value = wording.bound(step.predicate, end) if form == "range" else value
     if not step.forward:
+        if verb and verb.startswith("is ") and verb.endswith(" by"):
+            return Qualifier("that", f"has {verb[3:-3]} {value}")
         return _done_by(value, verb) if verb else Qualifier("that", f"is {with_article(noun)} of {value}")
     return (
         _does(f"{verb} {value}") if verb and form != "range" else Qualifier("with", f"{noun or link} {value}")
     )
+
+
+def _shortened(noun: str, one: Qualifier) -> Qualifier:
+    """ "Genre that is a genre of films" is shorter as "Genre of films"."""
+    found = re.match(f"is (an? )?{re.escape(lower(noun))} (?=of )", one.words)
+    return Qualifier("", one.words[found.end() :]) if found else one
 
 
 def _linked(step: Step, verb: str | None, noun: str, least: int, kind: str, beyond: str = "") -> Qualifier:
@@ -127,7 +135,7 @@ def _linked(step: Step, verb: str | None, noun: str, least: int, kind: str, beyo
     if verb and verb.startswith("is ") and verb.endswith(" by"):
         return Qualifier("that", f"has {verb[3:-3]} {things}{beyond}")
     if verb:
-        return _done_by(f"{things}{beyond}", verb if least == 1 else _plural_verb(verb))
+        return _done_by(f"{things}{beyond}", verb if least == 1 else grammar.plural_verb(verb))
     return Qualifier("that", f"is {with_article(noun)}" + ("" if bare else f" of {things}{beyond}"))
 
 
@@ -155,7 +163,7 @@ def _flag(link: str, verb: str | None, noun: str, truth: bool) -> Qualifier:
     if truth:
         return _does(verb)
     return Qualifier(
-        "that", f"is not {verb[3:]}" if verb.startswith("is ") else f"does not {_plural_verb(verb)}"
+        "that", f"is not {verb[3:]}" if verb.startswith("is ") else f"does not {grammar.plural_verb(verb)}"
     )
 
 
@@ -183,16 +191,11 @@ def _of_pattern(wording: Wording, pattern: Pattern, least: int) -> Qualifier:
     verb, source, target = grammar.third_person(link), described(pattern[2], least), described(pattern[3])
     if verb.startswith("is "):
         return Qualifier("with", f"{source} {verb[3:]} {target}")
-    return Qualifier("in which", f"{source} {verb if least == 1 else _plural_verb(verb)} {target}")
+    return Qualifier("in which", f"{source} {verb if least == 1 else grammar.plural_verb(verb)} {target}")
 
 
 def _pronoun(noun: str) -> str:
     return "who" if noun.lower().endswith(("person", "human", "woman")) else "that"
-
-
-def _plural_verb(verb: str) -> str:
-    first, space, rest = verb.partition(" ")
-    return {"is": "are", "has": "have"}.get(first, grammar.singular(first)) + space + rest
 
 
 def _listed(phrases: list[str], conjunction: str) -> str:

@@ -83,6 +83,7 @@ def carry_over(
             ids[id] = fresh_id(id, used) if id in used else id
             used.add(ids[id])
     result = _renamed(hierarchy, ids)
+    _keep_bereft_labels(result, previous)
     keep_labels(result, previous, kept)
     retire(result, previous)
     return result
@@ -142,6 +143,20 @@ def keep_labels(hierarchy: Hierarchy, previous: Hierarchy, ids: Container[str]) 
             taken.discard(concept.label.casefold())
             taken.add(before.label.casefold())
             concept.label, concept.grounds = before.label, before.grounds
+
+
+def _keep_bereft_labels(hierarchy: Hierarchy, previous: Hierarchy) -> None:
+    """A category keeps its label when its last example is removed, unless the examples were changed."""
+    now, before = (tree.state.get("examples", {}) for tree in (hierarchy, previous))
+    left = {label: hierarchy.members.keys() & names for label, names in before.items()}
+    if not before or any(not names.issubset(now.get(label, ())) for label, names in left.items()):
+        return
+    given = hierarchy.example_labels()
+    for id, label in previous.example_labels().items():
+        concept = hierarchy.concepts.get(id)
+        if concept and concept.natural and id not in given and label not in now:
+            concept.label, concept.grounds, now = label, (), now | {label: []}
+            hierarchy.state = hierarchy.state | {"examples": now}
 
 
 def _names_members(hierarchy: Hierarchy, concept: Concept, before: Concept) -> bool:

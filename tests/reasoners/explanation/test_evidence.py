@@ -283,3 +283,36 @@ def test_a_label_keeps_off_a_subject_on_which_it_is_the_exception():
 def test_the_type_of_a_part_is_not_what_the_whole_is():
     table = {n: {"engine type": "rotary" if n < "c" else "inline", "fuel type": "gas"} for n in "abcd"}
     assert labels(tree({"*x": "ab", "*y": "cd"}), rows(table))["x"] == "Thing with engine type rotary"
+
+
+def test_what_has_an_occupation_is_a_person_unless_its_class_says_more():
+    table = {n: {"occupation": n} for n in "abc"} | {n: {"colour": "red"} for n in "def"}
+    assert labels(tree({"*x": "abc", "*y": "def"}), rows(table))["x"] == "Person"
+    typed = rows({name: row | {"Asset": None} for name, row in table.items()})
+    assert labels(tree({"*x": "abc", "*y": "def"}), typed)["x"] == "Asset with an occupation"
+
+
+def test_members_of_which_little_is_known_are_called_so():
+    table = {n: {"Part": None} | {f"size{c}": "big" for c in "uvwxyz"} for n in "abc"}
+    table |= {n: {"Part": None} for n in "def"}
+    assert labels(tree({"*x": "abc", "*y": "def"}), rows(table))["y"] == "Sparsely described part"
+
+
+def test_an_aside_in_a_head_makes_room_for_a_qualifier():
+    kind = "Chinstrap penguin (antarctica)"
+    table = {n: {"species": kind, "island": "Dream" if n in "ab" else "Biscoe"} for n in "abcd"}
+    table |= {n: {"species": "Gentoo"} for n in "ef"}
+    named = labels(tree({"*m": {"x": "ab", "y": "cd"}, "*z": "ef"}), rows(table))
+    assert (named["m"], named["x"]) == (kind, "Chinstrap penguin with island Dream")
+
+
+def test_a_link_among_most_of_the_cases_is_no_noun_for_them(kb, write):
+    lines = (
+        f":p{n} a :Entity ; :citation :p{(n + 2) % 40} ; :topic :t{n % 2} ; :venue :v{n % 2} ."
+        for n in range(40)
+    )
+    kb.ingest(
+        write("papers.ttl", "@prefix : <http://example.org/> .\n" + "\n".join(lines)), cases_of="Entity"
+    )
+    found = [concept.label for concept in kb.cluster(2).concepts.values() if concept.natural]
+    assert [label.split()[0] for label in found] == ["Entity", "Entity"]
