@@ -36,6 +36,8 @@ _MIXTURES = np.array(
 )
 # The cases' worth of prior for each value, when a case is scored against a generalization.
 _SMOOTHING = 1.5
+# Groups times statements. The odds of each pair are held at once.
+MOST_ODDS = 10_000_000
 # A range is a valley if a concept has less than this share of what it has of the ranges on both sides.
 _VALLEY = 0.2
 
@@ -212,6 +214,11 @@ def strengths(merges: Ints, gains: Floats, costs: Floats) -> Floats:
             if undone:
                 found[merge] = price
         price *= 1.03
+
+
+def commonest(counts: csr_array, groups: int) -> Ints:
+    """The statements by which cases are scored against so many groups: all, unless there are very many."""
+    return np.sort(np.argsort(-counts.sum(axis=0), kind="stable")[: MOST_ODDS // groups])
 
 
 def log_odds(counts: Any, sizes: Any, columns: Columns) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sortal.cases import Case, Cases, case_list
+from sortal.cases import Case, Cases, case_list, uncollected
 from sortal.errors import InputError, unknown
 from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import log
@@ -81,11 +81,13 @@ def learn_tree(
         raise InputError("examples say what the categories are; give no number of them and no other method")
     for name in sorted(examples.keys() - cases.keys()):
         raise unknown("case", name, cases)
+    with uncollected():
+        found = list(map(scheme.describe, found))
     learned = sort(
         list(cases), found, settings, scheme, workers or Threads(), examples=examples, linkage=linkage
     )
     learned.hierarchy.state = replace(Learning.of(learned.hierarchy), types=types).to_json()
-    annotate(learned.hierarchy, scheme.describe_lazily(dict(zip(cases, found, strict=True))))
+    annotate(learned.hierarchy, dict(zip(cases, found, strict=True)))
     count = sum(concept.natural for concept in learned.hierarchy.concepts.values())
     if count < (settings.n_clusters or 0):
         reason = "are large enough" if count < len(learned.tree.merges) + 1 else "can be told apart"

@@ -11,7 +11,7 @@ from sortal.hierarchy import Hierarchy
 from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.nearest_merge import structures
 from sortal.reasoners.nearest_merge.concepts import RAREST_KEPT
-from sortal.reasoners.nearest_merge.evidence import log_odds
+from sortal.reasoners.nearest_merge.evidence import commonest, log_odds
 from sortal.reasoners.nearest_merge.profiles import Columns, counted
 from sortal.reasoners.nearest_merge.state import Learning
 from sortal.reasoners.nearest_merge.tree import Floats, Ints
@@ -46,9 +46,9 @@ class ByProbability(Placer):
         )
 
     def _unaligned(self, probes: CaseArrays, exemplars: Exemplars) -> tuple[Ints, Floats]:
-        columns = Columns.of(
-            np.unique(exemplars.arrays.ground["key"]), self.encoder.symbols, self.encoder.scheme
-        )
+        keys = np.unique(exemplars.arrays.ground["key"])
+        keys = keys[commonest(counted(exemplars.arrays, keys), len(exemplars.concepts))]
+        columns = Columns.of(keys, self.encoder.symbols, self.encoder.scheme)
         counts, sizes = counted(exemplars.arrays, columns.keys).toarray(), exemplars.arrays.cases["members"]
         # A statement that a generalization lacks may only have been too rare to store.
         rare = np.minimum(counts.sum(axis=0) / sizes.sum(), RAREST_KEPT / 4)

@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from sortal.cases import Expression
 from sortal.described import NEAR, SOMETHING, THIS, Range, Word, followed
 from sortal.reasoners.compiled import CaseArrays, Symbols
-from sortal.reasoners.compiled.layout import starts
+from sortal.reasoners.jit import kernel
 from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints, numbered
 from sortal.scheme import Scheme
 
@@ -88,13 +88,26 @@ class Columns(NamedTuple):
 
 def counted(arrays: CaseArrays, keys: Ints) -> csr_array:
     """How many members of each case or generalization hold each of these statements."""
-    lengths = arrays.cases["ground_count"] * bool(len(keys))
-    at = np.repeat(arrays.cases["ground_start"] - starts(lengths), lengths) + np.arange(lengths.sum())
-    columns = np.minimum(np.searchsorted(keys, arrays.ground["key"][at]), len(keys) - 1).astype(np.int32)
-    counts = (arrays.ground["asserted"][at] * (keys[columns] == arrays.ground["key"][at])).astype(np.float32)
-    matrix = csr_array((counts, columns, np.append(0, np.cumsum(lengths))), (len(lengths), len(keys)))
-    matrix.eliminate_zeros()
-    return matrix
+    ends, columns, counts = _counted(arrays.cases, arrays.ground, keys)
+    return csr_array(
+        (counts, columns, ends.astype(np.int32) if ends[-1] < 2**31 else ends), (len(ends) - 1, len(keys))
+    )
+
+
+@kernel
+def _counted(cases: Any, ground: Any, keys: Ints) -> Any:
+    room, ends = 0, np.zeros(len(cases) + 1, np.int64)
+    for case in cases:
+        room += case.ground_count
+    columns, counts, found = np.empty(room, np.int32), np.empty(room, np.float32), 0
+    for row, case in enumerate(cases):
+        for fact in ground[case.ground_start : case.ground_start + case.ground_count]:
+            column = np.searchsorted(keys, fact.key)
+            if fact.asserted and column < len(keys) and keys[column] == fact.key:
+                columns[found], counts[found] = column, fact.asserted
+                found += 1
+        ends[row + 1] = found
+    return ends, columns[:found], counts[:found]
 
 
 def narrowed(matrix: csr_array, least: int = 1) -> tuple[csr_array, Ints]:
@@ -112,4 +125,11 @@ def shared_keys(arrays: CaseArrays) -> Ints:
 def indicator(labels: Ints, count: int | None = None) -> csr_array:
     """A row for each label, with a 1 in that column."""
     shape = len(labels), labels.max(initial=-1) + 1 if count is None else count
-    return csr_array((np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)), shape)
+    return csr_array(
+        (
+            np.ones(len(labels), np.float32),
+            labels.astype(np.int32),
+            np.arange(len(labels) + 1, dtype=np.int32),
+        ),
+        shape,
+    )

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, eye_array
 
+from sortal.reasoners.jit import kernel
 from sortal.reasoners.nearest_merge.profiles import Columns, Kind, indicator, narrowed
 from sortal.reasoners.nearest_merge.tree import Ints, numbered
 
@@ -46,11 +47,10 @@ def of_values(counts: csr_array, columns: Columns, sizes: Ints) -> Sketches:
     # Among the many values of one property, the rare ones say the most.
     is_set = (many > 1.05) & (kinds != Kind.RANGE)
     rarity = np.where(is_set, np.log1p(holders / totals), np.sqrt(columns.steps)) * (totals < sizes.sum())
-    held.data *= rarity[held.indices]
-    rows = np.repeat(np.arange(len(sizes)), np.diff(held.indptr))
-    lengths = np.sqrt(((held * held) @ blocks)[rows, blocks.indices[held.indices]])
+    held.data *= rarity.astype(np.float32)[held.indices]
+    lengths = _block_lengths(held.indptr, blocks.indices[held.indices], held.data, blocks.shape[1])
     shares = np.where(is_set, many**0.25, 1) * np.where(is_path, 0.5, 1)
-    held.data *= shares[held.indices] / np.maximum(lengths, 1e-9)
+    held.data *= shares.astype(np.float32)[held.indices] / np.maximum(lengths, 1e-9)
 
     fields = indicator(numbered(np.select([is_role, is_path], [-2, -1], columns.fields)))
     known = _held(counts @ fields)
@@ -86,6 +86,20 @@ def directions(sketches: Any) -> Sketches:
 def means(sketches: Sketches, labels: Ints, sizes: Ints) -> Sketches:
     shares = (sizes / np.bincount(labels, sizes)[labels]).astype(np.float32)
     return indicator(labels).T @ (sketches * shares[:, None])
+
+
+@kernel
+def _block_lengths(ends: Any, blocks: Any, values: Any, count: int) -> Any:
+    """For each entry of a sparse matrix, the length of its row within its block of columns."""
+    squares, lengths = np.zeros(count, np.float32), np.empty(len(values), np.float32)
+    for row in range(len(ends) - 1):
+        for at in range(ends[row], ends[row + 1]):
+            squares[blocks[at]] += values[at] ** 2
+        for at in range(ends[row], ends[row + 1]):
+            lengths[at] = np.sqrt(squares[blocks[at]])
+        for at in range(ends[row], ends[row + 1]):
+            squares[blocks[at]] = 0
+    return lengths
 
 
 def _held(counts: Any) -> csr_array:

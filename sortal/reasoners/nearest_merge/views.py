@@ -16,7 +16,7 @@ from sortal.reasoners.macfac.content import content_vectors
 from sortal.reasoners.nearest_merge import sketches, structures
 from sortal.reasoners.nearest_merge.cells import Fields, tabulate
 from sortal.reasoners.nearest_merge.cutting import Merged
-from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH, log_odds, weigh_splits
+from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH, commonest, log_odds, weigh_splits
 from sortal.reasoners.nearest_merge.profiles import Kind, indicator
 from sortal.reasoners.nearest_merge.rounds import agglomerate
 from sortal.reasoners.nearest_merge.selection import Selection
@@ -99,7 +99,7 @@ class View:
 
     def likeliest(self, labels: Ints, options: Ints) -> Ints:
         """For each unit, the one of these groups under whose generalization it is most probable."""
-        counts, (odds, base) = self.some.counts, self._log_odds(labels)[1:]
+        counts, odds, base = self._log_odds(labels)
         scores = (
             counts[rows] @ odds[options].T / self.sizes[rows, None] + base[options]
             for rows in self._chunks(len(options))
@@ -109,11 +109,14 @@ class View:
     def log_likelihood(self, labels: Ints) -> float:
         """How probable all the units are, each in its group."""
         counts, odds, base = self._log_odds(labels)
-        return float((counts * odds).sum() + self.sizes @ base[labels])
+        return float(((indicator(labels).T @ counts) * odds).sum() + self.sizes @ base[labels])
 
-    def _log_odds(self, labels: Ints) -> tuple[Floats, Floats, Floats]:
-        counts = (indicator(labels).T @ self.some.counts).toarray()
-        return counts, *log_odds(counts, np.bincount(labels, self.sizes), self.some.columns)
+    def _log_odds(self, labels: Ints) -> tuple[csr_array, Floats, Floats]:
+        counts, columns = self.some.counts, self.some.columns
+        if len(kept := commonest(counts, labels.max() + 1)) < counts.shape[1]:
+            counts, columns = counts[:, kept], columns.take(kept)
+        totals = (indicator(labels).T @ counts).toarray()
+        return counts, *log_odds(totals, np.bincount(labels, self.sizes), columns)
 
     def _chunks(self, groups: int) -> list[slice]:
         step = max(_MOST_SCORES // groups, 1)

@@ -17,7 +17,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 import sortal
 from sortal import Case, NearestMerge, Vocabulary
 from sortal.kb.readers import read_labels
-from sortal.reasoners.nearest_merge import growing, guiding, learn, rounds, sketches, views
+from sortal.reasoners.nearest_merge import evidence, growing, guiding, learn, rounds, sketches, views
 from tests.trees import assert_sound
 
 WORDS = ["".join(letters) for letters in product("bdgklmprst", "aeiou", "bdgklmnrs", "aeiou")]
@@ -191,9 +191,11 @@ def test_every_path_for_large_inputs_finds_the_same_kinds(tmp_path_factory, seed
         patch.setattr(views, "MOST_ALIGNED", limit)
         patch.setattr(views, "_MOST_SCORES", limit)
         patch.setattr(guiding, "MOST_FITTED", limit)
+        patch.setattr(evidence, "MOST_ODDS", 200 + 10 * limit)
         patch.setattr(growing, "SAMPLE", limit)
         patch.setattr(guiding, "_ROWS_AT_ONCE", limit)
         examples = {n: "abc"[n % 3] for n in range(9)} if with_examples and not k else None
         model = NearestMerge(k).fit(cases, examples=examples)
+        assert (model.predict(cases) == model.labels_).mean() > 0.9
     assert_sound(model.hierarchy_)
     assert ari(np.arange(90) % 3, model.labels_) > 0.9
