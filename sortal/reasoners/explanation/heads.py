@@ -93,9 +93,14 @@ class Heads:
             for key in self._nouns_of(statement):
                 columns[key].append(column)
         nouns = [_Noun(*key, tuple(found)) for key, found in columns.items()]
-        # What papers do to papers is no noun for them, least of all if most of the cases do it.
-        mutual = {noun for noun in nouns if noun.source == "role" and self._joins_one_kind(noun)}
-        self._nouns = [noun for noun in nouns if noun not in mutual or self._holders(noun).mean() <= 0.5]
+        # What papers do to papers is no noun for them, if most of the cases do it or it goes both ways.
+        overlaps = {noun: self._overlap(noun) for noun in nouns if noun.source == "role"}
+        mutual = {noun for noun, overlap in overlaps.items() if overlap > 0.5}
+        self._nouns = [
+            noun
+            for noun in nouns
+            if noun not in mutual or (overlaps[noun] < NEARLY_ALL and self._holders(noun).mean() <= 0.5)
+        ]
         rows: list[list[int]] = [[] for _ in census.names]
         for number, noun in enumerate(self._nouns):
             for row in np.flatnonzero(self._holders(noun)).tolist():
@@ -145,16 +150,16 @@ class Heads:
                 return Head("person", float(count / people.sum()), self._person.columns)
         return head
 
-    def _joins_one_kind(self, role: _Noun) -> bool:
-        """Whether the cases at one end of a role's link are mostly those at its other end."""
+    def _overlap(self, role: _Noun) -> float:
+        """The share of the cases at one end of a role's link that are also at its other end."""
         census = self._census
         steps = [census.statements[column].path[0] for column in role.columns]
         opposite = [self._properties.get(step._replace(forward=not step.forward)) for step in steps]
         ends = [census.holders(column) for column in opposite if column is not None]
         if not ends:
-            return False
+            return 0.0
         players, others = self._holders(role), np.logical_or.reduce(ends)
-        return bool(2 * (players & others).sum() > max(players.sum(), others.sum()))
+        return float((players & others).sum() / max(players.sum(), others.sum()))
 
     def _nouns_of(self, statement: Statement) -> Iterator[tuple[str, Source]]:
         path, form, end, least = statement
