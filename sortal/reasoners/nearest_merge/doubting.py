@@ -43,7 +43,7 @@ def doubts(
         [deciding] = guiding.kernels([sketches.directions(own.sketches)[rows]], sizes, everyone, everyone)
         likeness = (deciding + sum(guiding.kernels(spaces, sizes, everyone, everyone)) / len(spaces)) / 2
 
-        to_categories = sketches.means(likeness, homes, sizes).T
+        to_categories = sketches.means(likeness.astype(np.float32), homes, sizes).T
         second, best = np.sort(to_categories)[:, -2:].T
         unsure = second / best
         if len(set(homes[known])) > 1:

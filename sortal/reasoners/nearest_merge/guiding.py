@@ -16,14 +16,14 @@ from sortal.reasoners.nearest_merge import sketches
 from sortal.reasoners.nearest_merge.dividing import Division
 from sortal.reasoners.nearest_merge.profiles import Kind
 from sortal.reasoners.nearest_merge.sketches import Sketches
-from sortal.reasoners.nearest_merge.tree import Floats, Ints, grouped, numbered
+from sortal.reasoners.nearest_merge.tree import Flags, Floats, Ints, grouped, numbered
 from sortal.reasoners.nearest_merge.views import Distances, View
 
 # The regression is fitted to about this many examples at most. All of them keep their labels.
 MOST_FITTED = 1000
 RIDGE = 0.1
-# What a case's unguided category counts for, beside the case's own likeness to the examples.
-CATEGORY_WEIGHT = 0.5
+# What a case's unguided category counts for at least, beside the case's own likeness to the examples.
+CATEGORY_WEIGHT = 0.4
 # An unguided category with no example is new if it lies farther from all examples than all but this share
 # of the cases in categories that have some.
 FARTHEST = 0.02
@@ -35,8 +35,15 @@ def guided(views: list[View], unguided: Division, examples: Ints, min_size: int)
     sizes, categories, count = views[0].sizes, unguided.arranged.leaves, examples.max() + 1
     told = np.flatnonzero(examples >= 0)
     fitted = np.concatenate([told[some[: MOST_FITTED // count + 1]] for some in grouped(examples[told])])
-    scores, nearness = regressed(spaces(views), sizes, fitted, np.eye(count)[examples[fitted]])
-    labels = (scores + CATEGORY_WEIGHT * sketches.means(scores, categories, sizes)[categories]).argmax(axis=1)
+    scores, nearness, hits = regressed(spaces(views), sizes, fitted, np.eye(count)[examples[fitted]])
+    # Where examples fail to predict each other, as writers and politicians among people may, dividing the
+    # category among their labels would be guesswork. So it keeps together the more.
+    tried, right = (np.bincount(categories[fitted], each, categories.max() + 1) for each in (None, hits))
+    accuracy = np.maximum((right + 2 * hits.mean()) / (tried + 2), 0.05)
+    weights = CATEGORY_WEIGHT + (2 * (1 - accuracy) / accuracy) ** 2
+    labels = (scores + (weights[:, None] * sketches.means(scores, categories, sizes))[categories]).argmax(
+        axis=1
+    )
 
     has_examples = np.isin(categories, categories[told])
     usual = nearness[has_examples & (examples < 0)]
@@ -89,8 +96,11 @@ def kernels(spaces: list[Sketches], sizes: Ints, rows: Ints, columns: Ints) -> I
         yield np.exp(-2 * np.maximum(1 - space[rows] @ space[columns].T, 0) / mean_distance)
 
 
-def regressed(spaces: list[Sketches], sizes: Ints, fitted: Ints, targets: Floats) -> tuple[Sketches, Floats]:
-    """Each unit's score for each label, and its likeness to the nearest example."""
+def regressed(
+    spaces: list[Sketches], sizes: Ints, fitted: Ints, targets: Floats
+) -> tuple[Sketches, Floats, Flags]:
+    """Each unit's score for each label and its likeness to the nearest example; and for each example,
+    whether the others predict its label."""
     agreements = [
         _alignment(kernel, targets @ targets.T) for kernel in kernels(spaces, sizes, fitted, fitted)
     ]
@@ -98,10 +108,12 @@ def regressed(spaces: list[Sketches], sizes: Ints, fitted: Ints, targets: Floats
     def mixed(rows: Ints) -> Floats:
         return np.average([*kernels(spaces, sizes, rows, fitted)], 0, np.square(agreements) + 1e-9)
 
-    coefficients = np.linalg.solve(mixed(fitted) + RIDGE * np.eye(len(fitted)), targets)
+    inverse = np.linalg.inv(mixed(fitted) + RIDGE * np.eye(len(fitted)))
+    coefficients = inverse @ targets
+    hits = (targets - coefficients / np.diag(inverse)[:, None]).argmax(axis=1) == targets.argmax(axis=1)
     parts = map(mixed, np.array_split(np.arange(len(sizes)), len(sizes) // _ROWS_AT_ONCE + 1))
     scores, nearness = zip(*((part @ coefficients, part.max(axis=1)) for part in parts), strict=True)
-    return np.vstack(scores).astype(np.float32), np.concatenate(nearness)
+    return np.vstack(scores).astype(np.float32), np.concatenate(nearness), hits
 
 
 def _alignment(*both: Floats) -> float:

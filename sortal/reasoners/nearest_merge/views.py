@@ -40,7 +40,7 @@ class View:
 
     name: ClassVar[str]
     # Values shade into one another, so a further category by them has to yield more than a kind does.
-    overhead: ClassVar[float] = 0.4
+    overhead: ClassVar[float] = 0.25
     ward: ClassVar[bool] = False
     passes: ClassVar[int] = 10
     least: ClassVar[float] = LEAST_STRENGTH
@@ -202,7 +202,7 @@ class Distances(View):
 class Places(View):
     """What a case and those around it in the graph have, which tells communities apart."""
 
-    name = "places"
+    name, overhead = "places", 0.4
 
     def applies(self) -> bool:
         return self.some.links.nnz >= len(self.sizes) and super().applies()
