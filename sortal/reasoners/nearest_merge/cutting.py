@@ -62,9 +62,12 @@ class Merged:
         """The few numbers of groups that are best over the widest ranges of prices."""
         highest = self.strengths.max(initial=LEAST_STRENGTH)
         counts = Counter(map(self.count, np.geomspace(LEAST_STRENGTH, highest, 50)))
-        return sorted(
-            [count for count, prices in counts.most_common() if count not in (1, but) and prices > 3][:3]
-        )
+        found = [but]
+        for count, prices in counts.most_common():
+            # One that is within a fifth of another is no real choice.
+            if count > 1 and prices > 3 and all(5 * abs(count - other) >= other for other in found):
+                found.append(count)
+        return sorted(found[1:4])
 
     def cut(self, count: int, natural: int) -> Ints:
         """Each unit's group. Past the `natural` count, merges are undone with or without evidence."""

@@ -42,7 +42,6 @@ def divide(
     trees = {view: view.explore(k or 1) for view in views}
     view = max(views, key=lambda view: view.merit(trees[view]) if len(views) > 1 else 0)
     tree, least = trees[view], max(least, view.least)
-
     # Roles give few groups in all, so that little is left inside them shows nothing.
     plain = math.inf if type(view) is Roles else tree.plain_price()
 
@@ -50,15 +49,8 @@ def divide(
         return rule.price if rule else max(min(1 + tree.best_yield(view.overhead), plain), least)
 
     price = price_in(tree)
-    natural = tree.count(price)
     if k:
-        # Two views of the same values lead to different groups of that number, and either may fit better.
-        twins = [one for one in views if {type(one), type(view)} == {Values, Distances}]
-        cuts = [one.settle(one.cut(trees[one], min(k, len(view.sizes)), natural)) for one in (view, *twins)]
-        # With few members to a group, the likeliest of many tries only fits their noise.
-        if twins and len(view.sizes) >= 50 * k:
-            cuts.append(_reduced(view, view.settle(tree.cut(k + 2, 1)), k))
-        arranged = view.arrange(max(cuts, key=view.log_likelihood) if twins else cuts[0])
+        arranged = view.arrange(_as_asked(view, trees, min(k, len(view.sizes)), tree.count(price)))
     else:
         # The first merges rest on single cases. So the cut is chosen again, over finer groups that have
         # settled, where even a faint split has its chance to show.
@@ -69,23 +61,31 @@ def divide(
         if (count := arranged.count(price)) < finer:
             arranged = view.arrange(view.settle(arranged.cut(count, count)))
 
-    labels = arranged.leaves
-    sizes = np.bincount(labels, view.sizes)
+    sizes = np.bincount(arranged.leaves, view.sizes)
     small = sizes < min_size
     if not k:
         small[arranged.unearned()] |= sizes[arranged.unearned()] ** 2 < sizes.sum()
-    if small.all():
-        arranged = view.arrange(np.zeros_like(labels))
-    elif small.any():
-        arranged = view.arrange(_without(view, labels, small))
+    if small.any():
+        arranged = view.arrange(_without(view, arranged.leaves, small))
     supported = 1 + max(int((one.strengths >= view.least).sum()) for one in (tree, arranged))
-    return Division(
-        arranged, Rule(view.name, round(price, 4)), supported, tree.other_counts(1 + len(arranged.merges))
-    )
+    others = tree.other_counts(1 + len(arranged.merges))
+    return Division(arranged, Rule(view.name, round(price, 4)), supported, others)
+
+
+def _as_asked(view: View, trees: dict[View, Merged], k: int, natural: int) -> Ints:
+    """Just k groups. The two views of values lead to different ones, and either may fit better."""
+    twins = [one for one in trees if {type(one), type(view)} == {Values, Distances}]
+    tries = [one.settle(one.cut(trees[one], k, natural)) for one in (view, *twins)]
+    # With few members to a group, the likeliest of many tries only fits their noise.
+    if twins and len(view.sizes) >= 50 * k:
+        tries.append(_reduced(view, view.settle(trees[view].cut(k + 2, 1)), k))
+    return max(tries, key=view.log_likelihood) if twins else tries[0]
 
 
 def _without(view: View, labels: Ints, dropped: Flags) -> Ints:
-    """The members of some groups go to the likeliest of the others."""
+    """The members of some groups go to the likeliest of the others. If none is left, all are one."""
+    if dropped.all():
+        return np.zeros_like(labels)
     return numbered(np.where(dropped[labels], view.likeliest(labels, np.flatnonzero(~dropped)), labels))
 
 
