@@ -144,3 +144,12 @@ def test_doubts_reach_every_kind_and_then_the_one_that_no_answer_covers(kb):
     kb.cluster(examples={f"r{n}": "wxyz"[kinds[n]] for n in (0, 1, 2, 150, 151, 230, 231)})
     first = kb.doubts(1)[0]
     assert kinds[int(first.case[1:])] == 2 and first.alternative != first.category
+
+
+def test_one_example_for_each_label_can_divide_an_unguided_category():
+    table = [
+        {f"diet{c}": f"d{n % 2}" for c in range(9)} | {f"home{c}": f"h{n // 2 % 2}" for c in range(2)}
+        for n in range(400)
+    ]
+    model = sortal.NearestMerge().fit(table, examples=dict(enumerate("abcd")))
+    assert ari([n % 4 for n in range(400)], model.labels_) == 1

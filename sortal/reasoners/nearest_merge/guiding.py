@@ -38,9 +38,13 @@ def guided(views: list[View], unguided: Division, examples: Ints, min_size: int)
     scores, nearness, hits = regressed(spaces(views), sizes, fitted, np.eye(count)[examples[fitted]])
     # Where examples fail to predict each other, as writers and politicians among people may, dividing the
     # category among their labels would be guesswork. So it keeps together the more.
-    tried, right = (np.bincount(categories[fitted], each, categories.max() + 1) for each in (None, hits))
-    accuracy = np.maximum((right + 2 * hits.mean()) / (tried + 2), 0.05)
-    weights = CATEGORY_WEIGHT + (2 * (1 - accuracy) / accuracy) ** 2
+    # A label's only example has no other to be predicted by.
+    counts = np.bincount(examples[fitted])[examples[fitted]] > 1
+    tried, right = (
+        np.bincount(categories[fitted], each, categories.max() + 1) for each in (counts, counts & hits)
+    )
+    accuracy = (right + 2 * (right.sum() + 1) / (tried.sum() + 1)) / (tried + 2)
+    weights = CATEGORY_WEIGHT + (2.5 * (1 - accuracy) / accuracy) ** 3
     labels = (scores + (weights[:, None] * sketches.means(scores, categories, sizes))[categories]).argmax(
         axis=1
     )

@@ -40,7 +40,7 @@ class View:
 
     name: ClassVar[str]
     # Values shade into one another, so a further category by them has to yield more than a kind does.
-    overhead: ClassVar[float] = 0.25
+    overhead = 0.25
     ward: ClassVar[bool] = False
     passes: ClassVar[int] = 10
     least: ClassVar[float] = LEAST_STRENGTH
@@ -48,6 +48,9 @@ class View:
 
     def __init__(self, some: Selection):
         self.some, self.sizes = some, some.sizes
+        # Words name distinct topics, and shade less than measurements do.
+        if (some.columns.kinds == Kind.WORD).any():
+            self.overhead = max(self.overhead, 0.6)
 
     def applies(self) -> bool:
         """Whether the units differ in what it looks at."""
@@ -202,7 +205,7 @@ class Distances(View):
 class Places(View):
     """What a case and those around it in the graph have, which tells communities apart."""
 
-    name, overhead = "places", 0.4
+    name, overhead = "places", 0.6
 
     def applies(self) -> bool:
         return self.some.links.nnz >= len(self.sizes) and super().applies()
