@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array
 
 from sortal.cases import Case, Vocabulary, case_list
+from sortal.datasets import Dataset
 from sortal.errors import InputError
 from sortal.kb.readers import read
 from sortal.kb.readers.tables.networks import are_networks
@@ -31,6 +32,8 @@ class CaseEstimator(BaseEstimator):
         if vocabulary is None:
             for name in "n_features_in_", "feature_names_in_":
                 self.__dict__.pop(name, None)
+        if isinstance(X, Dataset):
+            X = X.cases
         if hasattr(X, "__array__") and not hasattr(X, "ndim") and not hasattr(X, "columns"):
             X = np.asarray(X)
         if hasattr(X, "columns") or getattr(X, "ndim", 1) > 1:

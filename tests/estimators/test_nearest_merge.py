@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sortal import Case, NearestMerge
+from sortal.datasets import Dataset, load_demo
 from sortal.errors import InputError
 
 
@@ -52,6 +53,11 @@ def test_an_rdflib_graph():
     graph = rdflib.Graph().parse(data="@prefix : <http://example.org/> ." + " ".join(things))
     model = NearestMerge(cases_of="http://example.org/Thing").fit(graph)
     assert ari([int(name[-1]) % 2 for name in model.names_], model.labels_) == 1
+
+
+def test_a_data_set_is_its_cases_without_their_labels():
+    cases = load_demo()
+    assert NearestMerge().fit(Dataset(cases, dict.fromkeys(cases, "any"))).names_ == list(cases)
 
 
 def test_cases_may_share_a_name():
