@@ -15,6 +15,9 @@ from sortal.reasoners.nearest_merge.tree import Floats, Ints, expanded, parts, r
 FEW = 100
 # Groups are plain if the splits that make them are at least this strong, and a third as strong as the best.
 PLAIN = 2.0
+# They have next to nothing inside them if their cut has this share of the cost of a cut at the lenient price.
+# Without that test, the inner structure of real classes would become categories.
+MOST_OF_COST, LENIENT = 0.95, 1.3
 
 
 class Merged:
@@ -42,8 +45,8 @@ class Merged:
     def plain_price(self) -> float:
         """A price at which the cut gives plain groups with next to nothing inside them, if there are such."""
         price = max(PLAIN, self.strengths.max(initial=0) / 3)
-        cut, finer = (self._costs[self.count(least) - 1] for least in (price, 1.3))
-        return price if cut >= 0.95 * finer else math.inf
+        cut, finer = (self._costs[self.count(least) - 1] for least in (price, LENIENT))
+        return price if cut >= MOST_OF_COST * finer else math.inf
 
     def count(self, price: float) -> int:
         """The number of groups in the cut that gains most, at this price for each unit of cost."""
