@@ -7,10 +7,11 @@ statements are all nodes, and those that it asserts have a count.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable
 from datetime import datetime
-from sys import intern
-from typing import Any
+from math import inf
+from typing import Any, TypeAlias
 from urllib.parse import unquote
 
 from sortal.cases import Case, Constant, Expression, Generalization, Resource, Vocabulary
@@ -31,6 +32,7 @@ from sortal.kb.terms import (
     resource,
     segment,
     spelling,
+    split,
 )
 
 # Numbers and identifiers hardly recur, so the memos are emptied before they grow with the data.
@@ -38,7 +40,18 @@ _MOST_REMEMBERED = 200_000
 _ARGUMENT = SORTAL.arg[:-1]
 _HEAD = {RDFS.label, SORTAL.name, SORTAL.anchor, SORTAL.describes, SORTAL.total, SORTAL.probability}
 _KINDS = SORTAL.Case, SORTAL.Generalization
-_FUNCTOR, _FACT, _COUNT, _TYPE, _OTHER, _PLAIN, _MADE = 0, -1, -2, -3, -4, -5, -6
+_NODE = "</fact/"
+_NUMBERS = XSD.decimal, XSD.integer, XSD.double
+_RESERVED = f"\t<{PREFIXES['sortal']}"
+# How a row or an instance starts: with its own term, if it has one, and its anchor.
+_ANCHORED = re.compile(
+    f"(?:<>\t{RDF.type}\t{SORTAL.Case}\n<>\t{RDFS.label}\t.*|<>\t{SORTAL.describes}\t(.*))\n"
+    f"<>\t{SORTAL.anchor}\t(.*)\n"
+)
+# What a line tells the reader to do, with the number of a node, an argument's position, and a value.
+_Step: TypeAlias = tuple[int, int, int, Any]
+_ATOM, _INNER, _FUNCTOR, _PLAIN, _FACT, _NOTHING = range(6)
+_SKIP: _Step = _NOTHING, 0, 0, None
 
 
 class GraphWriter:
@@ -142,109 +155,139 @@ class GraphReader:
     def __init__(self, iris: Iris, vocabulary: Vocabulary):
         self._vocabulary = vocabulary
         self._functors = Memo(iris.predicate_name)
-        self._atoms = Memo(_atom)
-        self._roles = Memo(_role)
-        self._entries = Memo(self._entry)
+        self._atoms = _Atoms()
+        # A line means the same in every case that has this own term and this anchor.
+        self._steps, self._facts = Memo(self._step), Memo(self._fact)
+        self._own: tuple[str, str | None] = "<>", None
 
     def read(self, text: str, name: str | None = None) -> Case:
         """The case of this name, or without one, a generalization."""
-        functors, atoms = self._functors, self._atoms
-        head: dict[str, str] = {}
-        nodes: dict[str, dict[int, str]] = {}
-        facts: list[Any] = []
-        counts = []
-        # The places of the facts that have to wait for the anchor or for their nodes.
-        waiting = []
-        for role, subject, predicate, value in self._entries_of(text):
-            if role == _MADE:
-                facts.append(value)
-            elif role >= _FUNCTOR:
-                if subject in nodes:
-                    nodes[subject][role] = value
-                else:
-                    nodes[subject] = {role: value}
-            elif role == _PLAIN:
-                waiting.append(len(facts))
-                facts.append((predicate, subject, value))
-            elif role == _FACT:
-                waiting.append(len(facts))
-                facts.append(value)
-            elif role == _TYPE:
-                if value not in _KINDS:
-                    waiting.append(len(facts))
-                    facts.append((value, subject))
-            elif role == _COUNT:
-                waiting.append(len(facts))
-                facts.append(subject)
-                counts.append(int(spelling(value)))
-            else:
-                head[predicate] = value
-
-        own = head.get(SORTAL.describes, "<>")
-        anchor = spelling(head[SORTAL.anchor]) if SORTAL.anchor in head else None
+        atoms = self._atoms
+        if len(atoms) + len(self._steps) + len(self._facts) > _MOST_REMEMBERED:
+            for memo in atoms, self._steps, self._facts:
+                memo.clear()
+        if head := _ANCHORED.match(text):
+            own, written = head.groups("<>")
+        else:
+            own, written = _said(text, SORTAL.describes) or "<>", _said(text, SORTAL.anchor)
+        anchor = spelling(written) if written else None
         if anchor is not None:
             atoms[own] = anchor
-        for index in waiting:
-            if type(fact := facts[index]) is str:
-                facts[index] = self._expression(fact, nodes)
-            elif len(fact) == 3:
-                facts[index] = Expression((functors[fact[0]], atoms[fact[1]], atoms[fact[2]]))
-            else:
-                facts[index] = Expression((functors[fact[0]], atoms[fact[1]]))
+        if (own, anchor) != self._own:
+            self._own = own, anchor
+            self._steps.clear()
+            self._facts.clear()
+        if not head:
+            facts, counts = self._nested(text)
+        elif (first := text.find(_RESERVED, head.end())) < 0:
+            facts = self._plain(text[head.end() :])
+        else:
+            # Only the stretch that has nodes, such as an instance's label, goes the slower way.
+            start, end = text.rindex("\n", 0, first) + 1, text.index("\n", text.rindex(_RESERVED)) + 1
+            facts = self._plain(text[head.end() : start])
+            facts += self._nested(text[start:end])[0] + self._plain(text[end:])
         atoms.pop(own, None)
-        if len(atoms) + len(self._entries) > _MOST_REMEMBERED:
-            atoms.clear()
-            self._entries.clear()
 
         if name is not None:
             iri = None if own == "<>" or own.startswith("_:") else bare(own)
             return Case(name, tuple(facts), self._vocabulary, anchor, iri)
-        name, size = spelling(head[SORTAL.name]), int(spelling(head[SORTAL.total]))
+        name, size = spelling(_said(text, SORTAL.name)), int(spelling(_said(text, SORTAL.total)))
         return Generalization(name, tuple(facts), self._vocabulary, anchor, counts=tuple(counts), size=size)
 
-    def _entries_of(self, text: str) -> Iterator[tuple[int, str, str, Any]]:
-        """Each line's role and terms. Without an anchor, a line means the same in every case."""
-        if SORTAL.anchor not in text and SORTAL.describes not in text:
-            return map(self._entries.__getitem__, text.split("\n")[:-1])
-        terms = text.replace("\n", "\t").split("\t")
-        predicates = terms[1::3]
-        return zip(
-            map(self._roles.__getitem__, predicates), terms[::3], predicates, terms[2::3], strict=False
-        )
+    def _plain(self, text: str) -> list[Expression]:
+        """The facts of lines that are each a fact, as those of a row or an instance are."""
+        if self._own[0] == "<>":
+            return list(map(self._facts.__getitem__, text.split("\n")[:-1]))
+        # Most of an instance's lines have its IRI, so no other case has them.
+        functors, atoms, is_a = self._functors, self._atoms, RDF.type
+        return [
+            Expression((functors[value], atoms[subject]))
+            if predicate == is_a
+            else Expression((functors[predicate], atoms[subject], atoms[value]))
+            for subject, predicate, value in split(text)
+        ]
 
-    def _entry(self, line: str) -> tuple[int, str, str, Any]:
+    def _nested(self, text: str) -> tuple[list[Expression], list[int]]:
+        steps = list(map(self._steps.__getitem__, text.split("\n")[:-1]))
+        try:
+            return _follow(steps)
+        except KeyError:
+            # Another tool has reordered the lines. A node's number is higher than those of its arguments.
+            return _follow(sorted(steps, key=lambda step: step[1:3] if step[0] <= _FUNCTOR else (inf, 0)))
+
+    def _fact(self, line: str) -> Expression:
         subject, predicate, value = line.split("\t")
-        role, functors, atoms = self._roles[predicate], self._functors, self._atoms
-        if role == _PLAIN:
-            return _MADE, "", "", Expression((functors[predicate], atoms[subject], atoms[value]))
-        if role == _TYPE and value not in _KINDS:
-            return _MADE, "", "", Expression((functors[value], atoms[subject]))
-        return role, intern(subject), intern(predicate), intern(value)
+        if predicate == RDF.type:
+            return Expression((self._functors[value], self._atoms[subject]))
+        return Expression((self._functors[predicate], self._atoms[subject], self._atoms[value]))
 
-    def _expression(self, node: str, nodes: dict[str, Any]) -> Expression:
-        slots = nodes[node]
-        if type(slots) is dict:
-            terms = [self._functors[slots[_FUNCTOR]]]
-            for position in range(1, len(slots)):
-                term = slots[position]
-                terms.append(self._expression(term, nodes) if term in nodes else self._atoms[term])
-            slots = nodes[node] = Expression(terms)
-        return slots
-
-
-def _role(predicate: str) -> int:
-    """An argument's position, or one of the constants above."""
-    if predicate.startswith(_ARGUMENT):
-        return int(predicate[len(_ARGUMENT) : -1])
-    roles = {SORTAL.functor: _FUNCTOR, SORTAL.fact: _FACT, SORTAL.count: _COUNT, RDF.type: _TYPE}
-    return roles.get(predicate, _OTHER if predicate in _HEAD else _PLAIN)
+    def _step(self, line: str) -> _Step:
+        subject, predicate, value = line.split("\t")
+        functors, atoms = self._functors, self._atoms
+        if predicate in _HEAD or (predicate == RDF.type and value in _KINDS):
+            return _SKIP
+        if predicate == SORTAL.functor:
+            return _FUNCTOR, _number(subject), 0, functors[value]
+        if predicate == SORTAL.fact:
+            return _FACT, _number(value), 0, None
+        if predicate == SORTAL.count:
+            return _FACT, _number(subject), 0, int(spelling(value))
+        if not predicate.startswith(_ARGUMENT):
+            return _PLAIN, 0, 0, self._fact(line)
+        position = int(predicate[len(_ARGUMENT) : -1])
+        if value.startswith(_NODE):
+            return _INNER, _number(subject), position, _number(value)
+        return _ATOM, _number(subject), position, atoms[value]
 
 
-def _atom(term: str) -> Any:
-    if term.startswith("</"):
-        return unquote(term[2:-1])
-    if term[0] != '"':
-        return Resource(bare(term))
+def _follow(steps: Iterable[_Step]) -> tuple[list[Expression], list[int]]:
+    """The facts and their counts. A KeyError means that the steps are not in the order of writing."""
+    facts, counts, nodes = [], [], {}
+    current, terms = None, list[Any]()
+    for kind, node, position, value in steps:
+        if kind <= _INNER:
+            if node != current or position != len(terms):
+                raise KeyError(node)
+            terms.append(value if kind == _ATOM else Expression(nodes[value]))
+        elif kind == _FUNCTOR:
+            current = node
+            terms = nodes[node] = [value]
+        elif kind == _PLAIN:
+            facts.append(value)
+        elif kind == _FACT:
+            current = None
+            facts.append(Expression(nodes[node]))
+            if value is not None:
+                counts.append(value)
+    return facts, counts
+
+
+def _said(text: str, predicate: str) -> str:
+    """The object of a predicate that a graph has at most once, or else nothing."""
+    start = text.find(f"\t{predicate}\t")
+    return "" if start < 0 else text[start + len(predicate) + 2 : text.index("\n", start)]
+
+
+def _number(node: str) -> int:
+    return int(node[len(_NODE) : -1])
+
+
+class _Atoms(dict[str, Any]):
+    """What each term stands for. Numbers are not kept, since they seldom recur and are quick to read."""
+
+    def __missing__(self, term: str) -> Any:
+        atom: Any
+        if term[0] != '"':
+            atom = unquote(term[2:-1]) if term[1] == "/" else Resource(bare(term))
+        elif term.endswith(_NUMBERS):
+            return float(term.split('"')[1])
+        else:
+            atom = _value(term)
+        self[term] = atom
+        return atom
+
+
+def _value(term: str) -> Any:
     text = spelling(term)
     if term[-1] == '"':
         return Constant(text)

@@ -24,7 +24,8 @@ def full(tmp_path, write):
 
 
 def rows(kb):
-    return kb.store.select("SELECT * FROM rows ORDER BY id")
+    found = kb.store.select("SELECT * FROM rows ORDER BY id")
+    return [(*row[:-1], kb.store.unpack(row[-1])) for row in found]
 
 
 @pytest.mark.parametrize("name", ["all.nq", "all.trig"])

@@ -80,3 +80,12 @@ def test_one_case_does_not_lend_its_anchor_to_the_next():
     ]
     writer, reader = GraphWriter(IRIS), GraphReader(IRIS, vocabulary)
     assert [reader.read(writer.case(case), case.name) for case in cases] == cases
+
+
+@given(st.lists(st.tuples(facts, anchors, st.sampled_from([None, "http://example.org/me"])), max_size=4))
+def test_one_reader_and_one_writer_serve_cases_of_every_sort(made):
+    writer, reader = GraphWriter(IRIS), GraphReader(IRIS, Vocabulary())
+    for facts, anchor, iri in made * 2:
+        text = writer.case(Case("c", facts, Vocabulary(), anchor, iri), iri and f"<{iri}>")
+        assert text == GraphWriter(IRIS).case(Case("c", facts, Vocabulary(), anchor, iri), iri and f"<{iri}>")
+        assert typed(reader.read(text, "c").facts) == typed(facts)

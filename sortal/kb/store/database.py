@@ -6,7 +6,6 @@ import os
 import sqlite3
 import threading
 import time
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from enum import IntEnum
@@ -193,11 +192,11 @@ class Database:
 
     def put(self, row: Row, body: bytes, written: int | None = None) -> None:
         """Add or replace a row. It keeps its place in the order, and its time if its content is the same."""
-        self._put(row, written, body.count(b"\n"), digest(body), zlib.compress(body, 1))
+        self._put(row, written, body.count(b"\n"), digest(body), packing.pack(body))
 
     def put_lines(self, row: Row, lines: Iterable[str]) -> None:
         """The same for a graph that may be too large to hold. A row without lines is deleted."""
-        count, hashed, packer, packed = 0, blake2b(digest_size=_DIGEST_SIZE), zlib.compressobj(1), bytearray()
+        count, hashed, packer, packed = 0, blake2b(digest_size=_DIGEST_SIZE), packing.packer(), bytearray()
         for block in packing.encoded(lines):
             count += block.count(b"\n")
             hashed.update(block)
@@ -240,15 +239,15 @@ class Database:
 
     def unpack(self, body: bytes) -> bytes:
         try:
-            return zlib.decompress(body)
-        except (zlib.error, TypeError) as error:
+            return packing.unpack(body)
+        except (packing.PackingError, TypeError) as error:
             raise self._damaged(error) from None
 
     def blocks(self, body: bytes) -> Iterator[str]:
         """A graph's text, some whole lines at a time."""
         try:
             yield from packing.blocks(body)
-        except (zlib.error, TypeError, UnicodeError) as error:
+        except (packing.PackingError, TypeError, UnicodeError) as error:
             raise self._damaged(error) from None
 
     def _damaged(self, error: Exception) -> StoreError:

@@ -1,17 +1,25 @@
 """Compressed lines, which are unpacked a block at a time, since one graph may be larger than memory."""
 
-import zlib
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
+
+# It reads and writes zlib's format, twice as fast as zlib.
+from isal import isal_zlib
 
 # The bytes that are unpacked at once, and the lines that are packed at once.
 BLOCK = 2**18
 LINES = 2000
 
+PackingError = isal_zlib.error
+unpack = isal_zlib.decompress
+pack = partial(isal_zlib.compress, level=1)
+packer = partial(isal_zlib.compressobj, level=1)
+
 
 def blocks(body: bytes) -> Iterator[str]:
     """The text of a packed body, in whole lines."""
-    unpacker, rest = zlib.decompressobj(), list[bytes]()
+    unpacker, rest = isal_zlib.decompressobj(), list[bytes]()
     step = BLOCK // 16 + 1
     for start in range(0, len(body), step):
         whole, end, more = unpacker.decompress(body[start : start + step]).rpartition(b"\n")
@@ -20,7 +28,7 @@ def blocks(body: bytes) -> Iterator[str]:
             rest.clear()
         rest.append(more)
     if not unpacker.eof:
-        raise zlib.error("a row is cut short")
+        raise PackingError("a row is cut short")
 
 
 def lines_of(texts: Iterable[str]) -> Iterator[str]:
