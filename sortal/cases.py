@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice, repeat
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 from urllib.parse import unquote
 
 from sortal.errors import InputError, LimitError
@@ -252,6 +252,13 @@ def is_flat(case: Case) -> bool:
     )
 
 
+class Packing(NamedTuple):
+    """How cases get to another process: `pack` takes their names, and `unpack` is sent along once."""
+
+    pack: Callable[[Sequence[str]], Any]
+    unpack: Callable[[Any], Iterable[Case]]
+
+
 class LazyCases(Mapping[str, Case]):
     """Cases by name, each made when it is asked for.
 
@@ -259,9 +266,13 @@ class LazyCases(Mapping[str, Case]):
     """
 
     def __init__(
-        self, names: Collection[str], make: Callable[[str], Case], memo: dict[str, Any] | None = None
+        self,
+        names: Collection[str],
+        make: Callable[[str], Case],
+        memo: dict[str, Any] | None = None,
+        packing: Packing | None = None,
     ):
-        self._names, self._make = names, make
+        self._names, self._make, self.packing = names, make, packing
         self.memo: dict[str, Any] = getattr(names, "memo", {}) if memo is None else memo
 
     def __getitem__(self, name: str) -> Case:

@@ -1,9 +1,11 @@
-"""Where batches run: on this machine's threads, or on a Dask cluster. Both give the same results."""
+"""Where batches run: on this machine's cores, or on a Dask cluster. Both give the same results."""
 
+import multiprocessing
 import os
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from typing import Any, Protocol, TypeVar
 
 from sortal.errors import InputError, SortalError
@@ -11,6 +13,8 @@ from sortal.errors import InputError, SortalError
 T = TypeVar("T")
 
 CONNECT_SECONDS = 5
+# Each process holds a part and the scheme, so unless more are asked for, memory does not grow with the cores.
+MOST_PROCESSES = 4
 
 
 class Workers(Protocol):
@@ -22,6 +26,11 @@ class Workers(Protocol):
     def map(self, function: Callable[..., T], batches: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """`function(*batch)` for each batch, in order. Keep batches short: Ctrl-C waits for running ones."""
 
+    def spread(
+        self, function: Callable[..., T], common: Sequence[Any], batches: Iterable[tuple[Any, ...]]
+    ) -> Iterator[T]:
+        """`function(*common, *batch)` in other processes, in order. Few batches are made ahead of time."""
+
 
 class Threads:
     """Kernels release the GIL, so threads use every core without copying the cases."""
@@ -30,6 +39,9 @@ class Threads:
         if n_jobs == 0:
             raise InputError("the number of jobs cannot be 0")
         self.count = n_jobs if n_jobs is not None and n_jobs > 0 else _cores()
+        self._most_processes = self.count if self.count == n_jobs else min(self.count, MOST_PROCESSES)
+        self._processes: Any = None
+        self._sent = _Sent()
 
     def share(self, value: Any) -> Any:
         return value
@@ -45,12 +57,37 @@ class Threads:
         finally:
             pool.shutdown(cancel_futures=True)
 
+    def spread(
+        self, function: Callable[..., T], common: Sequence[Any], batches: Iterable[tuple[Any, ...]]
+    ) -> Iterator[T]:
+        # A daemon, such as a worker of the user's own pool, may have no children.
+        if self.count == 1 or multiprocessing.current_process().daemon:
+            yield from (function(*common, *batch) for batch in batches)
+            return
+
+        from sortal.reasoners.processes import Processes
+
+        processes = self._processes = self._processes or Processes(self._most_processes)
+        shared = self._sent.once(common, processes.share)
+        futures = (processes.submit(function, shared, batch) for batch in batches)
+        try:
+            yield from _in_order(futures, self._most_processes)
+        except BrokenExecutor:
+            raise SortalError(
+                "a worker process was killed, perhaps for lack of memory; try --jobs 1"
+            ) from None
+
+    def close(self) -> None:
+        if self._processes:
+            self._processes.close()
+
 
 class Cluster:
     """The workers of a dask.distributed client."""
 
     def __init__(self, client: Any):
         self.client, self.count = client, _cores()
+        self._sent = _Sent()
 
     def share(self, value: Any) -> Any:
         # A task's result, unlike scattered data, is made again if the worker that holds it dies.
@@ -64,6 +101,40 @@ class Cluster:
         finally:
             self.client.cancel(futures)
 
+    def spread(
+        self, function: Callable[..., T], common: Sequence[Any], batches: Iterable[tuple[Any, ...]]
+    ) -> Iterator[T]:
+        shared = self._sent.once(common, self.share)
+        futures = (
+            self.client.submit(_opened, function, _Parcel(batch), *shared, pure=False) for batch in batches
+        )
+        return _in_order(futures, sum(self.client.nthreads().values()))
+
+
+class _Sent:
+    """The values that the workers have already."""
+
+    def __init__(self) -> None:
+        # A value is kept with its stand-in, so that no other can come to have its id.
+        self._known: dict[int, tuple[Any, Any]] = {}
+
+    def once(self, values: Sequence[Any], send: Callable[[Any], Any]) -> list[Any]:
+        for value in values:
+            if id(value) not in self._known:
+                self._known[id(value)] = value, send(value)
+        return [self._known[id(value)][1] for value in values]
+
+
+def _in_order(futures: Iterable[Any], workers: int) -> Iterator[Any]:
+    """The results, with enough futures under way that no worker waits."""
+    waiting: deque[Any] = deque()
+    for future in futures:
+        waiting.append(future)
+        if len(waiting) > 2 * workers:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
+
 
 class _Parcel:
     """Hides a value from Dask, which would otherwise walk through its tuples looking for tasks."""
@@ -75,6 +146,10 @@ class _Parcel:
         return self.value
 
 
+def _opened(function: Callable[..., T], batch: _Parcel, *common: Any) -> T:
+    return function(*common, *batch.open())
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -83,7 +158,8 @@ def _cores() -> int:
 def open_workers(n_jobs: int | None = None, scheduler: Any = None) -> Iterator[Workers]:
     """Threads (every core by default), or the cluster of a scheduler's address or a Dask `Client`."""
     if scheduler is None:
-        yield Threads(n_jobs)
+        with closing(Threads(n_jobs)) as threads:
+            yield threads
     elif isinstance(scheduler, str):
         with _connect(scheduler) as client:
             yield Cluster(client)

@@ -7,11 +7,11 @@ import json
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from copy import copy
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from sortal import __version__
-from sortal.cases import Case, LazyCases, Predicate, Vocabulary, in_batches
+from sortal.cases import Case, LazyCases, Packing, Predicate, Vocabulary, in_batches
 from sortal.errors import InputError, UnknownNameError, unknown
 from sortal.kb.files import replacing
 from sortal.kb.graphs import GraphReader, GraphWriter
@@ -19,6 +19,7 @@ from sortal.kb.ontology.predicates import predicate_triples, read_predicates
 from sortal.kb.store import batches
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.store.records import Records
+from sortal.kb.store.shelf import Shelf, Unpacker
 from sortal.kb.store.sources import revise_sources
 from sortal.kb.terms import DEFAULT_COLLECTION, bare, join, resource
 from sortal.progress import tracked
@@ -26,6 +27,8 @@ from sortal.scheme import Scheme
 
 _OF_COLLECTION = "FROM rows WHERE kind = 'case' AND scope = ?"
 _LABELS = "labels"
+# How many of the cases that were read last are kept, since one job asks for the same ones several times.
+_MOST_KEPT = 20_000
 
 
 class _StoredVocabulary(Vocabulary):
@@ -104,13 +107,18 @@ class Collections(Records):
         return cases if len(bodies) < 1000 else tracked("Reading cases", in_batches(cases), len(bodies))
 
     def lazy_cases(self, collection: str | None = None) -> Mapping[str, Case]:
-        """A collection's cases by name, as they are now, for work that needs only some."""
+        """A collection's cases by name, as they are now, for work that needs only some at a time."""
         with self.reading():
-            bodies, read = dict(self._bodies(self.collection(collection))), self._reader(collection)
-            version = self.collection(collection), self.cases_stamp(collection), self.vocabulary()
+            collection = self.collection(collection)
+            shelf = Shelf(self.execute(f"SELECT key, body {_OF_COLLECTION} ORDER BY id", collection))
+            reader = GraphReader(self.iris, self._vocabulary_of(collection))
+            # Workers have no use for the labels.
+            unpack = Unpacker(str(self.path), self.iris, Vocabulary(self.vocabulary().values()))
+            version = collection, self.cases_stamp(collection), self.vocabulary()
         if self._memo is None or self._memo[0] != version:
             self._memo = version, {}
-        return LazyCases(bodies, cache(lambda name: read(name, bodies[name])), self._memo[1])
+        read = lru_cache(_MOST_KEPT)(lambda name: next(unpack(shelf.take([name]), reader)))
+        return LazyCases(shelf.numbers, read, self._memo[1], Packing(shelf.take, unpack))
 
     def case_sizes(self, collection: str | None = None) -> dict[str, int]:
         """Each case's number of facts."""
