@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sortal.api.exclusions import exclude_stored
 from sortal.api.origins import Origins
 from sortal.api.review import rename_from
-from sortal.cases import Case, Predicate, local_name
+from sortal.cases import Case, Predicate, local_name, uncollected
 from sortal.errors import InputError
 from sortal.kb.files import PathLike
 from sortal.kb.store import Store, inputs, texts
@@ -128,10 +128,13 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
                 names.add(case.name)
                 if subject:
                     from_rdf.add(case.name)
-                yield case
+                # Predicate calculus has no columns to report on.
+                if case.anchor is not None or reading.tables or reading.documents:
+                    yield case
                 advance(1)
 
-    made = Scheme.fit(stored()).summary()
+    with uncollected():
+        made = Scheme.fit(stored()).summary()
     for name, predicate in reading.vocabulary.items():
         if name in made:
             made[name] = _summary(predicate, made[name])
@@ -164,12 +167,14 @@ def _retype_stored(
     store: Store, predicates: set[str], reading: Reading, collection: str, fresh: set[str]
 ) -> None:
     """Bring the earlier cases into line with these predicates' new types. All collections share them."""
-    from sortal.kb.readers.tables.retyping import retyped
+    from sortal.kb.readers.tables.retyping import retyping
+
+    def earlier(scope: str) -> Iterator[Case]:
+        return (case for case in store.cases(scope) if scope != collection or case.name not in fresh)
 
     for scope in store.collections():
-        old = [case for case in store.cases(scope) if scope != collection or case.name not in fresh]
-        new = retyped(old, predicates, reading, "the earlier cases")
-        store.rewrite_cases(scope, (case for case, was in zip(new, old, strict=True) if case != was))
+        retyped = retyping(earlier(scope), predicates, reading, "the earlier cases")
+        store.rewrite_cases(scope, (new for old in earlier(scope) if (new := retyped(old)) != old))
     for name in sorted(predicates):
         label, datatype = reading.vocabulary.label(name), reading.vocabulary[name].datatype
         log.warning(

@@ -41,13 +41,12 @@ _ARGUMENT = SORTAL.arg[:-1]
 _HEAD = {RDFS.label, SORTAL.name, SORTAL.anchor, SORTAL.describes, SORTAL.total, SORTAL.probability}
 _KINDS = SORTAL.Case, SORTAL.Generalization
 _NODE = "</fact/"
+_LABELLED = f"<>\t{RDF.type}\t{SORTAL.Case}\n<>\t{RDFS.label}\t"
+_ASSERTED = f"<>\t{SORTAL.fact}\t"
 _NUMBERS = XSD.decimal, XSD.integer, XSD.double
 _RESERVED = f"\t<{PREFIXES['sortal']}"
 # How a row or an instance starts: with its own term, if it has one, and its anchor.
-_ANCHORED = re.compile(
-    f"(?:<>\t{RDF.type}\t{SORTAL.Case}\n<>\t{RDFS.label}\t.*|<>\t{SORTAL.describes}\t(.*))\n"
-    f"<>\t{SORTAL.anchor}\t(.*)\n"
-)
+_ANCHORED = re.compile(f"(?:{_LABELLED}.*|<>\t{SORTAL.describes}\t(.*))\n<>\t{SORTAL.anchor}\t(.*)\n")
 # What a line tells the reader to do, with the number of a node, an argument's position, and a value.
 _Step: TypeAlias = tuple[int, int, int, Any]
 _ATOM, _INNER, _FUNCTOR, _PLAIN, _FACT, _NOTHING = range(6)
@@ -61,6 +60,8 @@ class GraphWriter:
         self._functors = Memo(iris.predicate)
         self._reserved = Memo(lambda term: term in (RDF.type, RDFS.label) or PREFIXES["sortal"] in term)
         self._arguments = Memo(lambda position: f"\t{_ARGUMENT}{position}>\t")
+        self._openings = Memo(lambda name: f"\t{SORTAL.functor}\t{iris.predicate(name)}\n")
+        self._nodes = Memo(lambda number: f"{_NODE}{number + 1}>")
         self._entities = Memo(lambda name: f"</{segment(name)}>")
         self._atoms: dict[type, Memo] = {
             str: self._entities,
@@ -70,43 +71,43 @@ class GraphWriter:
             Word: Memo(lambda text: f"{literal(text)}^^{SORTAL.Word}"),
             float: Memo(literal),
         }
+        # Readers make one object of a fact that recurs, so its line, or its node's lines, are made once.
+        # They go by identity, since an entity equals the constant of its spelling. `_held` keeps ids in use.
+        self._lines: dict[int, str] = {}
+        self._ends: dict[int, tuple[str, ...]] = {}
+        self._held: list[Expression] = []
+        self._own: tuple[str | None, str | None] = None, None
 
     def case(self, case: Case, subject: str | None = None) -> str:
         """`subject` is the term of a case from RDF. Any other goes by its graph's IRI."""
-        head = [("<>", RDF.type, SORTAL.Case), ("<>", RDFS.label, literal(case.name))]
-        if subject:
-            head = [("<>", SORTAL.describes, subject)]
+        self._turn_to(case.anchor, subject)
+        lines = [f"<>\t{SORTAL.describes}\t{subject}\n" if subject else f"{_LABELLED}{literal(case.name)}\n"]
         if case.anchor is not None:
-            head.append(("<>", SORTAL.anchor, literal(case.anchor)))
-            self._entities[case.anchor] = subject or "<>"
-        lines, nodes = [join(head)], dict[tuple[str, ...], str]()
-        functors, reserved, entities, is_a = self._functors, self._reserved, self._entities, RDF.type
+            lines.append(f"<>\t{SORTAL.anchor}\t{self._atoms[Constant][case.anchor]}\n")
+        nodes: dict[tuple[str, ...], str] = {}
+        functors, reserved, atoms, known = self._functors, self._reserved, self._atoms, self._lines
         for fact in case.facts:
-            functor, size = functors[fact[0]], len(fact)
-            kind = type(fact[1]) if 1 < size < 4 else None
-            if (
-                (kind is str or kind is Resource)
-                and type(fact[-1]) is not Expression
-                and not reserved[functor]
-            ):
-                subject = entities[fact[1]] if kind is str else self._atom(fact[1])
+            if line := known.get(id(fact)):
+                lines.append(line)
+                continue
+            size, last = len(fact), fact[-1]
+            kind = type(fact[1]) if 1 < size < 4 and type(last) is not Expression else None
+            if (kind is str or kind is Resource) and not reserved[functor := functors[fact[0]]]:
                 if size == 2:
-                    lines.append(f"{subject}\t{is_a}\t{functor}\n")
+                    line = f"{atoms[kind][last]}\t{RDF.type}\t{functor}\n"
                 else:
-                    last = fact[2]
-                    lines.append(
-                        f"{subject}\t{functor}\t{entities[last] if type(last) is str else self._atom(last)}\n"
-                    )
+                    value = atoms[type(last)][last] if type(last) in atoms else _spelled(last)
+                    line = f"{atoms[kind][fact[1]]}\t{functor}\t{value}\n"
+                if not subject:
+                    known[id(fact)] = line
+                    self._held.append(fact)
+                lines.append(line)
             else:
-                node = self._node(fact, nodes, lines)
-                lines.append(f"<>\t{SORTAL.fact}\t{node}\n")
-        entities.pop(case.anchor, None)
-        for memo in self._atoms.values():
-            if len(memo) > _MOST_REMEMBERED:
-                memo.clear()
+                lines.append(f"{_ASSERTED}{self._node(fact, nodes, lines)}\n")
         return "".join(lines)
 
     def generalization(self, case: Case) -> str:
+        self._turn_to(None, None)
         head = [
             ("<>", RDF.type, SORTAL.Generalization),
             ("<>", SORTAL.name, literal(case.name)),
@@ -123,30 +124,45 @@ class GraphWriter:
             )
         return "".join(lines)
 
+    def _turn_to(self, anchor: str | None, subject: str | None) -> None:
+        """Forget what does not hold for a case with this anchor and term, or has grown too large."""
+        if (anchor, subject) == self._own and len(self._held) < _MOST_REMEMBERED:
+            return
+        self._entities.pop(self._own[0], None)
+        for made in self._lines, self._ends, self._held:
+            made.clear()
+        for memo in self._atoms.values():
+            if len(memo) > _MOST_REMEMBERED:
+                memo.clear()
+        self._own = anchor, subject
+        if anchor is not None:
+            self._entities[anchor] = subject or "<>"
+
     def _node(self, fact: Expression, nodes: dict[tuple[str, ...], str], lines: list[str]) -> str:
-        terms = [self._functors[fact[0]]]
-        for term in fact[1:]:
-            if type(term) is str:
-                terms.append(self._entities[term])
-            elif type(term) is Expression:
-                terms.append(self._node(term, nodes, lines))
-            else:
-                terms.append(self._atom(term))
-        key = tuple(terms)
-        node = nodes.get(key)
-        if node is None:
-            node = nodes[key] = f"</fact/{len(nodes) + 1}>"
-            lines.append(f"{node}\t{SORTAL.functor}\t{terms[0]}\n")
-            for position in range(1, len(terms)):
-                lines.append(f"{node}{self._arguments[position]}{terms[position]}\n")
+        """A fact's node, whose lines are added unless the graph has them."""
+        if (ends := self._ends.get(id(fact))) is None:
+            # Each line without its subject.
+            found, is_leaf = ["", self._openings[fact[0]]], True
+            for position in range(1, len(fact)):
+                if type(term := fact[position]) is Expression:
+                    value, is_leaf = self._node(term, nodes, lines), False
+                else:
+                    value = self._atoms[type(term)][term] if type(term) in self._atoms else _spelled(term)
+                found.append(f"{self._arguments[position]}{value}\n")
+            ends = tuple(found)
+            if is_leaf:
+                self._ends[id(fact)] = ends
+            self._held.append(fact)
+        if (node := nodes.get(ends)) is None:
+            node = nodes[ends] = self._nodes[len(nodes)]
+            lines.append(node.join(ends))
         return node
 
-    def _atom(self, atom: Any) -> str:
-        if (memo := self._atoms.get(type(atom))) is not None:
-            return memo[atom]
-        if isinstance(atom, float | datetime):
-            return literal(atom)
-        raise InputError(f"a fact cannot hold {str(atom)[:60]!r}, which is a {type(atom).__name__}")
+
+def _spelled(atom: Any) -> str:
+    if isinstance(atom, float | datetime):
+        return literal(atom)
+    raise InputError(f"a fact cannot hold {str(atom)[:60]!r}, which is a {type(atom).__name__}")
 
 
 class GraphReader:

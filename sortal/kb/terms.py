@@ -115,6 +115,8 @@ def segment(name: str) -> str:
     >>> segment("mass (kg/m)"), segment("..")
     ('mass%20%28kg%2Fm%29', '%2E%2E')
     """
+    if name.isalnum() and name.isascii():
+        return name
     return name.replace(".", "%2E") if name in (".", "..") else quote(name, safe="")
 
 
@@ -136,7 +138,7 @@ class Iris:
 
     def case(self, collection: str, name: str) -> str:
         scope = () if collection == DEFAULT_COLLECTION else ("collection", collection)
-        return self.mint(*scope, "case", name)
+        return self.mint(*scope, "case", name) if scope else f"<{self.base}case/{segment(name)}>"
 
     def entity(self, kind: str, id: str) -> str:
         """One without a slash, since ontology tools show only what follows the last."""

@@ -11,6 +11,7 @@ from sortal.kb.readers.reading import Reading, loosely
 from sortal.progress import log
 
 _MOST_SHARED = 200_000
+_ENTITIES, _TERMS = {str}, {str, Expression}
 
 
 class Facts:
@@ -18,16 +19,41 @@ class Facts:
 
     def __init__(self, reading: Reading):
         self._reading, self._vocabulary = reading, reading.vocabulary
+        # The facts and the arguments that have been checked, and the lengths that facts have had.
         self._shared: dict[tuple[Any, ...], Expression] = {}
+        self._inner: dict[tuple[Any, ...], Expression] = {}
+        self._lengths: dict[str, int] = {}
+
+    def parsed(self, facts: list[Any]) -> list[Expression]:
+        """The expressions of facts from JSON, quickly where each is known or is made of known arguments."""
+        made, shared, inner = [], self._shared, self._inner
+        for fact in facts:
+            known = None
+            try:
+                if type(fact) is not list:
+                    pass
+                elif type(fact[-1]) is str:
+                    known = shared.get(tuple(fact))
+                elif self._lengths.get(fact[0]) == len(fact):
+                    terms = [inner.get(tuple(t)) if type(t) is list else t for t in fact]
+                    known = Expression(terms) if _TERMS.issuperset(map(type, terms)) else None
+            except (IndexError, TypeError):
+                pass  # It is empty, or nested more deeply.
+            made.append(known or self.expression(fact))
+        return made
 
     def expression(self, fact: Any) -> Expression:
-        is_flat = type(fact) is list and set(map(type, fact)) == {str}
-        if is_flat and (known := self._shared.get(tuple(fact))):
-            return known
         expression = self._vocabulary.expression(fact)
-        if len(self._shared) == _MOST_SHARED:
+        if len(self._shared) + len(self._inner) > _MOST_SHARED:
             self._shared.clear()
-        return self._shared.setdefault(expression, expression)
+            self._inner.clear()
+        self._lengths[expression[0]] = len(expression)
+        if _ENTITIES.issuperset(map(type, expression)):
+            return self._shared.setdefault(expression, expression)
+        for term in expression:
+            if type(term) is Expression and _ENTITIES.issuperset(map(type, term)):
+                self._inner.setdefault(term, term)
+        return expression
 
     def case(self, name: str, facts: Iterable[Expression]) -> Case:
         """A case without the facts that use an excluded predicate at any depth."""

@@ -189,7 +189,7 @@ def _case(record: Any, facts: Facts) -> Case:
     name, listed = fields.get("name"), fields.get("facts")
     if type(name) not in (str, int) or not str(name).strip() or not isinstance(listed, list):
         raise InputError('a case needs a name and facts, as in {"name": "pond", "facts": [["wet", "water"]]}')
-    return facts.case(str(name), map(facts.expression, listed))
+    return facts.case(str(name), facts.parsed(listed))
 
 
 def _declare_all(path: Path, reading: Reading) -> None:

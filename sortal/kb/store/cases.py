@@ -21,7 +21,7 @@ from sortal.kb.store.database import Row, Shown
 from sortal.kb.store.records import Records
 from sortal.kb.store.shelf import Shelf, Unpacker
 from sortal.kb.store.sources import revise_sources
-from sortal.kb.terms import DEFAULT_COLLECTION, bare, join, resource
+from sortal.kb.terms import DEFAULT_COLLECTION, Memo, bare, join, resource
 from sortal.progress import tracked
 from sortal.scheme import Scheme
 
@@ -110,7 +110,7 @@ class Collections(Records):
         """A collection's cases by name, as they are now, for work that needs only some at a time."""
         with self.reading():
             collection = self.collection(collection)
-            shelf = Shelf(self.execute(f"SELECT key, body {_OF_COLLECTION} ORDER BY id", collection))
+            shelf = self._shelf(collection)
             reader = GraphReader(self.iris, self._vocabulary_of(collection))
             # Workers have no use for the labels.
             unpack = Unpacker(str(self.path), self.iris, Vocabulary(self.vocabulary().values()))
@@ -158,28 +158,39 @@ class Collections(Records):
         )
 
     def put_cases(
-        self, cases: Iterable[Case], collection: str, from_rdf: bool = False
+        self,
+        cases: Iterable[Case],
+        collection: str,
+        from_rdf: bool = False,
+        classes: Mapping[str, str] | None = None,
     ) -> Iterator[tuple[Case, str | None]]:
-        """Store cases as they pass, inside `writing()`. Each comes back with its term, if it is from RDF."""
-        iris = self.iris
+        """Store cases as they pass, inside `writing()`. Each comes back with its term, if it is from RDF.
+
+        `classes` has the user's class that each is an instance of, by the time that the case comes.
+        """
+        iris, terms = self.iris, Memo(resource)
         writer = GraphWriter(iris)
         self.touch(collection)
         for case in cases:
-            row = Row("case", collection, case.name, iris.case(collection, case.name), Shown.BY_DEFAULT)
+            graph, shown, subject = iris.case(collection, case.name), Shown.BY_DEFAULT, None
             if case.iri or (from_rdf and case.name.startswith("_:")):
                 # Its facts may be inherited, so the default graph has the user's own triples instead.
-                row = row._replace(subject=resource(case.iri or case.name), shown=Shown.BY_NAME)
-            self.put(row._replace(size=len(case.facts)), writer.case(case, row.subject).encode())
+                subject, shown = resource(case.iri or case.name), Shown.BY_NAME
+            kind = classes.get(case.name) if classes else None
+            row = Row(
+                "case", collection, case.name, graph, shown, len(case.facts), subject, kind and terms[kind]
+            )
+            self.put(row, writer.case(case, subject).encode())
             yield case, row.subject
 
     def put_changed(self, cases: Iterable[Case], collection: str) -> set[str]:
         """Store the cases from RDF whose facts differ in more than their order. Returns their names."""
-        writer, bodies = GraphWriter(self.iris), dict(self._bodies(collection))
+        writer = GraphWriter(self.iris)
 
         def is_changed(case: Case) -> bool:
-            if case.name not in bodies:
+            if (stored := self.get("case", collection, case.name)) is None:
                 return True
-            old = self.unpack(bodies[case.name]).decode()
+            old = stored.decode()
             new = writer.case(case, resource(case.iri or case.name))
             return old != new and set(old.split("\n")) != set(new.split("\n"))
 
@@ -187,10 +198,14 @@ class Collections(Records):
 
     def rewrite_cases(self, collection: str, cases: Iterable[Case]) -> None:
         """Give stored cases other facts. Each keeps its term and its class."""
-        for case in cases:
-            from_rdf, kind = (self._of_case(one, collection, case.name) for one in ("subject", "instance_of"))
-            list(self.put_cases([case], collection, bool(from_rdf)))
-            self.set_classes(collection, {case.name: kind and bare(kind)})
+        writer = GraphWriter(self.iris)
+        for number, case in enumerate(cases):
+            if not number:
+                self.touch(collection)
+            heads = f"SELECT graph, shown, subject, instance_of {_OF_COLLECTION} AND key = ?"
+            [(graph, shown, subject, kind)] = self.select(heads, collection, case.name)
+            row = Row("case", collection, case.name, graph, shown, len(case.facts), subject, kind)
+            self.put(row, writer.case(case, subject).encode())
 
     def case_texts(self, collection: str, names: Iterable[str]) -> Iterator[str]:
         """The stored triples of some cases."""
@@ -252,9 +267,13 @@ class Collections(Records):
         self.set_meta(f"cases/{collection}", os.urandom(12).hex())
         self.set_meta(f"touched/{collection}", self.meta("clock") + 1)
 
-    def _bodies(self, collection: str, names: Iterable[str] | None = None) -> list[tuple[str, bytes]]:
+    def _shelf(self, collection: str) -> Shelf:
+        with self.reading():
+            return Shelf(self.execute(f"SELECT key, body {_OF_COLLECTION} ORDER BY id", collection))
+
+    def _bodies(self, collection: str, names: Iterable[str] | None = None) -> Shelf | list[tuple[str, bytes]]:
         if names is None:
-            return self.bodies("case", collection)
+            return self._shelf(collection)
         return [(name, self._of_case("body", collection, name)) for name in names]
 
     def _reader(self, collection: str | None) -> Callable[[str, bytes], Case]:

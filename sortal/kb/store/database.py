@@ -23,6 +23,8 @@ APPLICATION_ID = int.from_bytes(b"SRTL")
 FORMAT = 2
 WAIT_SECONDS = 600
 _DIGEST_SIZE = 12
+# Enough for the index of a million names, which a large write changes in no order.
+_CACHE_KIB = 64_000
 _UNCHANGED = ", and nothing was changed"
 
 _SCHEMA = (
@@ -314,7 +316,10 @@ class Database:
 
     def _lock(self, connection: sqlite3.Connection) -> None:
         if not self._is_made(connection):
+            # A case is about a fifth of the usual page, so larger ones waste less and are quicker to write.
+            connection.execute("PRAGMA page_size = 16384")
             self._wait_for_writer(connection, "PRAGMA journal_mode = WAL")
+        connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         self._wait_for_writer(connection, "BEGIN IMMEDIATE")
 
     def _wait_for_writer(self, connection: sqlite3.Connection, statement: str) -> None:

@@ -11,7 +11,7 @@ from isal import isal_zlib
 BLOCK = 2**18
 LINES = 2000
 
-PackingError = isal_zlib.error
+PackingError: type[Exception] = isal_zlib.error  # type: ignore[assignment]
 unpack = isal_zlib.decompress
 pack = partial(isal_zlib.compress, level=1)
 packer = partial(isal_zlib.compressobj, level=1)

@@ -7,15 +7,16 @@ from __future__ import annotations
 
 import threading
 import weakref
-import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
 from sortal.cases import Case, Vocabulary
 from sortal.errors import LimitError, StoreError
 from sortal.kb.graphs import GraphReader
+from sortal.kb.store import packing
 from sortal.kb.terms import Iris
 
 # Past this many bytes, the copy is in a temporary file. It has no name, so a killed process leaves nothing.
@@ -36,6 +37,14 @@ class Shelf:
         except OSError as error:
             cause = f"many cases are read by way of a temporary file ({error.strerror})"
             raise LimitError(f"{cause}; set TMPDIR to a folder with more room") from None
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __iter__(self) -> Iterator[tuple[str, bytes]]:
+        names = iter(self.numbers)
+        while some := list(islice(names, 1000)):
+            yield from self.take(some)
 
     def take(self, names: Sequence[str]) -> list[tuple[str, bytes]]:
         found = []
@@ -60,6 +69,6 @@ class Unpacker(NamedTuple):
         reader = reader or GraphReader(self.iris, self.vocabulary)
         try:
             for name, body in bodies:
-                yield reader.read(zlib.decompress(body).decode(), name)
-        except zlib.error as error:
+                yield reader.read(packing.unpack(body).decode(), name)
+        except packing.PackingError as error:
             raise StoreError(f"the knowledge base {self.source} is damaged: {error}") from None

@@ -18,13 +18,13 @@ from typing import Any
 from sortal.cases import Case, Expression, Vocabulary
 from sortal.described import THIS
 from sortal.kb.readers.reading import Reading
-from sortal.kb.readers.spool import by_column, in_parts
+from sortal.kb.readers.spool import Spool, by_column, in_parts
 from sortal.kb.readers.tables.layout import load_table
 from sortal.kb.readers.tables.names import numbered, own_names
 from sortal.kb.readers.tables.networks import Networks, are_networks
 from sortal.kb.readers.tables.objects import object_table, parquet_table, records_table
 from sortal.kb.readers.tables.parts import leave_out, row_facts
-from sortal.kb.readers.tables.retyping import retyped
+from sortal.kb.readers.tables.retyping import retyping
 from sortal.kb.readers.tables.table import Table
 from sortal.kb.store.batches import Batch
 from sortal.progress import log, tracked
@@ -77,8 +77,8 @@ def read_tables(reading: Reading) -> Iterator[Case]:
     taken: dict[str, tuple[Case, int, Table] | None] = {}
     for whole, vocabulary in typed:
         if changed := reading.retyped_since(vocabulary):
-            cases = retyped(whole.named(repeat("")), changed, reading, whole.table.place)
-            whole.facts = [case.facts for case in cases]
+            retyped = retyping(whole.named(repeat("")), changed, reading, whole.table.place)
+            whole.facts = Spool(in_parts(retyped(case).facts for case in whole.named(repeat(""))))
         for rows in _by_source(whole):
             table, batch, repeats = rows.table, rows.batch, set[int]()
             if batch.named_by is None:

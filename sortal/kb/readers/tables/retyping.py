@@ -1,13 +1,14 @@
 """Giving another type to values that are in cases already."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from sortal.cases import Case, Constant, Expression
 from sortal.kb.readers.reading import NO, YES, Reading
+from sortal.kb.readers.spool import Spool, in_parts
 from sortal.kb.readers.tables.columns import read_values
 from sortal.kb.readers.tables.table import text_of
 
@@ -16,15 +17,25 @@ _VALUES = (Constant, float, datetime)
 
 def as_user_typed(cases: Iterable[Case], reading: Reading, place: str) -> Iterator[Case]:
     """Cases that came with values of their own, with the user's types for those that have one."""
-    if reading.types or reading.typed:
-        cases = list(cases)
-        cases = retyped(cases, set(filter(reading.type_of, reading.vocabulary)), reading, place)
-    yield from cases
+    if not (reading.types or reading.typed):
+        yield from cases
+        return
+    # A type is settled by all its values, so the cases wait.
+    fields = ((case.name, case.facts, case.anchor, case.iri) for case in cases)
+    waiting = Spool(in_parts(fields, lambda one: len(one[1]) + 1))
+
+    def again() -> Iterator[Case]:
+        return (Case(name, facts, reading.vocabulary, anchor, iri) for name, facts, anchor, iri in waiting)
+
+    predicates = set(filter(reading.type_of, reading.vocabulary))
+    yield from map(retyping(again(), predicates, reading, place), again())
 
 
-def retyped(cases: Iterable[Case], predicates: Collection[str], reading: Reading, place: str) -> list[Case]:
-    """The cases, with these predicates' values read again as the types that the reading now gives them."""
-    cases, found = list(cases), defaultdict(list)
+def retyping(
+    cases: Iterable[Case], predicates: Collection[str], reading: Reading, place: str
+) -> Callable[[Case], Case]:
+    """Gives any of the cases with these predicates' values read again, as the types that they now have."""
+    found = defaultdict(list)
     for case in cases:
         for fact in case.facts:
             if fact[0] in predicates and type(fact[-1]) in _VALUES:
@@ -46,9 +57,9 @@ def retyped(cases: Iterable[Case], predicates: Collection[str], reading: Reading
             return (fact,)
         return (Expression((*fact[:-1], value)) for value in new[fact[0], fact[-1]])
 
-    return [
-        replace(case, facts=tuple(dict.fromkeys(one for fact in case.facts for one in again(fact))))
-        if any(fact[0] in found for fact in case.facts)
-        else case
-        for case in cases
-    ]
+    def retyped(case: Case) -> Case:
+        if not any(fact[0] in found for fact in case.facts):
+            return case
+        return replace(case, facts=tuple(dict.fromkeys(one for fact in case.facts for one in again(fact))))
+
+    return retyped
