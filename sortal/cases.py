@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice, repeat
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, get_args
 from urllib.parse import unquote
 
 from sortal.errors import InputError, LimitError
@@ -112,6 +112,9 @@ def local_name(name: str) -> str:
 class Vocabulary(Mapping[str, Predicate]):
     """The predicates of some cases, and the words to show for predicates, resources and cases."""
 
+    # What the matcher has worked out from the declarations, until one is added or changed.
+    compiled: Any = None
+
     def __init__(self, predicates: Iterable[Predicate] = (), labels: Mapping[str, str] | None = None):
         self._predicates = {predicate.name: predicate for predicate in predicates}
         self.labels = dict(labels or {})
@@ -132,7 +135,9 @@ class Vocabulary(Mapping[str, Predicate]):
 
     def declare(self, predicate: Predicate) -> None:
         """Add a predicate, or replace the declaration of its name."""
-        self.version += self._predicates.get(predicate.name, predicate) != predicate
+        if (old := self._predicates.get(predicate.name)) != predicate:
+            self.version += old is not None
+            self.compiled = None
         self._predicates[predicate.name] = predicate
         self._guessed_functions.discard(predicate.name)
 
@@ -200,6 +205,8 @@ class Case:
     scheme: Any = field(default=None, kw_only=True)
     # The number of members, which only a `Generalization` has more of.
     size: int = field(default=1, kw_only=True)
+    # What the matcher has made of it, which it sets on the case itself.
+    compiled: ClassVar[Any] = None
 
     @classmethod
     def of(cls, name: str, facts: Iterable[Sequence[Any]], vocabulary: Vocabulary | None = None) -> Case:

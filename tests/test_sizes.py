@@ -30,7 +30,6 @@ DIVIDING = {
     "reasoners.compiled.encoder._CHUNK": 3,
     "reasoners.macfac.index._CELLS": 1,
     "reasoners.generalization.merging._MOST_COUNTED": 10,
-    "reasoners.sme.prepared._LARGEST_KEPT": 0,
     "reasoners.sme.matching._LEAST_SHARED": 0,
     "reasoners.sme.matching._MOST_AT_ONCE": 50,
     "reasoners.sme.batches.BATCH": 200,

@@ -28,9 +28,9 @@ def kernel(function: F) -> F:
     return _compiled(function, nogil=True)
 
 
-def bare_kernel(function: F) -> F:
-    """A kernel that allocates nothing and counts no references, so that it can do a step's work itself."""
-    return _compiled(function, nogil=True, _nrt=False)
+def object_kernel(function: F) -> F:
+    """A kernel that holds the GIL, because it reads or makes Python objects (see `objects`)."""
+    return _compiled(function)
 
 
 def step(function: F) -> F:

@@ -16,7 +16,9 @@ from sortal.reasoners.compiled.layout import (
     CONTEXT_SHIFT,
     ENTITY,
     FLEXIBLE,
+    GROUND,
     IDLE,
+    NODE,
     TRICKLE,
     UBIQUITOUS,
     CaseArrays,
@@ -31,22 +33,18 @@ EFFORT = 50_000_000
 _NOTE = np.dtype([(name, "i8") for name in "major minor last order saved down seen number".split()])  # noqa: SIM905
 
 
+@kernel
 def canonicalize(arrays: CaseArrays) -> NDArray[np.int32]:
     """Finish a batch in place, and give for each node the number that it had before.
 
     Each case must list arguments before what holds them, and no statement twice.
     """
-    room = max(int(arrays.cases[f"{part}_count"].max(initial=1)) for part in ("node", "ground", "arg"))
-    before = np.empty(len(arrays.nodes), np.int32)
-    spare = (np.empty(room, rows.dtype) for rows in arrays[1:])
-    _canonicalize(*arrays, before, np.empty(room, _NOTE), *spare)
-    return before
-
-
-@kernel
-def _canonicalize(
-    cases: Any, nodes: Any, args: Any, ground: Any, before: Any, notes: Any, *spare: Any
-) -> None:
+    cases, nodes, args, ground = arrays
+    room = 1
+    for case in cases:
+        room = max(room, case.node_count, case.arg_count, case.ground_count)
+    before, notes = np.empty(len(nodes), np.int32), np.empty(room, _NOTE)
+    spare = np.empty(room, NODE), np.empty(room, np.int32), np.empty(room, GROUND)
     for case in cases:
         first, last = case.node_start, case.node_start + case.node_count
         own, own_args = nodes[first:last], args[case.arg_start : case.arg_start + case.arg_count]
@@ -55,6 +53,7 @@ def _canonicalize(
         _renumber(own, own_args, notes, before[first:last], spare[0], spare[1])
         _summarize(case, own, own_args, notes)
         _sort_ground(case, ground[case.ground_start : case.ground_start + case.ground_count], notes, spare[2])
+    return before
 
 
 @step

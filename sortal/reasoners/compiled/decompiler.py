@@ -5,7 +5,7 @@ from typing import Any
 
 from sortal.cases import Expression, Generalization, Term, Vocabulary
 from sortal.described import THIS
-from sortal.reasoners.compiled.compiler import Symbols
+from sortal.reasoners.compiled.forms import Symbols
 from sortal.reasoners.compiled.layout import ANALOGOUS, LIKE, CaseArrays
 
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from sortal.cases import Case, Constant, Expression, Predicate
 from sortal.errors import InputError, unknown
 from sortal.reasoners.compiled.layout import LOCAL, LOCAL_FUNCTIONS
-from sortal.reasoners.sme.terms import Name, Side, resolve
+from sortal.reasoners.sme.sides import Side
+from sortal.reasoners.sme.terms import Name, resolve
 
 # What is left of a pair's evidence after each level up to the ancestor that its predicates share.
 ASCENSION = 0.8
@@ -109,7 +110,7 @@ class Rules:
                 ),
                 len(traits),
             )
-            for number, term in enumerate(side.terms)
+            for number, term in enumerate(side.node_terms)
         ]
         return np.array(classes, np.int64), list(traits)
 

@@ -1,26 +1,23 @@
-"""Candidate inferences: what one case says beyond the mapping, in the other case's terms.
+"""Candidate inferences: what one case says beyond the mapping, in the other case's terms."""
 
-Hashing nested terms would cost more than the match, so each case numbers its terms once, in an `Outline`.
-"""
-
-from __future__ import annotations
-
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from itertools import count
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sortal.cases import Constant, Expression
-from sortal.reasoners.compiled.layout import LOCAL, LOCAL_FUNCTIONS, TRICKLE
-
-if TYPE_CHECKING:
-    from sortal.reasoners.sme.terms import Side
+from sortal.reasoners import objects
+from sortal.reasoners.compiled.layout import LOCAL, LOCAL_FUNCTIONS, TRICKLE, UBIQUITOUS
+from sortal.reasoners.compiled.outline import ANCHOR, FREE, GROUND_STATEMENT, NAME, STATEMENT
+from sortal.reasoners.jit import inlined, object_kernel, step, wide
+from sortal.reasoners.sme.blocks import Unpacked, paired_slots, unpacked
+from sortal.reasoners.sme.sides import Side
 
 SKOLEM = ":skolem"
 # Scores are summed in units of LOCAL, in which most are whole numbers, so that ties are exact.
 _OTHER_FUNCTION = LOCAL_FUNCTIONS / LOCAL
-_RANK, _FACT = itemgetter(0), itemgetter(1)
+_FACT = itemgetter(-1)
 
 
 class Inference(Expression):
@@ -38,124 +35,152 @@ class Inference(Expression):
     is_structural: bool
 
 
-# A statement by slots: its own; what picks its predicate and arguments from a list by slot; its predicate;
-# its entities; the statements in it; and its number of distinct arguments.
-Statement: TypeAlias = tuple[int, Callable[[list[Any]], Sequence[Any]], int, set[int], set[int], int]
+# The objects that the kernel needs, and the place of each. The attributes of an inference follow them.
+_KNOWN: tuple[Any, ...] = Expression, Inference, SKOLEM, False, True
+_EXPRESSION, _INFERENCE, _SKOLEM, _FALSE, _TRUE, _ATTRIBUTES = range(len(_KNOWN) + 1)
+_KNOWN += ("source", "support", "extrapolation", "probability", "is_structural")
+
+# For each slot of the base.
+_NOTE = np.dtype(
+    [
+        ("image", "i8"),  # the object that it becomes in the target; 0 until it is made
+        ("seen", "i8"),  # the last statement in which it was met
+        ("excess", "f8"),  # an unmapped statement's W less 1, where all that is mapped counts as an entity
+        ("is_mapped", "?"),
+        ("is_renamed", "?"),  # a statement whose partner has another predicate
+        ("is_nested", "?"),
+    ],
+    align=True,
+)
 
 
-class Outline:
-    """A case's terms in slots: the nodes by their numbers, then ground statements, names and constants."""
-
-    def __init__(self, side: Side):
-        terms, slots = side.terms.copy(), dict(side.numbers)
-        self.ground: dict[int, int] = {}
-        for term, key in side.keys.items():
-            slots[term] = self.ground.setdefault(key, len(terms))
-            terms += [term] * (slots[term] == len(terms))
-        self.anchor, self.idle = None if side.anchor is None else len(terms), side.idle
-        if side.anchor is not None:
-            slots[side.anchor] = len(terms)
-            terms.append(side.anchor)
-        # What each slot becomes in the other case if it has no partner there. A statement is built.
-        self.unmapped: list[Any] = [Expression((SKOLEM, t)) if type(t) is str else None for t in terms]
-
-        # A predicate and a constant may be spelled alike.
-        fixed: dict[tuple[type | None, Any], int] = defaultdict(count(len(terms)).__next__)
-        self.statements: dict[int, Statement] = {}
-        self.masses: dict[int, float] = {}
-        below: dict[int, list[Statement]] = {}
-        for term in side.statements:
-            if (slot := slots[term]) in below:
-                continue
-            places, entities, nested = [fixed[None, term[0]]], set(), set()
-            for part in term[1:]:
-                if type(part) is str:
-                    entities.add(place := slots[part])
-                elif type(part) is Expression and (place := slots.get(part, -1)) >= 0:
-                    nested.add(place)
-                else:
-                    place = fixed[type(part), part]
-                places.append(place)
-            pick = itemgetter(*places) if term[1:] else itemgetter(slice(places[0], places[0] + 1))
-            arity = len(set(places)) - 1
-            self.statements[slot] = slot, pick, places[0], entities, nested, arity
-            self.masses[slot], below[slot] = 1 + TRICKLE * arity, []
-            if nested:
-                self.masses[slot] += TRICKLE * sum([self.masses[part] - 1 for part in nested])
-                held = {one[0]: one for part in nested for one in (*below[part], self.statements[part])}
-                below[slot] = list(held.values())
-        self.unmapped += [term for _, term in fixed]
-        self.shown = side.shown([*terms, *self.unmapped[len(terms) :]])
-
-        facts = {slots[fact]: probability for fact, probability in reversed(side.probabilities)}
-        self.valued = {self.shown[s][:-1] for s in facts if isinstance(self.shown[s][-1], Constant)}
-        outermost = set(facts).difference(*(statement[4] for statement in self.statements.values()))
-        # The facts that are arguments of nothing, each with all that it holds, innermost first.
-        self.roots = [
-            (self.statements[slot], below[slot], self.shown[slot], facts[slot])
-            for slot in sorted(outermost, key=lambda slot: (terms[slot][0], slot))
-            if not side.is_ubiquitous(terms[slot])
-        ]
-
-    def pairs(self, other: Outline, partners: list[int]) -> dict[int, int]:
-        """The slots that have a partner in the other case, given those of the nodes."""
-        pairs = {slot: partner for slot, partner in enumerate(partners) if partner >= 0}
-        for slot in self.idle:
-            pairs.pop(slot, None)
-        if self.ground and other.ground:
-            pairs.update((self.ground[key], other.ground[key]) for key in self.ground.keys() & other.ground)
-        if self.anchor is not None and other.anchor is not None:
-            pairs[self.anchor] = other.anchor
-        return pairs
-
-
-def infer(side: Outline, other: Outline, pairs: dict[int, int]) -> list[Inference]:
-    """The inferences from one side, best supported first. `pairs` has its mapped slots."""
-    roots = [root for root in side.roots if root[0][0] not in pairs]
-    if not roots:
+def infer(side: Side, other: Side, partners: NDArray[np.int32]) -> list[Inference]:
+    """The inferences from one side, best supported first, given the partners of its nodes."""
+    ranked: list[tuple[Any, ...]] = []
+    job: Any = side.shown, other.shown, _KNOWN, [], ranked
+    _infer(id(job), side.block, other.block, partners)
+    if not ranked:
         return []
-    image, ours, theirs = side.unmapped.copy(), side.shown, other.shown
-    statements, masses = side.statements, side.masses
-    entities, predicates, scores = set(), set(), {}
-    for slot, partner in pairs.items():
-        term = image[slot] = theirs[partner]
-        if slot in statements:
-            predicates.add(functor := statements[slot][2])
-            image[functor] = term[0]
-            scores[slot] = masses[slot] if term[0] == ours[functor] else masses[slot] * _OTHER_FUNCTION
-        else:
-            entities.add(slot)
+    ranked.sort()
+    found = list(map(_FACT, ranked))
+    if side.plain or not (valued := other.valued):
+        return found
+    # Where the other case has its own value for a property, there is nothing to guess.
+    return [fact for fact in found if not (isinstance(fact[-1], Constant) and fact[:-1] in valued)]
 
-    found, valued = [], other.valued
-    for root, inner, source, probability in roots:
-        # What is new in a fact rests on mapped statements, and on the mapped entities and predicates.
-        _, pick, functor, loose, nested, arity = root
-        if not inner:
-            structure, new, names = 0.0, 1 + TRICKLE * arity, 1 if functor in predicates else 0
+
+@object_kernel
+def _infer(job: int, base: Any, target: Any, partners: Any) -> None:
+    """Add each inference to the job's last list, at the end of a tuple that ranks it."""
+    ours = unpacked(base)
+    notes, scratch = np.empty(len(ours.slots), _NOTE), np.empty(len(ours.links) + 1, np.int64)
+    _note(job, ours, paired_slots(base, target, partners), notes)
+    _carry_over(job, ours, notes, scratch)
+
+
+@inlined
+def _is_statement(slot: Any) -> bool:
+    return slot.kind == STATEMENT or slot.kind == GROUND_STATEMENT
+
+
+@step
+def _note(job: int, ours: Unpacked, pairs: Any, notes: Any) -> None:
+    terms, other_terms = objects.item(job, 0), objects.item(job, 1)
+    for s in range(len(notes)):
+        slot, note, partner = ours.slots[s], notes[s], wide(pairs[s])
+        note.image, note.seen, note.excess = 0, -1, 0
+        note.is_mapped, note.is_renamed, note.is_nested = partner >= 0, False, False
+        if partner >= 0:
+            note.image = objects.list_item(other_terms, partner)
+        elif not (slot.kind == FREE or slot.kind == ANCHOR or _is_statement(slot)):
+            note.image = objects.list_item(terms, s)
+        if not _is_statement(slot):
+            continue
+        for at in range(slot.first + 1, slot.last):
+            part = notes[ours.links[at]]
+            if partner < 0 and part.seen != s:
+                note.excess += TRICKLE * (1 + part.excess)
+            part.seen, part.is_nested = s, True
+        if partner >= 0:
+            name = wide(ours.links[slot.first])
+            notes[name].image, notes[name].is_mapped = objects.item(note.image, 0), True
+            note.is_renamed = objects.hash_of(notes[name].image) != objects.hash_of(
+                objects.list_item(terms, name)
+            )
+
+
+@step
+def _weigh(root: int, ours: Unpacked, notes: Any, stack: Any) -> tuple[float, int, int, float]:
+    """In a fact: the score of what is mapped, the mapped entities and names in the rest, and its score."""
+    same, renamed, entities, names, new = 0.0, 0.0, 0, 0, 0.0
+    # `_note` has used the numbers of the slots as marks.
+    stack[0], top, mark = root, 1, len(notes) + root
+    while top:
+        top -= 1
+        slot, note = ours.slots[stack[top]], notes[stack[top]]
+        if not note.is_mapped:
+            new += 1 + note.excess
+        elif slot.kind == GROUND_STATEMENT:
+            same += ours.arrays.ground[slot.number].mass
+        elif note.is_renamed:
+            renamed += ours.arrays.nodes[slot.number].mass
         else:
-            structure, new, functors, excess = 0.0, 0.0, set(), {}
-            for slot, pick, functor, own, nested, arity in (*inner, root):
-                if slot in scores:
-                    structure += scores[slot]
-                    excess[slot] = 0.0
-                else:
-                    image[slot] = Expression(pick(image))
-                    loose = loose | own
-                    functors.add(functor)
-                    excess[slot] = TRICKLE * (arity + sum(map(excess.__getitem__, nested)))
-                    new += 1 + excess[slot]
-            names = len(functors & predicates)
-        attached = len(loose & entities)
-        if not (attached or structure):
+            same += ours.arrays.nodes[slot.number].mass
+        for at in range(slot.first, slot.last):
+            inner, part = ours.slots[ours.links[at]], notes[ours.links[at]]
+            if part.seen != mark and _is_statement(inner):
+                stack[top], top, part.seen = ours.links[at], top + 1, mark
+            elif part.seen != mark and part.is_mapped and not note.is_mapped:
+                names += inner.kind == NAME
+                entities += inner.kind != NAME
+                part.seen = mark
+    return same + _OTHER_FUNCTION * renamed, entities, names, new
+
+
+@step
+def _carry_over(job: int, ours: Unpacked, notes: Any, scratch: Any) -> None:
+    """Make the image of each unmapped term. That of an outermost fact may be an inference."""
+    terms, known, made = objects.item(job, 0), objects.item(job, 2), objects.item(job, 3)
+    nodes, ground = ours.arrays.nodes, ours.arrays.ground
+    for s in range(len(notes)):
+        slot, note = ours.slots[s], notes[s]
+        if note.image:
             continue
-        fact = Inference(pick(image))
-        # Where the other case has its own value for a property, there is nothing to guess.
-        if valued and isinstance(fact[-1], Constant) and fact[:-1] in valued:
+        if not _is_statement(slot):
+            skolem = objects.new_tuple(made, (objects.item(known, _SKOLEM), objects.list_item(terms, s)))
+            note.image = objects.call(made, objects.item(known, _EXPRESSION), skolem)
             continue
-        support = structure + attached + names
-        fact.source, fact.probability, fact.support = source, probability, LOCAL * support
-        fact.extrapolation = new / (new + support)
-        fact.is_structural = structure > 0
-        found.append((-support * probability, fact))
-    found.sort(key=_RANK)
-    return list(map(_FACT, found))
+        if note.is_nested:
+            note.image = _image(slot, objects.item(known, _EXPRESSION), ours.links, notes, made, scratch)
+            continue
+        if slot.kind == STATEMENT and nodes[slot.number].flags & UBIQUITOUS:
+            continue
+        structure, entities, names, new = _weigh(s, ours, notes, scratch)
+        if not (structure or entities):
+            continue
+        fact, source = (
+            _image(slot, objects.item(known, _INFERENCE), ours.links, notes, made, scratch),
+            objects.list_item(terms, s),
+        )
+        asserted = nodes[slot.number].asserted if slot.kind == STATEMENT else ground[slot.number].asserted
+        support, probability = structure + entities + names, asserted / ours.arrays.cases[0].members
+        attributes = (
+            source,
+            objects.new_float(made, LOCAL * support),
+            objects.new_float(made, new / (new + support)),
+            objects.new_float(made, probability),
+            objects.item(known, _TRUE if structure else _FALSE),
+        )
+        for k in range(len(attributes)):
+            objects.set_attribute(fact, objects.item(known, _ATTRIBUTES + k), attributes[k])
+        # Equals go by predicate, and then nodes by content and ground facts as the case lists them.
+        place = objects.new_int(made, slot.number if slot.kind == STATEMENT else len(nodes) + s)
+        rank = objects.new_float(made, -support * probability)
+        objects.new_tuple(objects.item(job, 4), (rank, objects.item(source, 0), place, fact))
+
+
+@step
+def _image(slot: Any, kind: int, links: Any, notes: Any, made: int, parts: Any) -> int:
+    for at in range(slot.first, slot.last):
+        parts[at - slot.first] = notes[links[at]].image
+    return objects.call(made, kind, objects.new_tuple(made, parts[: slot.last - slot.first]))

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sortal.reasoners.compiled.layout import ENTITY, IDLE, LOCAL, CaseArrays, starts
-from sortal.reasoners.jit import bare_kernel, inlined, kernel, step, wide
+from sortal.reasoners.jit import inlined, kernel, step, wide
 from sortal.reasoners.sme.hypotheses import hypothesize, vote, worth
 from sortal.reasoners.sme.search import place, search
-from sortal.reasoners.sme.workspace import Workspace, workspace
+from sortal.reasoners.sme.workspace import Room, Workspace, allocate
 
 EFFORT = 40  # The most mappings that are tried for a pair.
 
@@ -46,14 +46,21 @@ def _identity(base: Any, target: Any) -> float:
     return total
 
 
-@bare_kernel
+@kernel
 def align_batch(
-    a: CaseArrays, ii: Any, b: CaseArrays, jj: Any, work: Workspace, effort: int, scores: Any, aligned: Any
+    a: CaseArrays, ii: Any, b: CaseArrays, jj: Any, room: Room, effort: int, scores: Any, aligned: Any
 ) -> None:
     """Score case ii[k] of `a` against case jj[k] of `b`, trying at most `effort` mappings.
 
     Unless it is empty, `aligned` (int32) gets for each node of each base its partner in the target, or -1.
     """
+    _align(a, ii, b, jj, allocate(room, wide(0)), effort, scores, aligned)
+
+
+@step
+def _align(
+    a: CaseArrays, ii: Any, b: CaseArrays, jj: Any, work: Workspace, effort: int, scores: Any, aligned: Any
+) -> None:
     start = 0
     for pair in range(len(ii)):
         i, j, partners = ii[pair], jj[pair], aligned[start:]
@@ -100,7 +107,7 @@ def _shared_ground(a: CaseArrays, i: int, b: CaseArrays, j: int) -> float:
     return _join(_parts(a, i)[2], _parts(b, j)[2])
 
 
-@kernel
+@step
 def explore(
     a: CaseArrays,
     i: int,
@@ -112,11 +119,11 @@ def explore(
     found: Any,
     scores: Any,
     partners: Any,
-) -> None:
+) -> int:
     """Every mapping that the search tries between case i of `a` and case j of `c`, under some rules.
 
     `rules` has an item's rule and its required partner for each node of the two, or is empty.
-    Mapping k gets scores[k] and the row partners[k]; the caller fills both with -1. `found` is scratch.
+    Mapping k gets scores[k] and the row partners[k]. `found` is scratch. Gives how many there are.
     """
     count, swapped = _lay_out(a, i, c, j, work)
     items, nodes = work.items[:count], a.cases[i].node_count
@@ -133,6 +140,8 @@ def explore(
     ground = _shared_ground(a, i, c, j)
     for k in range(tried):
         total = 0.0
+        for n in range(nodes):
+            partners[k, n] = -1
         for n in range(count):
             partner = found[k * count + n]
             if items[n].node >= 0 and partner >= 0 and (n < partner) != swapped:
@@ -143,6 +152,7 @@ def explore(
                     else 0.0
                 )
         scores[k] = LOCAL * (ground + scale * total)
+    return tried
 
 
 @step
@@ -181,7 +191,7 @@ def _run(a: CaseArrays, i: ArrayLike, b: CaseArrays, j: ArrayLike, effort: int, 
     bases, targets = a._replace(cases=a.cases.take(i)), b._replace(cases=b.cases.take(j))
     counts = bases.cases["node_count"]
     scores, partners = np.empty(len(i)), np.empty(counts.sum() if aligned else 0, np.int32)
-    align_batch(a, i, b, j, workspace(bases, targets), max(1, effort), scores, partners)
+    align_batch(a, i, b, j, Room.of(bases, targets), max(1, effort), scores, partners)
     return scores, partners, starts(counts)
 
 

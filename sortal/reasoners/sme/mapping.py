@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal.cases import Case, Expression
-from sortal.reasoners.compiled.compiler import declarations
+from sortal.reasoners.compiled.forms import declarations
+from sortal.reasoners.sme.blocks import explore_all, paired_slots
 from sortal.reasoners.sme.filters import Filters, Rules
-from sortal.reasoners.sme.inferences import Inference, Outline, infer
-from sortal.reasoners.sme.kernels import explore
-from sortal.reasoners.sme.prepared import Batch, Place, prepare_pair, thread_workspace
-from sortal.reasoners.sme.terms import compile_sides, spelled
-from sortal.reasoners.sme.workspace import Room
+from sortal.reasoners.sme.inferences import Inference, infer
+from sortal.reasoners.sme.sides import Dialect, Side, sides_of
+from sortal.reasoners.sme.terms import spelled
 from sortal.scheme import described
 
 # As in SME v4: so many mappings at most, and none below this share of the best score.
@@ -25,30 +24,21 @@ MOST_MAPPINGS = 3
 # A further mapping is given only if its score is at least this share of the best one's.
 LEAST_SHARE_OF_BEST = 0.8
 
-
-_NO_RULES = np.empty((0, 2), np.int32)
+_NO_RULES = np.empty((0, 2), np.int32), np.empty(0, np.float32)
 
 
 def explored(
-    base: Case, target: Case, places: tuple[Place, Place], effort: int, rules: Rules | None = None
+    base: Case, target: Case, sides: tuple[Side, Side], effort: int, rules: Rules | None = None
 ) -> Iterator[Mapping]:
     """The mappings that the search tries, best first."""
-    (a, i), (b, j) = places
-    room, nodes = Room(*map(max, a.room, b.room)), a.node_counts[i]
+    a, b = sides
+    scores, partners = np.empty(effort), np.empty((effort, a.nodes), np.int32)
+    tried = explore_all(a.block, b.block, *(rules.table(a, b) if rules else _NO_RULES), scores, partners)
     if rules:
-        table, evidence = rules.table(a.side(i, base), b.side(j, target))
-        table[:nodes, 0] += room.hypotheses
-        work = room.allocate(len(evidence))
-        work.table[room.hypotheses :] = evidence
-    else:
-        table, work = _NO_RULES, thread_workspace(room)
-    scores, partners = np.full(effort, -1.0), np.full((effort, nodes), -1, np.int32)
-    found = np.empty(effort * 2 * (room.nodes + 1) + 1, np.int32)
-    explore(a.arrays, i, b.arrays, j, work, effort, table, found, scores, partners)
-    if rules:
-        rules.check(a.side(i, base), b.side(j, target), partners[0])
-    for k in (-scores).argsort(kind="stable")[: np.count_nonzero(scores >= 0)].tolist():
-        yield Mapping(base, target, places, scores.item(k), partners[k], effort, rules)
+        rules.check(a, b, partners[0])
+    found = scores[:tried].tolist()
+    for k in sorted(range(tried), key=found.__getitem__, reverse=True):
+        yield Mapping(base, target, sides, found[k], partners[k], effort, rules)
 
 
 class Mapping:
@@ -58,15 +48,14 @@ class Mapping:
         self,
         base: Case,
         target: Case,
-        places: tuple[Place, Place],
+        sides: tuple[Side, Side],
         score: float,
         partners: NDArray[np.int32],
         effort: int,
         rules: Rules | None = None,
     ):
-        (a, i), (b, j) = self._places = places
-        self.base, self.target = base, target
-        self.score, self.self_base, self.self_target = score, a.self_scores.item(i), b.self_scores.item(j)
+        self.base, self.target, self._sides = base, target, sides
+        self.score, self.self_base, self.self_target = score, sides[0].self_score, sides[1].self_score
         self._partners, self._effort, self._rules = partners, effort, rules
 
     @property
@@ -93,22 +82,27 @@ class Mapping:
     @cached_property
     def inferences(self) -> list[Inference]:
         """What the base suggests about the target, best supported first."""
-        return infer(*self._paired())
+        return infer(*self._sides, self._partners)
 
     @cached_property
     def reverse_inferences(self) -> list[Inference]:
         """What the target suggests about the base."""
-        base, target, pairs = self._paired()
-        return infer(target, base, {partner: slot for slot, partner in pairs.items()})
+        base, target = self._sides
+        paired, partners = np.flatnonzero(self._partners >= 0), np.full(target.nodes, -1, np.int32)
+        partners[self._partners[paired]] = paired
+        return infer(target, base, partners)
 
     @cached_property
     def alternatives(self) -> list[Mapping]:
         """Up to two other mappings that score at least 0.8 of this one, best first."""
-        seen, found = [self._paired()[2]], []
-        for mapping in explored(self.base, self.target, self._places, self._effort, self._rules):
+        seen, found = [self._paired().tobytes()], []
+        for mapping in explored(self.base, self.target, self._sides, self._effort, self._rules):
             if mapping.score < LEAST_SHARE_OF_BEST * self.score or len(seen) == MOST_MAPPINGS:
                 break
-            if mapping.score <= self.score * (1 + 1e-9) and (pairs := mapping._paired()[2]) not in seen:
+            if (
+                mapping.score <= self.score * (1 + 1e-9)
+                and (pairs := mapping._paired().tobytes()) not in seen
+            ):
                 seen.append(pairs)
                 found.append(mapping)
         return found
@@ -162,30 +156,27 @@ class Mapping:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle holds the cases, and none of their batches."""
+        """A pickle holds the cases, and none of their arrays."""
         filters = self._rules and self._rules.filters
         return _restored, (self.base, self.target, self.score, self._partners, self._effort, filters)
 
-    def _paired(self) -> tuple[Outline, Outline, dict[int, int]]:
-        (a, i), (b, j) = self._places
-        base, target = a.side(i, self.base).outline, b.side(j, self.target).outline
-        return base, target, base.pairs(target, self._partners.tolist())
+    def _paired(self) -> NDArray[np.int32]:
+        return paired_slots(self._sides[0].block, self._sides[1].block, self._partners)
 
     def _shown(self, kind: type) -> list[tuple[Any, Any]]:
-        base, target, pairs = self._paired()
-        slots = base.statements if kind is Expression else pairs.keys() - base.statements
-        return [(base.shown[slot], target.shown[pairs[slot]]) for slot in slots if slot in pairs]
+        base, target = self._sides
+        pairs = zip(base.shown, self._paired().tolist(), strict=True)
+        return [(term, target.shown[slot]) for term, slot in pairs if slot >= 0 and isinstance(term, kind)]
 
 
-def under_rules(base: Case, target: Case, filters: Filters) -> tuple[tuple[Place, Place], Rules]:
+def under_rules(base: Case, target: Case, filters: Filters) -> tuple[tuple[Side, Side], Rules]:
     """Two cases compiled for some filters, which may change what can pair."""
     ready = described([base, target])
     rules = Rules(filters, ready[0], ready[1], declarations(ready))
-    arrays, sides = compile_sides([base, target], ready, rules.families)
-    batch = Batch(arrays, base, False, sides)
-    return ((batch, 0), (batch, 1)), rules
+    dialect = Dialect(rules.predicates, rules.families)
+    return (Side.of(base, ready[0], dialect), Side.of(target, ready[1], dialect)), rules
 
 
 def _restored(base: Case, target: Case, score: float, partners: Any, effort: int, filters: Any) -> Mapping:
-    places, rules = under_rules(base, target, filters) if filters else (prepare_pair(base, target), None)
-    return Mapping(base, target, places, score, partners, effort, rules)
+    sides, rules = under_rules(base, target, filters) if filters else (sides_of(base, target), None)
+    return Mapping(base, target, sides, score, partners, effort, rules)

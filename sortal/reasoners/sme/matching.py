@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from sortal.cases import Case, Cases
 from sortal.errors import InputError
+from sortal.reasoners.sme.blocks import align
 from sortal.reasoners.sme.filters import Filters
 from sortal.reasoners.sme.kernels import EFFORT, align_batch, normalized
 from sortal.reasoners.sme.mapping import Mapping, explored, under_rules
-from sortal.reasoners.sme.prepared import Batch, prepare, prepare_pair, thread_workspace
+from sortal.reasoners.sme.prepared import Batch, prepare
+from sortal.reasoners.sme.sides import sides_of
 from sortal.reasoners.workers import Threads
 
 MAX_EFFORT = 1_000
@@ -45,13 +47,11 @@ def match(base: Case, target: Case, *, effort: int = EFFORT, **filters: Any) -> 
     if effort is not EFFORT:
         effort = _checked(effort)
     if filters and (chosen := Filters(**filters)) != Filters():
-        places, rules = under_rules(base, target, chosen)
-        return next(explored(base, target, places, effort, rules))
-    (a, i), (b, j) = places = prepare_pair(base, target)
-    score, partners = np.empty(1), np.empty(a.node_counts[i], np.int32)
-    work = thread_workspace(a.room, b.room)
-    align_batch(a.arrays, a.indices[i : i + 1], b.arrays, b.indices[j : j + 1], work, effort, score, partners)
-    return Mapping(base, target, places, score.item(), partners, effort)
+        sides, rules = under_rules(base, target, chosen)
+        return next(explored(base, target, sides, effort, rules))
+    a, b = sides = sides_of(base, target)
+    partners = np.empty(a.nodes, np.int32)
+    return Mapping(base, target, sides, align(a.block, b.block, effort, partners), partners, effort)
 
 
 def similarities(
@@ -91,7 +91,7 @@ def similarities(
 
 
 def _score(batch: Batch, i: NDArray[np.int64], j: NDArray[np.int64], effort: int, scores: Any) -> None:
-    align_batch(batch.arrays, i, batch.arrays, j, thread_workspace(batch.room), effort, scores, _NO_PARTNERS)
+    align_batch(batch.arrays, i, batch.arrays, j, batch.room, effort, scores, _NO_PARTNERS)
 
 
 def _listed(cases: Cases | Case) -> list[Case]:

@@ -1,106 +1,10 @@
-"""A pair of cases in both forms, so that numbers from the kernel can be read as terms and back."""
+"""The terms of a case as a user names and reads them."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
-from itertools import pairwise
+from collections.abc import Callable
 from typing import Any
 
-from sortal.cases import Case, Constant, Expression, Term
-from sortal.described import THIS
+from sortal.cases import Case, Constant
 from sortal.errors import InputError, unknown
-from sortal.reasoners.compiled import CaseArrays
-from sortal.reasoners.compiled.compiler import Compiler, declarations
-from sortal.reasoners.compiled.layout import IDLE
-from sortal.reasoners.sme.inferences import Outline
-
-
-class Side:
-    """One case of a match. Its terms are those of the described case.
-
-    It holds no `Case`, since it is kept for as long as the case lives.
-    """
-
-    def __init__(
-        self, raw: Case, case: Case, compiler: Compiler, met: dict[Term, int], before: Any, nodes: Any
-    ):
-        self.anchor, self._raw_anchor = case.anchor, raw.anchor
-        self._counted, self._size = list(case.counted()), case.size
-        self._predicates, self._key = compiler.predicates, compiler.key
-        self._met, self._before, self._nodes = met, before, nodes
-
-    @cached_property
-    def numbers(self) -> dict[Term, int]:
-        """Each node's number. Two spellings of one commutative statement have one."""
-        after = self._before.argsort().tolist()
-        return {term: after[number] for term, number in self._met.items() if number >= 0}
-
-    @cached_property
-    def terms(self) -> list[Any]:
-        terms: list[Any] = [None] * len(self._before)
-        for term, number in reversed(self.numbers.items()):
-            terms[number] = term
-        return terms
-
-    @cached_property
-    def outline(self) -> Outline:
-        return Outline(self)
-
-    @property
-    def keys(self) -> dict[Term, int]:
-        """Those of the ground statements."""
-        return {term: self._key(~form) for term, form in self._met.items() if form < 0}
-
-    @property
-    def statements(self) -> list[Expression]:
-        """Each after its arguments."""
-        return [term for term in self._met if isinstance(term, Expression)]
-
-    @property
-    def probabilities(self) -> list[tuple[Expression, float]]:
-        return [(fact, count / self._size) for fact, count in self._counted]
-
-    @property
-    def idle(self) -> list[int]:
-        """The nodes that no mapping holds."""
-        return (self._nodes["flags"] & IDLE).nonzero()[0].tolist()
-
-    def is_ubiquitous(self, fact: Expression) -> bool:
-        predicate = self._predicates.get(fact[0])
-        return bool(predicate and predicate.ubiquitous)
-
-    def shown(self, terms: list[Any]) -> list[Any]:
-        """Terms with the anchor under the name that the user gave it."""
-
-        def named(term: Any) -> Any:
-            if isinstance(term, Expression):
-                return Expression((term[0], *map(named, term[1:])))
-            return self._raw_anchor if type(term) is str and term == THIS else term
-
-        return terms if self._raw_anchor == self.anchor else list(map(named, terms))
-
-
-class _Recorder(Compiler):
-    """Notes the terms of each case that it compiles."""
-
-    met: list[dict[Term, int]]
-
-    def walk(self, case: Case, met: dict[Term, int] | None = None) -> None:
-        self.met.append({})
-        super().walk(case, self.met[-1])
-
-
-def compile_sides(
-    raw: list[Case], ready: list[Case], families: Mapping[str, str] | None = None
-) -> tuple[CaseArrays, list[Side]]:
-    """Cases, as they came and as they are described, compiled with their terms."""
-    compiler = _Recorder(declarations(ready), families=families)
-    compiler.met = []
-    arrays, before = compiler.compile(ready)
-    bounds = [*arrays.cases["node_start"].tolist(), len(before)]
-    return arrays, [
-        Side(one, case, compiler, met, before[start:end], arrays.nodes[start:end])
-        for one, case, met, (start, end) in zip(raw, ready, compiler.met, pairwise(bounds), strict=True)
-    ]
 
 
 class Name(str):

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from sortal.errors import LimitError
 from sortal.reasoners.compiled.layout import MAX_HYPOTHESES, CaseArrays
+from sortal.reasoners.jit import kernel
 
 # An item is an entity, a flexible predicate or a statement of either case that may find a partner.
 # Items of one skeleton form a block, the base's before the target's. Every pair across a block is a
@@ -69,30 +70,34 @@ class Room(NamedTuple):
     hypotheses: int
 
     @classmethod
-    def of(cls, *batches: CaseArrays) -> "Room":
-        def most(measure: Any) -> int:
-            return max(int(measure(batch.cases).max(initial=0)) for batch in batches)
-
-        if (pairs := most(lambda cases: cases["hypotheses"])) > MAX_HYPOTHESES:
+    def of(cls, a: CaseArrays, b: CaseArrays) -> "Room":
+        if (pairs := max(one.cases["hypotheses"].max(initial=0) for one in (a, b))) > MAX_HYPOTHESES:
             raise LimitError(f"a generalization is too large to match ({pairs:,} pairs of like statements)")
-        functors = most(lambda cases: cases["functors"])
-        nodes = most(lambda cases: cases["node_count"])
-        # By Cauchy-Schwarz, two cases have no more hypotheses than the larger has with itself.
-        return cls(nodes + functors, most(lambda cases: cases["arg_count"]) + nodes, pairs + functors**2)
-
-    def allocate(self, rules: int = 0) -> Workspace:
-        items, links = 2 * self.nodes + 2, 2 * self.args + 2
-        return Workspace(
-            np.empty(items, ITEM),
-            np.empty(links, LINK),
-            np.empty(self.hypotheses + rules, np.float32),
-            np.empty(items, np.int32),
-            np.empty(links, GOAL),
-            np.empty(items + 2 * links, ENTRY),
-            np.empty(RAISES * links, ENTRY),
-        )
+        return room_for(a.cases, b.cases)
 
 
-def workspace(*batches: CaseArrays) -> Workspace:
-    """Room to match any two cases of these batches. Each thread needs its own."""
-    return Room.of(*batches).allocate()
+@kernel
+def room_for(a: Any, b: Any) -> Room:
+    """From the records of the cases of two batches."""
+    nodes = args = functors = pairs = 0
+    for cases in (a, b):
+        for case in cases:
+            nodes, args = max(nodes, case.node_count), max(args, case.arg_count)
+            functors, pairs = max(functors, case.functors), max(pairs, case.hypotheses)
+    # By Cauchy-Schwarz, two cases have no more hypotheses than the larger has with itself.
+    return Room(nodes + functors, args + nodes, pairs + functors * functors)
+
+
+@kernel
+def allocate(room: Room, rules: int) -> Workspace:
+    """A workspace, with places for the evidence of so many rules. Each thread needs its own."""
+    items, links = 2 * room.nodes + 2, 2 * room.args + 2
+    return Workspace(
+        np.empty(items, ITEM),
+        np.empty(links, LINK),
+        np.empty(room.hypotheses + rules, np.float32),
+        np.empty(items, np.int32),
+        np.empty(links, GOAL),
+        np.empty(items + 2 * links, ENTRY),
+        np.empty(RAISES * links, ENTRY),
+    )
