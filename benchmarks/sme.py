@@ -6,7 +6,6 @@ import resource
 import subprocess
 import sys
 import time
-from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -113,23 +112,39 @@ def whole_matches(scale: float) -> Rows:
     together, apart = (read_cases(FOLDER / "classic/stories/cases.jsonl") for _ in range(2))
     for pair in json.loads((FOLDER / "classic/timing.json").read_text())["pairs"]:
         base, target, v4 = together[pair["base"]], together[pair["target"]], scale * pair["ms"] / 1e3
+        other = apart[pair["target"]]
         times = (
-            _each(lambda b=base, t=target: match(b, t).inferences),
-            _each(lambda b=base, t=apart[pair["target"]]: match(b, t).inferences),
-            _each(lambda b=base, t=target: match(b, t).alternatives),
-            _each(lambda b=base, t=target: match(fresh(b), fresh(t)).inferences),
+            _each(lambda b=base, t=target: (b, t)),
+            _each(lambda b=base, t=other: (b, t)),
+            _each(lambda b=base, t=target: (fresh(b), fresh(t))),
+            _each(lambda b=base, t=other: (fresh(b), fresh(t))),
+            _each(lambda b=base, t=target: _newly_declared(b, t)),
+            _each(lambda b=base, t=target: (*_newly_declared(b), *_newly_declared(t))),
         )
-        ratios = (f"{1e6 * t:,.0f} ({v4 / t:.1f}x)" for t in times[:2])
         yield (
             f"{base.name}, {target.name}",
             f"{1e6 * v4:,.0f}",
-            *ratios,
-            *(f"{1e6 * t:,.0f}" for t in times[2:]),
+            *(f"{1e6 * t:,.0f} ({v4 / t:.1f}x)" for t in times),
+            f"{1e6 * _each(lambda b=base, t=target: (b, t), 'alternatives'):,.0f}",
         )
 
 
-def _each(work: Any, times: int = 300) -> float:
-    return seconds(lambda: deque((work() for _ in range(times)), 0), 5, time.process_time) / times
+def _newly_declared(*cases: Case) -> list[Case]:
+    """Copies as they are just after reading: nothing has been matched under their vocabulary."""
+    vocabulary = Vocabulary(cases[0].vocabulary.values())
+    return [Case(case.name, case.facts, vocabulary) for case in cases]
+
+
+def _each(pair: Any, wanted: str = "inferences", times: int = 300) -> float:
+    """The time of a match of the pair that a function gives. Making the pair is not counted."""
+
+    def batch() -> float:
+        pairs, start = [pair() for _ in range(times)], time.process_time()
+        for base, target in pairs:
+            getattr(match(base, target), wanted)
+        return time.process_time() - start
+
+    return min(batch() for _ in range(5)) / times
 
 
 def large(entities: int, edges: int, relations: int) -> tuple[str, ...]:
@@ -183,10 +198,9 @@ def main() -> None:
         ),
         (speed(pairs, target, scale) for pairs, target in zip(sized, SPEEDUPS, strict=True)),
     )
-    table(
-        ("pair", "v4 µs", "with inferences µs", "read apart µs", "alternatives µs", "first use µs"),
-        whole_matches(scale),
-    )
+    states = "matched before", "first use", "first use of the vocabulary"
+    header = (f"{state}{how}" for state in states for how in (" µs", ", read apart µs"))
+    table(("pair", "v4 µs", *header, "alternatives µs"), whole_matches(scale))
 
 
 if __name__ == "__main__":

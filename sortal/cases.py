@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,6 +15,8 @@ from urllib.parse import unquote
 from sortal.errors import InputError, LimitError
 
 MAX_NESTING = 100
+# In a generalization, a function that stands for several has this after its name.
+LIKE = "-like"
 
 Kind: TypeAlias = Literal["attribute", "relation", "function", "logical"]
 
@@ -98,6 +100,19 @@ class Predicate:
             raise InputError(f"predicate {self.name!r} has the kind {self.kind!r}; the kinds are {kinds}")
 
 
+# A predicate's name, and whether it is a function, commutative and ubiquitous.
+Traits: TypeAlias = tuple[str, bool, bool, bool]
+
+
+def traits_of(predicates: Iterable[Predicate]) -> set[Traits]:
+    """All that a match needs to know of some predicates. It takes any other for an ordinary relation."""
+    return {
+        (p.name, p.kind == "function", p.commutative, p.ubiquitous)
+        for p in predicates
+        if p.kind == "function" or p.commutative or p.ubiquitous or p.name.endswith(LIKE)
+    }
+
+
 def local_name(name: str) -> str:
     """An IRI's last part, and any other name as it is.
 
@@ -112,11 +127,12 @@ def local_name(name: str) -> str:
 class Vocabulary(Mapping[str, Predicate]):
     """The predicates of some cases, and the words to show for predicates, resources and cases."""
 
-    # What the matcher has worked out from the declarations, until one is added or changed.
+    # What the matcher has made of the traits, until they change.
     compiled: Any = None
 
     def __init__(self, predicates: Iterable[Predicate] = (), labels: Mapping[str, str] | None = None):
         self._predicates = {predicate.name: predicate for predicate in predicates}
+        self.traits = traits_of(self._predicates.values())
         self.labels = dict(labels or {})
         # The class that the cases are instances of, if they came from RDF.
         self.subject: str | None = None
@@ -133,10 +149,15 @@ class Vocabulary(Mapping[str, Predicate]):
     def __len__(self) -> int:
         return len(self._predicates)
 
+    def keys(self) -> KeysView[str]:
+        return self._predicates.keys()
+
     def declare(self, predicate: Predicate) -> None:
         """Add a predicate, or replace the declaration of its name."""
         if (old := self._predicates.get(predicate.name)) != predicate:
             self.version += old is not None
+            self.traits -= traits_of([old] if old else [])
+            self.traits |= traits_of([predicate])
             self.compiled = None
         self._predicates[predicate.name] = predicate
         self._guessed_functions.discard(predicate.name)

@@ -1,7 +1,9 @@
+import gc
 import os
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -75,6 +77,43 @@ print(compile_cases([{code}]).cases["fingerprint"][0])"""
         [sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": "7"}
     )
     assert [int(printed)] == fingerprints(eval(code))
+
+
+def test_keys_and_fingerprints_are_those_that_knowledge_bases_hold():
+    facts = [["cause", ["on", "a", ["mass", "b"]], ["red", Constant("K")]], ["near", "b", "a"], ["big", "me"]]
+    arrays = compile_cases([replace(Case.of("", facts, VOCABULARY), anchor="me")])
+    assert arrays.cases["fingerprint"].tolist() == [33223673755845506]
+    assert arrays.ground["key"].tolist() == [3812629556018460973, 8417634101028804901]
+
+
+@pytest.mark.parametrize(
+    ("fact", "error"),
+    [("red", SystemError), (Expression(()), IndexError), (Expression((["red"], "a")), TypeError)],
+)
+def test_a_malformed_fact_raises_and_does_not_crash(fact, error):
+    with pytest.raises(error):
+        compile_cases([Case("odd", (fact,), Vocabulary())])
+
+
+def test_kernels_leave_as_many_references_as_they_found():
+    name, value = "".join(["lone", "ly"]), Constant("K")
+    facts = [["cause", ["on", name, "b"], ["not", ["red", value]]], ["on", name, "b"], ["hot", name, "c"]]
+
+    def work():
+        base, target = Case.of("", facts), Case.of("", [["on", "x", "y"]])
+        compile_cases([base])
+        assert len(match(base, target).inferences) == 2
+
+    def counts():
+        gc.collect()
+        return sys.getrefcount(name), sys.getrefcount(value), sys.getrefcount(Expression)
+
+    work()
+    before, blocks = counts(), sys.getallocatedblocks()
+    for _ in range(1000):
+        work()
+    assert counts() == before
+    assert sys.getallocatedblocks() - blocks < 500
 
 
 def test_weights_scale_scores_and_zero_prunes():

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sortal.cases import Expression, Generalization, Term, Vocabulary
+from sortal.cases import LIKE, Expression, Generalization, Term, Vocabulary
 from sortal.described import THIS
 from sortal.reasoners.compiled.forms import Symbols
-from sortal.reasoners.compiled.layout import ANALOGOUS, LIKE, CaseArrays
+from sortal.reasoners.compiled.layout import ANALOGOUS, CaseArrays
 
 
 def statements(arrays: CaseArrays, index: int, symbols: Symbols) -> tuple[list[Term], list[Expression]]:

@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from sortal.cases import Case, Predicate
+from sortal.cases import LIKE, Case, Predicate
 from sortal.reasoners.compiled.layout import (
     ANALOGOUS,
     COMMUTATIVE,
     FLEXIBLE,
     FUNCTION,
-    LIKE,
     TRICKLE,
     UBIQUITOUS,
 )
@@ -80,10 +79,13 @@ class Forms(dict[tuple[Any, ...], bytes]):
 
 
 def declarations(cases: Iterable[Case]) -> Mapping[str, Predicate]:
-    """The predicates of all the cases. One that is a function in only some vocabularies is not one."""
+    """The predicates of all the cases."""
     vocabularies = list({id(case.vocabulary): case.vocabulary for case in cases}.values())
-    if len(vocabularies) == 1:
-        return vocabularies[0]
+    return vocabularies[0] if len(vocabularies) == 1 else reconciled(vocabularies)
+
+
+def reconciled(vocabularies: Iterable[Mapping[str, Predicate]]) -> dict[str, Predicate]:
+    """One declaration of each predicate. One that is a function in only some vocabularies is not one."""
     agreed: dict[str, Predicate] = {}
     for vocabulary in vocabularies:
         for name, new in vocabulary.items():

@@ -37,8 +37,7 @@ UBIQUITOUS = 4
 FLEXIBLE = 8  # its predicate may pair with another, as a function's does
 FUNCTION = 16
 IDLE = 32  # ubiquitous and inside nothing that is not, so that no mapping holds it
-ANALOGOUS = 64  # a generalization's function that stands for several; it is shown as NAME + LIKE
-LIKE = "-like"
+ANALOGOUS = 64  # a generalization's function that stands for several; it is shown as NAME-like
 # Above this bit, `flags` has the height of the tallest statement that holds the node (*).
 CONTEXT_SHIFT = 8
 

@@ -54,16 +54,11 @@ def outline(facts: int, anchor: int, known: int) -> Any:
     # In names and arguments. Most cases need less, and the others start again with more.
     room = 16 + 6 * count
     while True:
-        slots, numbers, frames = (
-            np.empty(room, SLOT),
-            np.empty(3 * room + count, np.int64),
-            np.empty(room, _FRAME),
-        )
+        slots, frames, table = np.empty(room, SLOT), np.empty(room, _FRAME), hash_table(room)
+        numbers = np.empty(3 * room + count, np.int64)
         terms, links, waiting = numbers[:room], numbers[room : 2 * room], numbers[2 * room : 3 * room]
         stated = numbers[3 * room :]
-        found, linked = _read(
-            facts, anchor, known, slots, terms, links, stated, frames, waiting, hash_table(room)
-        )
+        found, linked = _read(facts, anchor, known, slots, terms, links, stated, frames, waiting, table)
         if found >= 0:
             return slots[:found], terms[:found], links[:linked], stated
         room *= 4
@@ -158,12 +153,9 @@ def lay_out(case: Any, outlined: Any, counts: int, forms: int, known: int, made:
     `counts` is a tuple with the members that hold each fact, and is empty if all of them do.
     """
     slots, terms, links, stated = outlined
-    nodes, args, ground = (
-        np.empty(len(slots), NODE),
-        np.empty(len(links), np.int32),
-        np.empty(len(slots), GROUND),
-    )
-    scratch = np.empty(len(links), np.int64), np.empty(1, FORM), hash_table(len(slots))
+    nodes, ground = np.empty(len(slots), NODE), np.empty(len(slots), GROUND)
+    args, table = np.empty(len(links), np.int32), hash_table(len(slots))
+    scratch = np.empty(len(links), np.int64), np.empty(1, FORM), table
     _make_rows(case, slots, terms, links, nodes, args, ground, forms, known, made, *scratch)
     nodes, ground = nodes[: case.node_count], ground[: case.ground_count]
     _count(case, slots, links, stated, counts, nodes, ground)

@@ -100,6 +100,7 @@ def compile_block(job: int, members: int, if_plain: bool) -> tuple[Any, int, int
     block = _new_block(len(nodes), len(args), len(ground), len(slots), len(links))
     own = unpacked(block)
     arrays = own.arrays
+    # Not `case` itself: numba frees an array after its last use by name, even if a row of it is held.
     _copy(cases, arrays.cases)
     _copy(nodes, arrays.nodes)
     _copy(args, arrays.args)

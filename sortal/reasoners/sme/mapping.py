@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from sortal.cases import Case, Expression
 from sortal.reasoners.compiled.forms import declarations
 from sortal.reasoners.sme.blocks import explore_all, paired_slots
+from sortal.reasoners.sme.dialects import Dialect
 from sortal.reasoners.sme.filters import Filters, Rules
 from sortal.reasoners.sme.inferences import Inference, infer
-from sortal.reasoners.sme.sides import Dialect, Side, sides_of
+from sortal.reasoners.sme.sides import Side, sides_of
 from sortal.reasoners.sme.terms import spelled
 from sortal.scheme import described
 
@@ -57,6 +58,7 @@ class Mapping:
         self.base, self.target, self._sides = base, target, sides
         self.score, self.self_base, self.self_target = score, sides[0].self_score, sides[1].self_score
         self._partners, self._effort, self._rules = partners, effort, rules
+        self._inferences: list[Inference] | None = None
 
     @property
     def nsim(self) -> float:
@@ -79,10 +81,13 @@ class Mapping:
         """Base predicate -> target predicate, where they differ."""
         return dict(sorted((b[0], t[0]) for b, t in self.statements.items() if b[0] != t[0]))
 
-    @cached_property
+    @property
     def inferences(self) -> list[Inference]:
         """What the base suggests about the target, best supported first."""
-        return infer(*self._sides, self._partners)
+        # In Python 3.11, the lock of a `cached_property` would take a tenth of a small match's time.
+        if self._inferences is None:
+            self._inferences = infer(self._sides[0], self._sides[1], self._partners)
+        return self._inferences
 
     @cached_property
     def reverse_inferences(self) -> list[Inference]:

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from sortal.cases import Case, Constant, Expression, Predicate, Term, Vocabulary, case_list
+from sortal.cases import Case, Constant, Expression, Term, case_list
 from sortal.described import THIS
 from sortal.reasoners.compiled.compiler import counts_of, refusal
-from sortal.reasoners.compiled.forms import Forms, declarations
 from sortal.reasoners.compiled.outline import (
     FREE,
     GROUND_STATEMENT,
@@ -20,46 +17,26 @@ from sortal.reasoners.compiled.outline import (
     UNDESCRIBED,
 )
 from sortal.reasoners.sme.blocks import compile_block, unpacked
+from sortal.reasoners.sme.dialects import Dialect, Unsaved, dialects
 from sortal.scheme import described
 
 
-class _Unsaved:
-    def __reduce__(self) -> tuple[Any, ...]:
-        """In a pickle or a deep copy of what keeps it, it is None."""
-        return type(None), ()
-
-
-class Dialect(_Unsaved):
-    """Declarations with their forms. A vocabulary keeps one until it changes."""
-
-    def __init__(self, predicates: Mapping[str, Predicate], families: Mapping[str, str] | None = None):
-        self.predicates, self.forms = predicates, Forms(predicates, None, families)
-
-    @cached_property
-    def joint(self) -> WeakKeyDictionary[Dialect, Dialect | None]:
-        """For each other dialect that it has met: the one that serves both, or None if they agree."""
-        return WeakKeyDictionary()
-
-
-class Side(_Unsaved):
+class Side(Unsaved):
     """A described case in a dialect. `terms` has the term in each slot of its outline.
 
     It is `plain` if it has no anchor and no values, so that no scheme changes it.
     """
 
-    # As `terms`, but with the anchor under the name that the user gave it.
-    shown: list[Any]
-
     def __init__(self, case: Case, dialect: Dialect, if_plain: bool = False):
         """With `if_plain` the case may be raw, and only a plain one is compiled."""
-        self.dialect, self.terms = dialect, list[Any]()
-        self.shown = self.terms
-        job: Any = tuple(case.facts), case.anchor, counts_of(case), dialect.forms, KNOWN, [], self.terms
-        self.block, self.nodes, pairs, self.self_score, self.plain = compile_block(
-            id(job), case.size, if_plain
-        )
-        if not len(self.block) and not (if_plain and self.nodes == UNDESCRIBED):
+        terms: list[Any] = []
+        job: Any = tuple(case.facts), case.anchor, counts_of(case), dialect.forms, KNOWN, [], terms
+        block, self.nodes, pairs, self.self_score, self.plain = compile_block(id(job), case.size, if_plain)
+        if not len(block) and not (if_plain and self.nodes == UNDESCRIBED):
             raise refusal(case, self.nodes, pairs)
+        self.dialect, self.block, self.terms = dialect, block, terms
+        # The same terms, with the anchor under the name that the user gave it.
+        self.shown = terms
 
     @classmethod
     def of(cls, raw: Case, case: Case, dialect: Dialect) -> Side:
@@ -108,13 +85,7 @@ class Side(_Unsaved):
 def sides_of(base: Case, target: Case) -> tuple[Side, Side]:
     if not (isinstance(base, Case) and isinstance(target, Case)):
         case_list([base, target])
-    ours = theirs = base.vocabulary.compiled or _dialect(base.vocabulary)
-    if target.vocabulary is not base.vocabulary:
-        theirs = target.vocabulary.compiled or _dialect(target.vocabulary)
-        if (joint := ours.joint.get(theirs, ...)) is ...:
-            joint = ours.joint[theirs] = theirs.joint[ours] = _joint(base, target)
-        if joint:
-            ours = theirs = joint
+    ours, theirs = dialects(base.vocabulary, target.vocabulary)
     a = kept if (kept := base.compiled) and kept.dialect is ours else _keep(base, ours)
     b = kept if (kept := target.compiled) and kept.dialect is theirs else _keep(target, theirs)
     if a and b and (base.scheme is target.scheme or (a.plain and b.plain)):
@@ -122,20 +93,6 @@ def sides_of(base: Case, target: Case) -> tuple[Side, Side]:
     # Without one scheme for both, how a quantity or a resource is read depends on the other case.
     ready = described([base, target])
     return Side.of(base, ready[0], ours), Side.of(target, ready[1], theirs)
-
-
-def _dialect(vocabulary: Vocabulary) -> Dialect:
-    dialect = vocabulary.compiled = Dialect(vocabulary)
-    return dialect
-
-
-def _joint(base: Case, target: Case) -> Dialect | None:
-    def claims(predicate: Predicate) -> tuple[bool, ...]:
-        return predicate.kind == "function", predicate.commutative, predicate.ubiquitous
-
-    ours, theirs = base.vocabulary, target.vocabulary
-    agree = all(claims(ours[name]) == claims(theirs[name]) for name in set(ours).intersection(theirs))
-    return None if agree else Dialect(declarations([base, target]))
 
 
 def _keep(case: Case, dialect: Dialect) -> Side | None:

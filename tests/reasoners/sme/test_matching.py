@@ -1,15 +1,19 @@
 import gc
 import pickle
 import weakref
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from benchmarks.sme import flat_pair
 from sortal import Case, Predicate, Vocabulary, match, read_cases, similarities
 from sortal.cases import Constant, Expression, Generalization
 from sortal.errors import InputError, LimitError
+from tests.exhaustive import cases
 
 
 def spelled(inferences):
@@ -152,3 +156,21 @@ def test_a_mapping_can_be_pickled_and_keeps_no_case_alive_once_it_is_gone():
     del base, mapping
     gc.collect()
     assert alive() is None
+
+
+def test_a_matched_case_is_pickled_without_its_arrays():
+    base, target = flat_pair(0, 10, 20)[:2]
+    size, score = len(pickle.dumps(base)), match(base, target).score
+    assert len(pickle.dumps(base)) < size + 100
+    assert match(pickle.loads(pickle.dumps(base)), target).score == score
+
+
+@given(cases(fixed=True), cases(fixed=True), st.data())
+def test_a_match_reconciles_vocabularies_as_a_batch_does(base, target, data):
+    def redeclared(case):
+        changed = data.draw(st.sets(st.sampled_from(sorted(case.vocabulary))))
+        ordinary = [Predicate(name, arity=case.vocabulary[name].arity) for name in changed]
+        return replace(case, vocabulary=Vocabulary([*case.vocabulary.values(), *ordinary]))
+
+    base, target = redeclared(base), redeclared(target)
+    assert match(base, target).nsim == pytest.approx(similarities([base], [target])[0])
