@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from html import escape
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple, Self
 
 from sortal.cases import Case
@@ -186,16 +187,19 @@ class Hierarchy:
 
     def extension(self, id: str) -> list[str]:
         """The members of a concept and of all below it."""
-        below = self.subtree(id)
+        below, also_in = self.subtree(id), self.also_in
         return [
             name
             for name, member in self.members.items()
-            if member.concept in below or any(m.concept in below for m in self.also_in.get(name, ()))
+            if member[0] in below or (name in also_in and any(m.concept in below for m in also_in[name]))
         ]
 
     def sizes(self, names: Iterable[str]) -> Counter[str]:
         """How many of these members each concept has at or below it."""
-        counts = Counter(place.concept for name in names for place in self.places(name))
+        if self.also_in:
+            counts = Counter(place.concept for name in names for place in self.places(name))
+        else:
+            counts = Counter(map(itemgetter(0), map(self.members.__getitem__, names)))
         for id, concept in reversed(self.concepts.items()):
             if concept.parent is not None:
                 counts[concept.parent] += counts[id]

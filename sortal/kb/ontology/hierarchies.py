@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import blake2b
 from urllib.parse import unquote
@@ -20,14 +21,16 @@ from sortal.kb.terms import (
     Triple,
     descriptions,
     double,
+    join,
     literal,
     segment,
     spelling,
-    split,
 )
 from sortal.statements import Condition, Definition, Phrase, Statement
 
 _TRUE = literal(True)
+# A member's name, which of its places this is, the concept, and the similarity.
+_PLACE = re.compile(rf'\n</([^/]*)/(\d+)>\t{SORTAL.concept}\t(.*)\n</\1/\2>\t{SORTAL.typicality}\t"([^"]*)"')
 
 
 def restriction(subject: str, predicate: str, filler: str) -> Iterator[Triple]:
@@ -160,15 +163,23 @@ class HierarchyWriter(Axioms):
             yield from _listed(self.concepts[concept.id], getattr(SORTAL, name), name, items)
         yield from self.ties(concept)
 
-    def members(self, hierarchy: Hierarchy, names: Iterable[str]) -> Iterator[Triple]:
+    def members(self, hierarchy: Hierarchy, names: Iterable[str]) -> str:
+        """As text, since there may be millions."""
+        lines, concepts = [], self.concepts
+        is_a, member, concept, typicality = RDF.type, SORTAL.member, SORTAL.concept, SORTAL.typicality
         for name in names:
-            places = hierarchy.places(name)
-            yield from self.places(name, places)
-            for position, place in enumerate(places, 1):
+            term, places = self.member(name), hierarchy.places(name)
+            if self.members_are_classes or places[1:]:
+                lines.append(join(self.places(name, places)))
+            else:
+                lines.append(f"{term}\t{is_a}\t{concepts[places[0].concept]}\n")
+            for position, (id, similarity) in enumerate(places, 1):
                 node = f"</{segment(name)}/{position}>"
-                yield node, SORTAL.member, self.member(name)
-                yield node, SORTAL.concept, self.concepts[place.concept]
-                yield node, SORTAL.typicality, double(place.similarity)
+                lines.append(
+                    f"{node}\t{member}\t{term}\n{node}\t{concept}\t{concepts[id]}\n"
+                    f"{node}\t{typicality}\t{double(similarity)}\n"
+                )
+        return "".join(lines)
 
 
 def _listed(
@@ -251,19 +262,21 @@ class HierarchyReader:
             for item in _items(about, term, SORTAL.tie)
         }
 
-    def members(self, text: str) -> dict[str, tuple[Member, ...]]:
-        """Each member's places, the main one first."""
-        concepts, similarities = {}, {}
-        for node, predicate, value in split(text):
-            if predicate == SORTAL.concept:
-                concepts[node] = self._ids[value]
-            elif predicate == SORTAL.typicality:
-                similarities[node] = float(spelling(value))
-        places: dict[str, dict[int, Member]] = {}
-        for node, id in concepts.items():
-            name, position = node[2:-1].split("/")
-            places.setdefault(unquote(name), {})[int(position)] = Member(id, similarities[node])
-        return {name: tuple([found[i] for i in sorted(found)]) for name, found in places.items()}
+    def members(self, text: str) -> tuple[dict[str, Member], dict[str, tuple[Member, ...]]]:
+        """Each member's main place, and any others."""
+        found = _PLACE.findall(text)
+        if len(found) != text.count(f"\t{SORTAL.typicality}\t"):
+            # The lines have been reordered, by another tool or by an older revision's edits.
+            lines = (line for line in text.split("\n") if f"\t{SORTAL.member}\t" not in line)
+            found = _PLACE.findall("\n".join(["", *sorted(lines)]))
+        main, others, ids = {}, dict[str, dict[int, Member]](), self._ids
+        for name, position, term, similarity in found:
+            name = unquote(name) if "%" in name else name
+            if position == "1":
+                main[name] = Member(ids[term], float(similarity))
+            else:
+                others.setdefault(name, {})[int(position)] = Member(ids[term], float(similarity))
+        return main, {name: tuple(more[i] for i in sorted(more)) for name, more in others.items()}
 
 
 def _text(said: Mapping[str, list[str]], predicate: str) -> str:

@@ -38,6 +38,8 @@ _SCHEMA = (
     "INSERT INTO meta VALUES ('clock', 0)",
     f"PRAGMA application_id = {APPLICATION_ID}",
 )
+# It only saves time, so a file without it is read as well, and gains it when it is written to.
+_FROM_RDF = "CREATE INDEX IF NOT EXISTS from_rdf ON rows (kind, scope, instance_of) WHERE subject NOT NULL"
 
 
 class Shown(IntEnum):
@@ -136,6 +138,7 @@ class Database:
                     self._wal.note(before, stamp)
                 for statement in () if is_made else _SCHEMA:
                     connection.execute(statement)
+                connection.execute(_FROM_RDF)
                 self._session.clock = self.meta("clock") + 1
                 yield
                 self.set_meta("clock", max(self._session.clock, self.meta("clock")))
@@ -198,8 +201,11 @@ class Database:
 
     def put_lines(self, row: Row, lines: Iterable[str]) -> None:
         """The same for a graph that may be too large to hold. A row without lines is deleted."""
+        self.put_blocks(row, packing.encoded(lines))
+
+    def put_blocks(self, row: Row, blocks: Iterable[bytes]) -> None:
         count, hashed, packer, packed = 0, blake2b(digest_size=_DIGEST_SIZE), packing.packer(), bytearray()
-        for block in packing.encoded(lines):
+        for block in blocks:
             count += block.count(b"\n")
             hashed.update(block)
             packed += packer.compress(block)

@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime
-from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
-from sortal.cases import Case
+from sortal.cases import Case, uncollected
 from sortal.errors import InputError, UnknownNameError, unknown
 from sortal.hierarchy import Hierarchy, Member
 from sortal.kb.graphs import GraphReader, GraphWriter
@@ -27,6 +26,7 @@ MEMBERS_IN_A_GRAPH = 512
 _GRAPHS = "tree", "evidence", "generalization", "members"
 # The kinds of row whose scope is a revision's number.
 REVISION_KINDS = (*_GRAPHS, "state", deltas.KIND)
+_INSTANCES = "FROM rows WHERE kind = 'case' AND scope = ? AND subject NOT NULL AND instance_of NOT NULL"
 
 
 class Changes(NamedTuple):
@@ -38,7 +38,7 @@ class Changes(NamedTuple):
 
 
 class Revisions(Collections):
-    _last_places: tuple[object, dict[str, tuple[Member, ...]]] = None, {}
+    _last_places: tuple[object, dict[str, Member], dict[str, tuple[Member, ...]]] = None, {}, {}
 
     def begin(self, learner: str, name: str | None = None, collection: str | None = None) -> Run:
         """Call before reading the input. No lock is held: what arrives meanwhile is left to an update."""
@@ -120,9 +120,8 @@ class Revisions(Collections):
                 for id, general in self.generalizations(revision, generalizations).items():
                     hierarchy.concepts[id].generalization = general
             if members:
-                places = self._places(revision)
-                hierarchy.members = {name: found[0] for name, found in places.items()}
-                hierarchy.also_in = {name: found[1:] for name, found in places.items() if len(found) > 1}
+                main, others = self._places(revision)
+                hierarchy.members, hierarchy.also_in = dict(main), dict(others)
             if state:
                 hierarchy.state = json.loads(self._text("state", scope))
         return hierarchy
@@ -142,10 +141,12 @@ class Revisions(Collections):
             [(batches,)] = self.select(
                 "SELECT count(*) FROM rows WHERE kind = 'members' AND scope = ?", scope
             )
-            if not batches:
-                return self._places(revision).get(name, ())
-            text = self._text("members", scope, str(_batch(name, batches)))
-            return HierarchyReader(revision.learner, self.iris).members(text).get(name, ())
+            if batches:
+                text = self._text("members", scope, str(_batch(name, batches)))
+                main, others = HierarchyReader(revision.learner, self.iris).members(text)
+            else:
+                main, others = self._places(revision)
+        return (main[name], *others.get(name, ())) if name in main else ()
 
     def above(self, revision: Revision) -> list[str]:
         """The terms of the user's classes whose union a hierarchy sits under, if there are any."""
@@ -155,8 +156,9 @@ class Revisions(Collections):
 
     def classes(self, collection: str) -> list[str]:
         """The terms of the user's classes that a collection's cases were read as instances of."""
-        statement = "SELECT DISTINCT instance_of FROM rows WHERE kind = 'case' AND scope = ?"
-        return sorted(term for (term,) in self.select(statement, collection) if term)
+        return sorted(
+            term for (term,) in self.select(f"SELECT DISTINCT instance_of {_INSTANCES}", collection)
+        )
 
     def changes(self, revision: Revision) -> Changes:
         with self.reading():
@@ -164,9 +166,9 @@ class Revisions(Collections):
             touched = self.meta(f"touched/{revision.collection}")
             if touched is not None and touched <= revision.as_of:
                 return Changes([], [], [])
-            members = self._places(revision)
+            members, _ = self._places(revision)
             cases = "SELECT key, written FROM rows WHERE kind = 'case' AND scope = ? ORDER BY id"
-            written = dict(self.select(cases, revision.collection))
+            written = dict(self.execute(cases, revision.collection))
         fresh = [name for name, clock in written.items() if clock > revision.as_of]
         return Changes(
             [name for name in fresh if name not in members],
@@ -201,11 +203,10 @@ class Revisions(Collections):
     def _graphs(self, hierarchy: Hierarchy, collection: str) -> Iterator[tuple[str, str, str]]:
         writer = HierarchyWriter(hierarchy.learner, self.iris, self.case_terms(collection))
         graphs = GraphWriter(self.iris)
-        classes = self.select(
-            "SELECT DISTINCT instance_of FROM rows WHERE kind = 'case' AND scope = ?", collection
-        )
+        [(instances,)] = self.select(f"SELECT count(*) {_INSTANCES}", collection)
         # Only if every case is an instance of one of them are they above all.
-        above = [] if (None,) in classes or writer.members_are_classes else self.classes(collection)
+        are_all = instances == self.collections().get(collection) and not writer.members_are_classes
+        above = self.classes(collection) if are_all else []
         yield "tree", "", join(writer.tree(hierarchy, above))
         expressions = collection_expressions(self, collection, above)
         for id, concept in hierarchy.concepts.items():
@@ -219,10 +220,10 @@ class Revisions(Collections):
         batches: list[list[str]] = [
             [] for _ in range(1 << (len(hierarchy.members) // MEMBERS_IN_A_GRAPH).bit_length())
         ]
-        for name in sorted(hierarchy.members):
+        for name in hierarchy.members:
             batches[_batch(name, len(batches))].append(name)
         for number, names in enumerate(batches):
-            yield "members", str(number), join(writer.members(hierarchy, names))
+            yield "members", str(number), writer.members(hierarchy, sorted(names))
 
     def withhold(self, revision: Revision) -> None:
         """Keep a revision and the earlier ones of its name out of sight, as they hold removed cases.
@@ -243,25 +244,29 @@ class Revisions(Collections):
             self.execute(f"DELETE FROM rows WHERE kind IN {REVISION_KINDS} AND scope = ?", scope)
             self.delete("run", "", scope)
 
-    def _places(self, revision: Revision) -> dict[str, tuple[Member, ...]]:
-        """Every member's places, by name. An update asks three times, so the last answer is kept."""
-        scope = str(revision.number)
+    def _places(self, revision: Revision) -> tuple[dict[str, Member], dict[str, tuple[Member, ...]]]:
+        """The members' main places and others, by name. An update asks three times, so the last is kept."""
         known = self._last_places
         if known[0] != revision:
-            reader = HierarchyReader(revision.learner, self.iris)
-            batches = (reader.members(text).items() for text in deltas.parts(self, "members", scope).values())
-            known = self._last_places = revision, dict(sorted(chain.from_iterable(batches)))
-        return known[1]
+            reader, main, others = HierarchyReader(revision.learner, self.iris), {}, {}
+            with uncollected():
+                for _, text in deltas.parts(self, "members", str(revision.number)):
+                    some, more = reader.members(text)
+                    main.update(some)
+                    others.update(more)
+                known = revision, {name: main[name] for name in sorted(main)}, dict(sorted(others.items()))
+            self._last_places = known
+        return known[1], known[2]
 
     def _newest_first(self) -> Iterator[Revision]:
         found = self.select("SELECT body FROM rows WHERE kind = 'run' AND scope = '' ORDER BY id DESC")
         return (read_run(self.unpack(body).decode()) for (body,) in found)
 
     def _text(self, kind: str, scope: str, key: str = "") -> str:
-        return deltas.parts(self, kind, scope, [key]).get(key, "")
+        return dict(deltas.parts(self, kind, scope, [key])).get(key, "")
 
     def _some(self, kind: str, scope: str, keys: bool | Collection[str]) -> Iterable[tuple[str, str]]:
-        return deltas.parts(self, kind, scope, None if keys is True else keys or ()).items()
+        return deltas.parts(self, kind, scope, None if keys is True else keys or ())
 
 
 def _batch(name: str, batches: int) -> int:

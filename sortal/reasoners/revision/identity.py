@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain, product
 
 from sortal.hierarchy import Concept, Hierarchy, Member
 from sortal.names import first_free
@@ -28,12 +29,12 @@ class Overlap:
 
     def __iter__(self) -> Iterator[tuple[str, str, float]]:
         """Each new and old concept that share a member, and the Jaccard index of their shared cases."""
-        homes = Counter(
-            (here.concept, there.concept)
-            for name in self.shared
-            for here in self.new.places(name)
-            for there in self.old.places(name)
-        )
+        if self.new.also_in or self.old.also_in:
+            places = (product(self.new.places(name), self.old.places(name)) for name in self.shared)
+            pairs: Iterable[tuple[Member, Member]] = chain.from_iterable(places)
+        else:
+            pairs = zip(*(map(t.members.__getitem__, self.shared) for t in (self.new, self.old)), strict=True)
+        homes = Counter((here[0], there[0]) for here, there in pairs)
         counts: dict[str | None, Counter[str]] = defaultdict(Counter)
         for (new, old), count in homes.items():
             counts[new].update({concept.id: count for concept in self.old.lineage(old)})

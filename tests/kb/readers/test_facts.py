@@ -23,6 +23,6 @@ def outcome(check, fact):
 def test_facts_that_are_known_are_read_as_if_they_were_checked_again(listed):
     quick, slow = Reading(Vocabulary()), Vocabulary()
     known = Facts(quick)
-    for fact in listed + listed + [term for fact in listed if type(fact) is list for term in fact]:
+    for fact in listed + listed + [term for one in listed if type(one) is list for term in one]:
         assert outcome(lambda one: known.parsed([one])[0], fact) == outcome(slow.expression, fact)
         assert dict(quick.vocabulary) == dict(slow)
