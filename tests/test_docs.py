@@ -56,7 +56,7 @@ def test_links_lead_somewhere(page):
 def test_the_reference_has_every_command_and_option():
     page = PAGES["commands.md"].read_text("utf-8")
     assert page == run(sys.executable, ROOT / "docs" / "reference.py"), "run `make reference`"
-    sections = dict(re.findall(r"^## `sortal (\w+)`\n(.*?)(?=^## |\Z)", page, re.S | re.M))
+    sections = dict(re.findall(r"^## (\w+)\n(.*?)(?=^## |\Z)", page, re.S | re.M))
     for name, command in typer.main.get_command(app).commands.items():
         assert hasattr(sortal.KnowledgeBase, name)
         assert " ".join(command.help.split()) in sections[name]
