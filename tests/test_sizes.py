@@ -159,3 +159,23 @@ def test_what_every_member_has_outlasts_any_number_of_rare_statements(kb, tmp_pa
     certain = " ".join(str(fact) for fact, p in largest.generalization.probabilities().items() if p == 1)
     assert largest.size == 20
     assert all(value in certain for value in ("c0", "example.org/s0", "example.org/maker0"))
+
+
+@pytest.mark.parametrize("source", ["rows", "graph", "unnamed instances"])
+def test_definitions_are_measured_alike_in_parts_and_on_disk(kb, tmp_path, monkeypatch, source):
+    if source == "rows":
+        kb.ingest([{"id": f"r{n}", "colour": f"c{n % 3}", "kg": 10 ** (n % 3) + n % 7} for n in range(60)])
+    else:
+        path = parts(tmp_path / "parts.ttl", range(60))
+        if source == "unnamed instances":
+            path.write_text(path.read_text().replace("\n:p", "\n_:p").replace(" :p", " _:p"))
+        kb.ingest(path, cases_of="Part")
+    kb.cluster()
+    expected = kb.definitions()
+    assert len(expected) > 3
+    assert all(row.precision > 0.5 < row.recall for row in expected)
+    for name, value in {"CASES_IN_A_PART": 25, "BATCH": 1000, "MOST_IN_MEMORY": 1}.items():
+        monkeypatch.setattr(f"sortal.kb.ontology.answers.{name}", value)
+    monkeypatch.setattr("sortal.kb.store.triples._MOST_UNPACKED", 0)
+    monkeypatch.setattr("sortal.kb.store.packing.BLOCK", 1000)
+    assert kb.definitions() == expected

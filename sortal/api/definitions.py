@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,10 +12,11 @@ from sortal.api import staleness
 from sortal.api.learners import LEARNERS
 from sortal.errors import InputError
 from sortal.hierarchy import Hierarchy
-from sortal.kb.ontology.definitions import Queries, answering
+from sortal.kb.ontology.answers import answers
+from sortal.kb.ontology.definitions import Queries
 from sortal.kb.store import Revision, Store
 from sortal.kb.store.triples import collection_expressions
-from sortal.progress import tracked
+from sortal.progress import task
 from sortal.statements import Definition
 
 
@@ -37,13 +39,19 @@ def definitions(store: Store, hierarchy: str | int | None = None) -> list[Defini
         if LEARNERS[revision.learner].member != "case":
             raise InputError("categories of terms have no definitions; `sortal explain` gives their evidence")
         tree, terms = explained(store, revision), UserTerms(store, revision)
-        iris, rows = store.concept_iris(revision), []
-        for id, concept in tracked("Running the definitions", tree.concepts.items(), len(tree.concepts)):
-            definition, _ = terms.measured(tree, id, concept.definitions[0])
-            spelled, query = terms.expressions.spell(definition), terms.queries.query(definition)
-            fit = definition.precision, definition.recall
-            rows.append(DefinitionRow(iris[id], concept.label, spelled, *fit, query))
-        return rows
+        best = {id: concept.definitions[0] for id, concept in tree.concepts.items()}
+        iris, queries = store.concept_iris(revision), terms.queries
+        return [
+            DefinitionRow(
+                iris[id],
+                tree.concepts[id].label,
+                terms.expressions.spell(definition),
+                definition.precision,
+                definition.recall,
+                queries.with_prefixes(queries.query(definition)),
+            )
+            for id, definition in terms.measured(tree, best).items()
+        ]
 
 
 def explained(store: Store, revision: Revision) -> Hierarchy:
@@ -74,22 +82,33 @@ class UserTerms:
     @cached_property
     def queries(self) -> Queries:
         store, collection = self._store, self._collection
-        has_others = len(self.data.graphs) > len(self.data.sources)
-        stem = store.iris.case(collection, "")[1:-1] if has_others else None
+        stem = store.iris.case(collection, "")[1:-1] if self.data.has_cases else None
         return Queries(self.expressions, store.classes(collection), stem)
 
-    def measured(self, tree: Hierarchy, id: str, definition: Definition) -> tuple[Definition, set[str]]:
-        """A definition with the figures of its query's answer, and that answer."""
-        fitting = self._answer(self.queries.query(definition))
-        members = set(map(self._term, tree.extension(id)))
-        right = len(fitting & members)
-        precision, recall = right / (len(fitting) or 1), right / (len(members) or 1)
-        return Definition(definition.conditions, precision, recall), fitting
-
-    @cached_property
-    def _answer(self) -> Callable[[str], set[str]]:
-        return answering(self.data)
-
-    @cached_property
-    def _term(self) -> Callable[[str], str]:
-        return self._store.case_terms(self._collection)
+    def measured(
+        self,
+        tree: Hierarchy,
+        definitions: Mapping[str, Definition],
+        fitting: Mapping[str, set[str]] | None = None,
+    ) -> dict[str, Definition]:
+        """Concepts' definitions with the figures of their queries' answers. `fitting` gains the answers."""
+        term, ids = self._store.case_terms(self._collection), list(definitions)
+        homes = {term(name): member.concept for name, member in tree.members.items()}
+        others = {term(name): [place.concept for place in places] for name, places in tree.also_in.items()}
+        subtrees, found, right = list(map(tree.subtree, ids)), Counter[str](), Counter[str]()
+        queries = [self.queries.query(definition) for definition in definitions.values()]
+        are_linked = bool(tree.state.get("scheme", {}).get("constants"))
+        with task("Running the definitions", None if self.data.has_sources else len(homes)) as advance:
+            for number, terms in answers(self.data, queries, are_linked, advance) if ids else ():
+                id, below = ids[number], subtrees[number]
+                found[id] += len(terms)
+                right[id] += sum(
+                    homes.get(t) in below or not below.isdisjoint(others.get(t, ())) for t in terms
+                )
+                if fitting is not None:
+                    fitting[id].update(terms)
+        sizes = {id: len(tree.extension(id)) for id in ids} if others else tree.sizes(tree.members)
+        return {
+            id: Definition(definition.conditions, right[id] / (found[id] or 1), right[id] / (sizes[id] or 1))
+            for id, definition in definitions.items()
+        }

@@ -118,15 +118,15 @@ def write_ontology(
     with store.reading(), task("Exporting"):
         (tree, axioms), terms = _exported(store, revision, individuals), UserTerms(store, revision)
         ontology = Ontology(tree, axioms, terms.expressions)
-        stated = 0
-        for id, concept in tree.concepts.items() if definitions else ():
-            for definition in concept.definitions[-1:]:
-                expression = terms.expressions.provable(definition)
-                if expression is not None:
-                    measured, fitting = terms.measured(tree, id, definition)
-                    is_good = min(measured.precision, measured.recall) >= WELL_DEFINED
-                    stated += is_good and ontology.define(id, expression, fitting)
         if definitions:
+            last = {id: one for id, concept in tree.concepts.items() for one in concept.definitions[-1:]}
+            provable = {id: found for id, one in last.items() if (found := terms.expressions.provable(one))}
+            fitting = {id: set[str]() for id in provable}
+            stated = sum(
+                ontology.define(id, provable[id], fitting[id])
+                for id, one in terms.measured(tree, {id: last[id] for id in provable}, fitting).items()
+                if min(one.precision, one.recall) >= WELL_DEFINED
+            )
             log.info(
                 "A reasoner can apply the definitions of %s of %s.",
                 f"{stated:,}",
@@ -139,7 +139,9 @@ def write_ontology(
             facts = scheme().describe(Case("case", (fact,), store.vocabulary(), "case")).facts
             return [fact[-1] for fact in tightest(facts) if type(fact[-1]) is Range]
 
-        depth = inputs.read_options(store, revision.collection).depth if terms.data.sources else _RECORD_DEPTH
+        depth = (
+            inputs.read_options(store, revision.collection).depth if terms.data.has_sources else _RECORD_DEPTH
+        )
         triples = list(ontology.triples(revision.name, individuals, ranges, depth))
         head = next(subject for subject, _, kind in triples if kind == OWL.Ontology)
         write_triples([*triples, (head, OWL.versionInfo, literal(version(store.tree(revision))))], path)

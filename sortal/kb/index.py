@@ -28,7 +28,7 @@ from sortal.kb.store.connections import uri
 from sortal.kb.store.database import Shown
 from sortal.kb.store.packing import lines_of
 from sortal.kb.store.records import Records
-from sortal.kb.terms import absolute, nquads
+from sortal.kb.terms import absolute, load_quads, nquads
 from sortal.progress import task
 
 MOST_IN_MEMORY = 50_000
@@ -285,18 +285,11 @@ def _loading(quads: pyoxigraph.Store) -> Iterator[Callable[[str], None]]:
     size = 0
     running: deque[Future[None]] = deque()
 
-    def load_batch(text: str) -> None:
-        # The quicker way gives blank nodes new labels each time.
-        if "_:" in text:
-            quads.bulk_extend(_parsed(text))
-        else:
-            quads.bulk_load(text, RdfFormat.N_QUADS, lenient=True)
-
     def load(text: str) -> None:
         nonlocal size
         batch.append(text)
         if (size := size + len(text)) > _BATCH_CHARACTERS:
-            running.append(pool.submit(load_batch, "".join(batch)))
+            running.append(pool.submit(load_quads, quads, "".join(batch)))
             batch.clear()
             size = 0
             if len(running) >= _LOADERS:
@@ -305,7 +298,7 @@ def _loading(quads: pyoxigraph.Store) -> Iterator[Callable[[str], None]]:
     with ThreadPoolExecutor(_LOADERS) as pool:
         yield load
         if size:
-            load_batch("".join(batch))
+            load_quads(quads, "".join(batch))
         for future in running:
             future.result()
 

@@ -218,3 +218,11 @@ def relative(text: str, graph: str) -> str:
 def nquads(text: str, graph: str = "") -> str:
     """Absolute lines as N-Quads, in a named graph or the default one."""
     return text.replace("\t", " ").replace("\n", f" {graph} .\n" if graph else " .\n")
+
+
+def load_quads(store: pyoxigraph.Store, text: str) -> None:
+    # The quicker way gives blank nodes new labels each time.
+    if "_:" in text:
+        store.bulk_extend(pyoxigraph.parse(text, pyoxigraph.RdfFormat.N_QUADS, lenient=True))
+    else:
+        store.bulk_load(text, pyoxigraph.RdfFormat.N_QUADS, lenient=True)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from itertools import chain
 from typing import Any, TypeAlias
 
 from sortal.cases import uncollected
-from sortal.kb.terms import PREFIXES, RDF, RDFS, SORTAL, XSD, Memo, Triple, absolute, closure, split
+from sortal.kb.terms import OWL, PREFIXES, RDF, RDFS, SORTAL, XSD, Memo, Triple, absolute, closure, split
 
 INSTANCE_OF, SUBCLASS_OF = (f"<http://www.wikidata.org/prop/direct/{id}>" for id in ("P31", "P279"))
 _BUILT_IN = tuple(f"<{PREFIXES[prefix]}" for prefix in ("rdf", "rdfs", "owl", "xsd", "sortal"))
@@ -17,27 +18,26 @@ _BLOCK = re.compile(r"(?:.+\n?){1,2000}+")
 
 # For each node and property, the terms at the other end.
 Edges: TypeAlias = dict[str, dict[str, tuple[str, ...]]]
+Texts: TypeAlias = Callable[[], Iterable[tuple[str, str]]]
 
 
 class Data:
-    """`sources` has the lines of each graph of the user's RDF, and `cases` gives all other cases' graphs.
+    """`sources` gives the user's RDF and `cases` all other cases, if there are any: lines, with their graph.
 
-    Nothing is indexed until it is needed, so that spelling one definition stays quick.
+    Nothing is held or indexed until it is needed, so that spelling one definition stays quick.
     """
 
-    def __init__(self, sources: Mapping[str, str], cases: Callable[[], Iterable[tuple[str, str]]] = tuple):
-        self.sources, self._cases = sources, cases
+    def __init__(self, sources: Texts | None, cases: Texts | None = None):
+        self.has_sources, self.has_cases = sources is not None, cases is not None
+        self.sources: Texts = sources or tuple
+        self.cases: Texts = cases or tuple
         self.literals, self.mentions = cache(self._literals), cache(self._mentions)
         self.superclasses = cache(self._superclasses)
 
     @cached_property
-    def graphs(self) -> dict[str, str]:
-        return {**self.sources, **{graph: absolute(text, graph) for graph, text in self._cases()}}
-
-    @cached_property
     def out(self) -> Edges:
         # No triple leads from a case without an anchor to its entities, so no axiom can be about them.
-        cases = (absolute(text, graph) for graph, text in self._cases() if SORTAL.anchor in text)
+        cases = (absolute(text, graph) for graph, text in self.cases() if SORTAL.anchor in text)
         return _indexed(chain(self.source_triples(), chain.from_iterable(map(split, cases))))
 
     @cached_property
@@ -51,11 +51,21 @@ class Data:
         )
 
     def source_triples(self) -> Iterator[Triple]:
-        blocks = (block[0] for text in self.sources.values() for block in _BLOCK.finditer(text))
+        blocks = (block[0] for _, text in self.sources() for block in _BLOCK.finditer(text))
         return chain.from_iterable(map(split, blocks))
 
     def said(self, node: str, predicate: str) -> tuple[str, ...]:
         return self.out.get(node, {}).get(predicate, ())
+
+    def promised(self) -> set[str]:
+        """The properties of the restrictions that say that there is a value."""
+        about = defaultdict(list)
+        marks = [f"\t{predicate}\t" for predicate in (OWL.onProperty, OWL.hasValue, OWL.someValuesFrom)]
+        for _, text in self.sources():
+            for node, predicate, value in split(text) if any(mark in text for mark in marks) else ():
+                if predicate in (OWL.onProperty, OWL.hasValue, OWL.someValuesFrom):
+                    about[node].append(value if predicate == OWL.onProperty else "")
+        return {link for links in about.values() if "" in links for link in links if link}
 
     def classes(self, node: str) -> frozenset[str]:
         """The user's named classes that a node is in, by its types and their superclasses."""
@@ -68,12 +78,12 @@ class Data:
 
     def _mentions(self, text: str) -> bool:
         """Whether the user's RDF has this anywhere in its lines."""
-        return any(text in lines for lines in self.sources.values())
+        return any(text in lines for _, lines in self.sources())
 
     def _literals(self, predicate: str) -> list[str]:
         """The different literals that a property has in the user's RDF."""
         ends = re.compile(f'\t{re.escape(predicate)}\t(".*)')
-        return sorted({value for text in self.sources.values() for value in ends.findall(text)})
+        return sorted({value for _, text in self.sources() for value in ends.findall(text)})
 
     def _superclasses(self, kind: str) -> frozenset[str]:
         return frozenset(filter(is_users, closure([kind], lambda below: self.said(below, RDFS.subClassOf))))

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import count, groupby
-
-import pyoxigraph
 
 from sortal.hierarchy import Concept
 from sortal.kb.ontology.data import INSTANCE_OF, SUBCLASS_OF, Data, datatype_of, is_users
 from sortal.kb.ontology.expressions import Class, Facet, Manchester, Restriction, joined, write
 from sortal.kb.ontology.restrictions import facet, ordered_datatype
-from sortal.kb.terms import OWL, RDF, RDFS, SORTAL, XSD, Iris, Triple, literal, nquads, resource, spelling
+from sortal.kb.terms import OWL, RDF, RDFS, SORTAL, XSD, Iris, Triple, literal, resource, spelling
 from sortal.statements import Definition, Pattern, Statement
 from sortal.wording import TRUTH, Wording
 
-_IRI = re.compile(r'"(?:[^"\\]|\\.)*"|(<[^<>\s"]+>)')
+IRI = re.compile(r'"(?:[^"\\]|\\.)*"|(<[^<>\s"]+>)')
+# What a query starts from where the cases have no class.
+ANYTHING, ANY_GRAPH = "?case ?any ?thing .", "GRAPH ?case {}"
 
 
 class Expressions:
@@ -140,18 +140,14 @@ class Queries:
         ]
         upward += [f"^{OWL.equivalentClass}"] * (OWL.equivalentClass in upward)
         self._is_a = _any_of(kinds) + (f"/{_any_of(upward)}*" if upward else "")
-        bases = [
-            "?case ?any ?thing ." if kind == OWL.Thing else f"?case {self._is_a} {kind} ." for kind in classes
-        ]
+        bases = [ANYTHING if kind == OWL.Thing else f"?case {self._is_a} {kind} ." for kind in classes]
         if stem is not None:
             bases.append(f"?case a {SORTAL.Case} . FILTER(STRSTARTS(STR(?case), {literal(stem)}))")
-        restrictions = (
-            said for said in self._data.out.values() if OWL.hasValue in said or OWL.someValuesFrom in said
-        )
-        self._promised = {link for said in restrictions for link in said.get(OWL.onProperty, ())}
-        self._base = _union(bases or ["GRAPH ?case {}"])
+        self._promised = self._data.promised()
+        self._base = _union(bases or [ANY_GRAPH])
 
     def query(self, definition: Definition) -> str:
+        """With every IRI in full."""
         self._numbers = count(1)
         lines: list[str] = []
         # Joining two properties of many values each would multiply their rows.
@@ -165,7 +161,7 @@ class Queries:
             else:
                 lines = [*(lines or [self._base]), *(f"MINUS {{ {pattern} }}" for pattern in patterns)]
         lines = lines if lines[:1] == [self._base] else [*lines, self._base]
-        return self._with_prefixes("SELECT DISTINCT ?case WHERE {\n  " + "\n  ".join(lines) + "\n}")
+        return "SELECT DISTINCT ?case WHERE {\n  " + "\n  ".join(lines) + "\n}"
 
     def _statement(self, statement: Statement, once: bool) -> str:
         path, form, end, least = statement
@@ -262,7 +258,7 @@ class Queries:
     def _variable(self) -> str:
         return f"?x{next(self._numbers)}"
 
-    def _with_prefixes(self, query: str) -> str:
+    def with_prefixes(self, query: str) -> str:
         used = {}
 
         def shorten(found: re.Match[str]) -> str:
@@ -271,20 +267,8 @@ class Queries:
             used[short[0]] = short[1]
             return f"{short[0]}:{short[2]}"
 
-        query = _IRI.sub(shorten, query)
+        query = IRI.sub(shorten, query)
         return "".join(f"PREFIX {prefix}: <{stem}>\n" for prefix, stem in sorted(used.items())) + query
-
-
-def answering(data: Data) -> Callable[[str], set[str]]:
-    """Runs queries on the data alone, as the user would on their file, and gives the terms that they find."""
-    store = pyoxigraph.Store()
-    for graph, text in data.graphs.items():
-        store.load(nquads(text, graph), pyoxigraph.RdfFormat.N_QUADS, lenient=True)
-
-    def answer(query: str) -> set[str]:
-        return {str(row[0]) for row in store.query(query, use_default_graph_as_union=True)}  # type: ignore[union-attr]
-
-    return answer
 
 
 def is_date(bound: str) -> bool:

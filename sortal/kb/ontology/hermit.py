@@ -51,7 +51,7 @@ def contradictions(path: Path, axioms: Iterable[Quad], seconds: float) -> list[s
     with path.open("a", encoding="utf-8") as file:
         lines = "".join(f"{line(quad)}\n" for quad in axioms if _is_plain(quad))
         # The OWL API takes a property that is not declared for an annotation, and drops its axioms.
-        declarations = Declarations(Data({"": lines}))
+        declarations = Declarations(Data(lambda: [("", lines)]))
         file.write(
             nquads(lines + join([*declarations.of_source(), *declarations.types_by_mixed_properties()]))
         )

@@ -25,7 +25,7 @@ def label_triples(
     theirs = Counter((kinds[term], label) for term, own in given.items() for label in own)
     ours = Counter((kinds[term], label) for term, label in made.items())
     # An individual that the export leaves out has its labels too, once the two files are opened together.
-    unseen = (term for term in data.out if term not in kinds and data.sources)
+    unseen = (term for term in data.out if term not in kinds and data.has_sources)
     taken = {*theirs, *((OWL.NamedIndividual, label) for term in unseen for label in _own_labels(term, data))}
 
     def distinct(term: str, text: str, language: str, is_shared: bool) -> Triple:
