@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sortal.api import staleness
@@ -12,7 +13,6 @@ from sortal.api.learners import LEARNERS
 from sortal.cases import Case, Vocabulary, case_list, local_name
 from sortal.errors import InputError
 from sortal.kb.store import Store, inputs
-from sortal.kb.store.sources import source_quads
 from sortal.progress import log
 
 if TYPE_CHECKING:
@@ -84,6 +84,7 @@ def classify(
 def _new_cases(store: Store, collection: str, sources: Iterable[Any], **options: Any) -> list[Case]:
     from sortal.kb.readers import listed, read
     from sortal.kb.readers.facts import are_cases
+    from sortal.kb.store.drafts import open_draft
 
     cases, rest, known = [], [], store.vocabulary()
     for one in listed(sources):
@@ -92,7 +93,7 @@ def _new_cases(store: Store, collection: str, sources: Iterable[Any], **options:
         else:
             rest.append(one)
     if rest:
-        remembered, earlier = inputs.read_options(store, collection), source_quads(store, collection)
+        remembered, earlier = inputs.read_options(store, collection), partial(open_draft, store, collection)
         cases += read(*rest, vocabulary=known, earlier=earlier, remembered=remembered, **options).cases
     if not cases:
         raise InputError("there are no cases to classify")

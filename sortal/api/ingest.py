@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,8 +16,6 @@ from sortal.cases import Case, Predicate, local_name, uncollected
 from sortal.errors import InputError
 from sortal.kb.files import PathLike
 from sortal.kb.store import Store, inputs, texts
-from sortal.kb.store.contents import Contents, digest
-from sortal.kb.store.sources import source_quads
 from sortal.kb.terms import DEFAULT_COLLECTION, PREFIXES
 from sortal.progress import log, task
 from sortal.scheme import Scheme
@@ -108,15 +107,16 @@ def _restore(store: Store, path: Path) -> Ingested:
 
 def _ingest_cases(store: Store, sources: list[Any], collection: str, options: dict[str, Any]) -> Ingested:
     from sortal.kb.readers import read
+    from sortal.kb.store.drafts import open_draft
 
-    remembered, earlier = inputs.read_options(store, collection), source_quads(store, collection)
+    remembered, draft = inputs.read_options(store, collection), cache(partial(open_draft, store, collection))
     vocabulary = store.vocabulary()
-    reading = read(*sources, vocabulary=vocabulary, earlier=earlier, remembered=remembered, **options)
+    reading = read(*sources, vocabulary=vocabulary, earlier=draft, remembered=remembered, **options)
     if reading.documents:
-        from sortal.api import ingest_rdf
+        from sortal.api import editions, ingest_rdf
 
-        ingest_rdf.replace_editions(store, collection, reading.documents)
-        withdrawn = ingest_rdf.withdraw(store, collection, reading.documents)
+        editions.replace_editions(store, collection, reading.documents, draft())
+        withdrawn = editions.withdraw(store, collection, reading.documents, draft())
     before = store.case_sizes(collection).keys()
     names, from_rdf = set(), set()
     origins = Origins(store, collection, before, reading)
@@ -124,7 +124,8 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
 
     def stored() -> Iterator[Case]:
         with task("Ingesting") as advance:
-            for case, subject in store.put_cases(reading.cases, collection, bool(reading.documents)):
+            put = store.put_cases(reading.cases, collection, bool(reading.documents), reading.classes)
+            for case, subject in put:
                 names.add(case.name)
                 if subject:
                     from_rdf.add(case.name)
@@ -145,7 +146,7 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
     inputs.put_read_options(store, collection, reading.learned())
     inputs.protect(store, reading.files)
     if reading.documents:
-        ingest_rdf.keep_rdf(store, collection, reading, from_rdf, before, withdrawn)
+        ingest_rdf.keep_rdf(store, collection, reading, draft(), vocabulary, from_rdf, withdrawn)
     if before and set(reading.exclude) - set(remembered.exclude):
         exclude_stored(store, collection, reading, before - names)
     labels = {name: name if name == local_name(name) else reading.vocabulary.label(name) for name in made}
@@ -187,6 +188,7 @@ def _ingest_text(
 ) -> list[Path]:
     """Add sentences and terms to a collection's. Returns the files that were read."""
     from sortal.kb.readers.text import read_sentences, read_terms, text_files
+    from sortal.kb.store.contents import Contents, digest
     from sortal.reasoners.bcf.words import check_language, spaced
 
     earlier = texts.language(store, collection)
@@ -218,7 +220,7 @@ def _ingest_text(
 
     with task("Ingesting text"):
         total = texts.add_sentences(store, collection, sentences())
-    if withdrawn := contents.withdrawn():
+    if withdrawn := {one.tobytes() for one in contents.withdrawn()}:
         texts.drop_sentences(store, collection, lambda sentence: digest(sentence) in withdrawn)
         log.warning("Removed %s that the files no longer have.", counted(len(withdrawn), "sentence"))
     if paths:

@@ -13,7 +13,7 @@ from sortal.api.learners import LEARNERS, bcf
 from sortal.cases import Vocabulary
 from sortal.errors import InputError
 from sortal.hierarchy import Decision, Hierarchy, Standing
-from sortal.kb.store import Revision, Store, contents, texts, traces
+from sortal.kb.store import Revision, Store, texts, traces
 from sortal.kb.store.decisions import drop_decisions, put_decisions, read_decisions
 from sortal.kb.store.sources import source_quads
 from sortal.kb.terms import DEFAULT_COLLECTION
@@ -64,6 +64,8 @@ def remove(store: Store, *cases: str | Iterable[str], collection: str | None = N
 
 def prune(store: Store) -> Pruned:
     """Drop all but the latest revision of each hierarchy, and every trace of removed cases."""
+    from sortal.kb.store import contents
+
     before = len(store.revisions()), store.path.stat().st_size
     with store.writing():
         unused = _unused_predicates(store, store.vocabulary())
@@ -125,7 +127,7 @@ def _remove_cases(store: Store, collection: str, names: set[str]) -> None:
 
         erased, changed = erase_rdf(store, collection, names)
         said |= erased
-    store.drop_cases(collection, names)
+    store.remove_cases(collection, names)
     had = names.union(*map(traces.values, said))
     _drop_labels(store, had)
     unused = _unused_predicates(store, had)

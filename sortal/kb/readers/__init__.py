@@ -6,9 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
-
-from pyoxigraph import Quad
+from typing import TYPE_CHECKING, Any
 
 from sortal.cases import Case, Vocabulary, in_batches, uncollected
 from sortal.errors import InputError, unknown
@@ -27,6 +25,9 @@ from sortal.kb.store.batches import Batch
 from sortal.kb.store.inputs import ReadOptions
 from sortal.progress import log
 from sortal.scheme import Scheme
+
+if TYPE_CHECKING:
+    from sortal.kb.store.drafts import Draft
 
 __all__ = ["RDF_SUFFIXES", "READERS", "ReadOptions", "Reading", "listed", "read", "read_cases", "read_labels"]
 
@@ -95,13 +96,13 @@ def read(
     encoding: str | None = None,
     contexts: Mapping[str, PathLike] | None = None,
     vocabulary: Vocabulary | None = None,
-    earlier: Iterable[Quad] = (),
+    earlier: Callable[[], Draft] | None = None,
     remembered: ReadOptions | None = None,
 ) -> Reading:
     """Like `read_cases`, but the cases come one at a time, and the RDF is kept as it was spelled.
 
-    `vocabulary` is left unchanged. `earlier` quads lend their class axioms and their descriptions of other
-    resources to the new cases; they are looked at only if there is RDF to read. `remembered` gives
+    `vocabulary` is left unchanged. If there is RDF to read, it joins the draft that `earlier` gives, which
+    lends its class axioms and its descriptions of other resources to the new cases. `remembered` gives
     the options that are not given, and `include` ends an exclusion among them.
     """
     remembered = remembered or ReadOptions()

@@ -15,6 +15,7 @@ from sortal.kb.store.inputs import ReadOptions
 
 if TYPE_CHECKING:
     from sortal.kb.readers.rdf.documents import Document
+    from sortal.kb.readers.rdf.neighbourhoods import Neighbourhoods
     from sortal.kb.readers.tables.table import Table
 
 YES, NO = Constant("yes"), Constant("no")
@@ -39,10 +40,9 @@ class Reading:
     vocabularies: dict[Path, dict[str, Predicate]] = field(default_factory=dict)
     # The RDF among them, as it was spelled.
     documents: list[Document] = field(default_factory=list)
-    # Each RDF instance's class, the instances described anew, and those that `owl:sameAs` joins to others.
+    # The class of each RDF instance that was read, and the graph that they were read from.
     classes: dict[str, str] = field(default_factory=dict)
-    redescribed: set[str] = field(default_factory=set)
-    aliases: set[str] = field(default_factory=set)
+    neighbourhoods: Neighbourhoods | None = None
     # The records among them, and those that each fill a JSON file.
     tables: list[Table] = field(default_factory=list)
     lone_records: dict[Path, dict[str, Any]] = field(default_factory=dict)

@@ -20,7 +20,6 @@ from sortal.kb.store import batches
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.store.records import Records
 from sortal.kb.store.shelf import Shelf, Unpacker
-from sortal.kb.store.sources import revise_sources
 from sortal.kb.terms import DEFAULT_COLLECTION, Memo, bare, join, resource
 from sortal.progress import tracked
 from sortal.scheme import Scheme
@@ -218,6 +217,20 @@ class Collections(Records):
         )
         return {name: (subject, kind) for name, subject, kind in found}
 
+    def cases_of_other_classes(self, collection: str, classes: Iterable[str]) -> dict[str, str | None]:
+        """The cases from RDF that are of none of these classes, each with its own. A named graph has none."""
+        terms = list(map(resource, classes))
+        is_other = f"subject NOT NULL AND coalesce(instance_of, '') NOT IN ({', '.join('?' * len(terms))})"
+        return dict(
+            self.select(f"SELECT key, instance_of {_OF_COLLECTION} AND {is_other}", collection, *terms)
+        )
+
+    def large_cases(self, collection: str, size: int) -> list[str]:
+        """Those with at least so many facts."""
+        return [
+            name for (name,) in self.select(f"SELECT key {_OF_COLLECTION} AND size >= ?", collection, size)
+        ]
+
     def set_classes(self, collection: str, classes: Mapping[str, str | None]) -> None:
         """Note the user's class that each of some cases is an instance of."""
         statement = "UPDATE rows SET instance_of = ? WHERE (kind, scope, key) = ('case', ?, ?)"
@@ -225,14 +238,6 @@ class Collections(Records):
             self.execute(statement, iri and resource(iri), collection, name)
 
     def remove_cases(self, collection: str, names: Collection[str]) -> None:
-        """Remove cases, with what the user's RDF said of them."""
-        with self.writing():
-            if from_rdf := [name for name in names if self._of_case("subject", collection, name)]:
-                graphs = [name for name in from_rdf if not self._of_case("instance_of", collection, name)]
-                revise_sources(self, collection, from_rdf, graphs)
-            self.drop_cases(collection, names)
-
-    def drop_cases(self, collection: str, names: Collection[str]) -> None:
         """Remove cases, and leave the user's RDF as it is."""
         with self.writing():
             terms = {name: term for name in names if (term := self._of_case("subject", collection, name))}

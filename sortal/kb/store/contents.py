@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Set
-from hashlib import blake2b
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import numpy as np
+
+from sortal.kb.encoded.arrays import Array, among, distinct
+from sortal.kb.encoded.quads import short_hash
 from sortal.kb.store.records import Records
 from sortal.kb.store.sources import places
 
-_SIZE = 8
-
 
 def digest(statement: object) -> bytes:
-    return blake2b(str(statement).encode(errors="replace"), digest_size=_SIZE).digest()
+    return short_hash(str(statement).encode(errors="replace"))
 
 
-def is_next_delivery(old: Set[object], new: Set[object]) -> bool:
-    """Whether a file's contents are mostly other ones, so that it is a new file under an old name."""
-    return 2 * len(old & new) < min(len(old), len(new))
+def is_next_delivery(old: Array, new: Array) -> bool:
+    """Whether a file's contents are mostly other ones, so that it is a new file under an old name.
+
+    Both are sorted, and without repeats.
+    """
+    return 2 * among(old, new).sum() < min(len(old), len(new))
 
 
 class Contents:
@@ -29,49 +33,52 @@ class Contents:
         self._keys = {
             place: key for key in self._stored() for place in key.removeprefix(self._prefix).split()
         }
-        self._dropped: set[bytes] = set()
+        self._dropped = _numbers(b"")
 
     def put(
         self,
         path: Path | None,
-        digests: bytes,
-        is_next: Callable[[Set[bytes], Set[bytes]], bool] = is_next_delivery,
+        digests: bytes | Array,
+        is_next: Callable[[Array, Array], bool] = is_next_delivery,
     ) -> None:
-        """Note what a source gives now. Without a file it can only add."""
-        own = places(self._store, path)
+        """Note what a source gives now, as its digests end to end. Without a file it can only add."""
+        own, new = places(self._store, path), _numbers(digests)
         if key := next(filter(None, map(self._keys.get, own)), None):
-            old, new = self._read(key), _split(digests)
-            self._write(key, b"")
-            if old - new and is_next(old, new):
-                self.put(None, b"".join(old))
+            old = self._read(key)
+            self._write(key, old[:0])
+            if len(lost := old[~among(old, new)]) and is_next(old, new):
+                self.put(None, old)
             else:
-                self._dropped |= old - new
+                self._dropped = np.union1d(self._dropped, lost)
         elif not own:
-            digests = b"".join(self._read(self._prefix) | _split(digests))
-        self._write(self._prefix + " ".join(own), digests)
+            new = distinct(np.concatenate([self._read(self._prefix), new]))
+        self._write(self._prefix + " ".join(own), new)
 
-    def withdrawn(self) -> set[bytes]:
-        """What the files that were put no longer have, and nor has any other."""
-        for key in self._stored() if self._dropped else ():
-            self._dropped -= self._read(key)
+    def withdrawn(self) -> Array:
+        """What the files that were put no longer have, and nor has any other. It is sorted."""
+        for key in self._stored() if len(self._dropped) else ():
+            self._dropped = self._dropped[~among(self._dropped, self._read(key))]
         return self._dropped
 
     def keep_only(self, statements: Iterable[object]) -> None:
-        keys = self._stored()
-        kept = set(map(digest, statements)) if keys else set()
+        keys, digests = self._stored(), bytearray()
+        for statement in statements if keys else ():
+            digests += digest(statement)
+        kept = _numbers(digests)
         for key in keys:
-            self._write(key, b"".join(self._read(key) & kept))
+            old = self._read(key)
+            self._write(key, old[among(old, kept)])
 
     def _stored(self) -> list[str]:
         query = "SELECT key FROM meta WHERE key BETWEEN ?1 AND ?1 || 'g'"  # Places are hexadecimal.
         return [key for (key,) in self._store.select(query, self._prefix)]
 
-    def _read(self, key: str) -> set[bytes]:
-        return _split(self._store.meta(key) or b"")
+    def _read(self, key: str) -> Array:
+        return _numbers(self._store.meta(key) or b"")
 
-    def _write(self, key: str, digests: bytes) -> None:
-        if digests:
-            self._store.set_meta(key, digests)
+    def _write(self, key: str, digests: Array) -> None:
+        if len(digests):
+            self._store.set_meta(key, digests.tobytes())
         else:
             self._store.execute("DELETE FROM meta WHERE key = ?", key)
 
@@ -80,5 +87,5 @@ def collections(store: Records) -> set[str]:
     return {key.split("/")[1] for (key,) in store.select("SELECT key FROM meta WHERE key GLOB 'contents/*'")}
 
 
-def _split(digests: bytes) -> set[bytes]:
-    return {digests[at : at + _SIZE] for at in range(0, len(digests), _SIZE)}
+def _numbers(digests: bytes | bytearray | Array) -> Array:
+    return distinct(np.frombuffer(digests, "<u8"))

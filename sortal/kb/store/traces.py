@@ -31,13 +31,22 @@ def values(term: str) -> set[str]:
     return {value, *words(value)}
 
 
-def unmentioned(store: Records, candidates: Iterable[str], declarations: bool = True) -> set[str]:
-    """Those of some IRIs, texts and words that no case has, no triple of the user's, and no declaration."""
-    left, seen = set(candidates), set[str]()
+def unmentioned(
+    store: Records, candidates: Iterable[str], declarations: bool = True, outside: str | None = None
+) -> set[str]:
+    """Those of some IRIs, texts and words that no case has, no triple of the user's, and no declaration.
+
+    The RDF of the collection `outside`, and the cases made of it, do not count.
+    """
+    if not (left := set(candidates)):
+        return left
+    seen = set[str]()
     with store.reading():
         rows = store.select(
-            "SELECT id FROM rows WHERE kind IN ('source', 'case', ?) ORDER BY kind DESC",
+            "SELECT id FROM rows WHERE kind IN ('source', 'case', ?) "
+            "AND (scope IS NOT ? OR (kind = 'case' AND subject IS NULL)) ORDER BY kind DESC",
             "predicates" if declarations else None,
+            outside,
         )
         for (id,) in rows:
             if not left:

@@ -8,6 +8,7 @@ import pytest
 import rdflib
 from typer.testing import CliRunner
 
+from sortal.kb.encoded import Quads
 from sortal import KnowledgeBase, read_cases
 from sortal.cli import app
 from sortal.errors import InputError
@@ -201,7 +202,7 @@ def test_a_file_whose_iris_had_no_scope_keeps_them_and_another_file_does_not_tak
     kb, write, monkeypatch
 ):
     with monkeypatch.context() as released:
-        released.setattr("sortal.kb.readers.rdf.documents.scoped", lambda quads, _: ([*quads], False))
+        released.setattr("sortal.kb.readers.rdf.documents.scoped", lambda quads, _: (Quads.of(quads), False))
         kb.ingest(write("a.ttl", "<#me> a :T ; :kg 1 ."), cases_of="T")
     kb.ingest(write("b.ttl", "<#me> a :T ."))
     kb.ingest(write("a.ttl", "<#me> a :T ; :kg 2 ."))

@@ -7,7 +7,9 @@ from sortal import read_cases
 from sortal.cases import Resource
 from sortal.errors import InputError, LimitError
 from sortal.kb.readers import read
-from sortal.kb.readers.rdf.neighbourhoods import HUB, MAX_FACTS, MAX_VALUES
+from sortal.kb.readers.rdf.neighbourhoods import MAX_FACTS
+from sortal.kb.readers.rdf.walks import HUB, MAX_VALUES
+from sortal.kb.store.drafts import Draft
 
 EX = "http://example.org/"
 XML = (
@@ -115,14 +117,14 @@ def test_the_schema_may_be_in_another_file_or_an_earlier_one(write, said):
     assert said([data, schema], cases_of=":T") == {"rex": INHERITED}
     earlier = read(schema)
     assert list(earlier.cases) == []
-    (case,) = read(data, cases_of=":T", earlier=earlier.documents[0].quads).cases
+    (case,) = read(data, cases_of=":T", earlier=lambda: Draft(earlier.documents[0].quads)).cases
     assert case == read_cases([data, schema], cases_of=":T")[EX + "rex"]
 
 
 def test_earlier_quads_describe_neighbours_but_not_a_case_that_comes_again(write):
     old = read(write("old.ttl", ":a a :T ; :colour :red . :b a :T ; :colour :red . :rome :in :italy ."))
     new = write("new.ttl", ":a a :T ; :in :rome ; :knows :b . :rome a :City .")
-    (case,) = read(new, cases_of=":T", earlier=old.documents[0].quads).cases
+    (case,) = read(new, cases_of=":T", earlier=lambda: Draft(old.documents[0].quads)).cases
     assert {str(fact).replace(EX, "") for fact in case.facts} == {
         *("(in a rome)", "(knows a b)", "(City rome)", "(in rome italy)")
     }
@@ -132,9 +134,10 @@ def test_exclude_takes_a_property_out_of_facts_labels_and_source(things, write):
     turtle = ':a a :T, :Big ; :type "x" ; :name "Ann" ; :has [ :type "y" ] . :z :type :a .'
     assert things(turtle, exclude=["type", ":name"]) == {"a": ["Big a", "has a _"]}
     assert things(turtle, exclude=[EX + "type", "Big"]) == {"a": ["has Ann _", "name Ann Ann"]}
-    reading = read(write("a.ttl", turtle), cases_of="T", exclude=["type", "name"])
+    draft = Draft()
+    reading = read(write("a.ttl", turtle), cases_of="T", exclude=["type", "name"], earlier=lambda: draft)
     assert len(list(reading.cases)) == 1
-    assert len(reading.documents[0].quads) == 3
+    assert len(draft.quads()) == 3
 
 
 def test_an_ontology_with_instances_and_no_class_named_points_to_the_largest(write, caplog):

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from sortal import KnowledgeBase, read_cases
 from sortal.errors import InputError, LimitError
+from sortal.kb.encoded import quads
 from sortal.kb.readers import files, read, spool
-from sortal.kb.store import batches, packing, sources
+from sortal.kb.store import batches, packing
 
 
 def in_small_parts(patch, cells=7, block=64):
@@ -20,7 +21,7 @@ def in_small_parts(patch, cells=7, block=64):
     patch.setattr(files, "_BLOCK", block)
     patch.setattr(packing, "BLOCK", block)
     patch.setattr(packing, "LINES", cells)
-    patch.setattr(sources, "_RUN", cells)
+    patch.setattr(quads, "PART", cells)
 
 
 def outcome(path):

@@ -1,165 +1,173 @@
 """RDF as cases: one for each instance of a class, or one for each named graph."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Generator, Iterator, Sequence
+from itertools import filterfalse
 
-from pyoxigraph import DefaultGraph, Quad
+import numpy as np
 
-from sortal.cases import Case, Expression, Resource, Vocabulary, in_batches
+from sortal.cases import Case, Expression, Resource
 from sortal.errors import InputError
+from sortal.kb.encoded import Quads
+from sortal.kb.encoded.arrays import Array, firsts, mask, order_by, runs
+from sortal.kb.encoded.quads import DEFAULT_GRAPH, joined
 from sortal.kb.readers.files import placed
-from sortal.kb.readers.rdf.classes import Classes
-from sortal.kb.readers.rdf.documents import Document
-from sortal.kb.readers.rdf.graph import Graph, Terms
+from sortal.kb.readers.rdf.graph import Graph
 from sortal.kb.readers.rdf.instances import instances, largest_classes, resolve
-from sortal.kb.readers.rdf.neighbourhoods import MAX_VALUES, Neighbourhoods
-from sortal.kb.readers.rdf.quads import packed
+from sortal.kb.readers.rdf.labels import labels
+from sortal.kb.readers.rdf.neighbourhoods import Neighbourhoods, iri_of
 from sortal.kb.readers.rdf.statements import Statements
-from sortal.kb.readers.rdf.terms import OWL, PREFIXES, SAME_AS, TYPE, is_builtin
+from sortal.kb.readers.rdf.terms import INSTANCE_OF, OWL, PREFIXES, SAME_AS, TYPE, is_bookkeeping, is_builtin
+from sortal.kb.readers.rdf.walks import MAX_VALUES
 from sortal.kb.readers.reading import Reading
-from sortal.kb.readers.tables.retyping import as_user_typed
-from sortal.kb.store.inputs import ReadOptions
+from sortal.kb.store.drafts import Draft
+from sortal.kb.terms import bare
 from sortal.progress import log, tracked
 from sortal.wording import counted
 
 
-def read_rdf(reading: Reading, earlier: Iterable[Quad]) -> Iterator[Case]:
-    """The cases of `reading.documents`, taken as one graph. `earlier` quads add context but no cases."""
+def read_rdf(reading: Reading, earlier: Callable[[], Draft] | None) -> Iterator[Case]:
+    """The cases of `reading.documents`, which join the `earlier` draft. Its quads add context but no cases."""
     documents, remembered = reading.documents, reading.remembered
     place = ", ".join(document.name for document in documents)
     prefixes = PREFIXES | {k: v for document in documents for k, v in document.prefixes.items()}
-    graph = Graph((quad for document in documents for quad in document.quads), Terms())
-    imports = {str(iri) for said in graph.schema.values() for iri in said.get(OWL + "imports", ())}
-    types = {node: groups.get(TYPE, []) for node, groups in graph.data.items()}
-    has_axioms = bool(graph.schema)
-    older = Graph(earlier, graph.terms)
-    # A file that repeats a resource's type describes it anew. Any other adds to what is known of it.
-    repeated = {node for node in types.keys() & older.data if bool(types[node]) == (TYPE in older.data[node])}
-    added_to = {node for node in types.keys() & older.data if not types[node]} - repeated
-    graph.borrow(older)
-    graph.terms.clear()
-    for iri in sorted(imports - _ontologies(graph) if imports else ()):
+    draft = earlier() if earlier else Draft()
+    draft.add(joined([document.quads for document in documents]))
+    added, statements = draft.added, statements_of(draft, reading, prefixes)
+    graph, classes = statements.graph, statements.classes
+    own = graph if not len(draft.stored) else Graph(added)
+    for iri in _missing_imports(own, graph):
         log.warning("%s: the import of %s is not followed; ingest that file with this one", place, iri)
-    statements = Statements(graph, reading, prefixes)
-    classes = statements.classes
-    if reading.exclude:
-        for document in documents:
-            document.quads = packed(filter(statements.keeps_quad, document.quads))
-
     try:
         kinds = tuple(
             dict.fromkeys(resolve(k, classes, prefixes, reading.vocabulary) for k in reading.cases_of)
         )
     except InputError as error:
         raise placed(error, place) from None
-    every = instances(graph, classes, kinds or remembered.classes)
-    new = [node for node in every if node in types and node not in added_to]
-    if not kinds and new and not _has_named_graphs(documents):
+
+    # A file that repeats a resource's type describes it anew. Any other adds to what is known of it.
+    typed, (known, was_typed) = mask(graph.size, own.types[0]), _described(draft.earlier())
+    repeated = own.described & known & (typed == was_typed)
+    described = own.described & (typed | repeated | ~known)
+    types = np.concatenate([own.types, graph.types[:, ~typed[graph.types[0]]]], axis=1)
+    every = instances(graph, classes, kinds or remembered.classes, types) >= 0
+    new = every & described
+    if not kinds and new.any() and not added.graphs.any():
         kinds = remembered.classes
         log.info("%s: the cases are the instances of %s, as before", place, ", ".join(kinds))
     if kinds:
         reading.cases_of = kinds
         for kind in kinds:
-            if not any(node in types for node in (instances(graph, classes, [kind]) if kinds[1:] else new)):
+            found = instances(graph, classes, [kind], types) >= 0 if kinds[1:] else new
+            if not (found & own.described).any():
                 log.warning("%s: there is no instance of %s", place, kind)
-        for node in repeated.intersection(new):
-            graph.give_back(node)
-            reading.redescribed.add(str(node))
-        yield from _by_instance(reading, graph, statements, every, new, place)
-    elif named := list(_by_graph(reading, graph.terms, statements)):
-        yield from named
+        _redescribe(draft, statements, new & repeated, every, reading)
+    exclude(draft, statements)
+    if kinds:
+        del graph, classes, own, types
+        yield from _by_instance(reading, statements, kinds, new, place)
+    elif (yield from by_graph(reading, added, statements)):
+        return
     elif remembered.cases_of:
         before = ", ".join(remembered.classes)
         log.info("%s: no instance of %s here; for other cases, give --cases-of", place, before)
-    elif types:
-        _ask_for_class(list(types.values()), classes, has_axioms, place)
+    elif own.described.any():
+        _ask_for_class(own, statements, place)
 
 
-def read_again(
-    quads: Iterable[Quad], prefixes: dict[str, str], vocabulary: Vocabulary, remembered: ReadOptions
-) -> Reading:
-    """All the RDF that a collection has taken in, read as if it had come at once."""
-    reading = Reading(
-        vocabulary, depth=remembered.depth, exclude=tuple(remembered.exclude), remembered=remembered
+def statements_of(draft: Draft, reading: Reading, prefixes: dict[str, str]) -> Statements:
+    """Those of all of a draft's quads. The vocabulary gets the labels that the draft may have changed."""
+    labelled = draft.added.used(0, 2) | draft.dropped().used(0)
+    return Statements(Graph(draft.quads()), reading, prefixes, labelled)
+
+
+def exclude(draft: Draft, statements: Statements) -> None:
+    if statements.excluded:
+        draft.added = draft.added.where(statements.kept(draft.added))
+        draft.kept &= statements.kept(draft.stored)
+
+
+def _described(quads: Quads) -> tuple[Array, Array]:
+    """The subjects of data, and those that have a type."""
+    data, typing = (
+        quads.using(*filterfalse(is_bookkeeping, quads.properties())),
+        quads.using(TYPE, INSTANCE_OF),
     )
-    reading.documents.append(Document("the knowledge base", "", packed(quads), prefixes))
-    reading.cases_of = remembered.classes
-    reading.cases = in_batches(as_user_typed(read_rdf(reading, ()), reading, "the knowledge base"))
-    return reading
+    return mask(len(quads.terms), quads.subjects[data]), mask(len(quads.terms), quads.subjects[typing])
 
 
-def _ontologies(graph: Graph) -> set[str]:
-    """The IRIs by which the graph's own ontologies may be imported."""
-    found = {str(node) for node, kinds in graph.instances() if OWL + "Ontology" in kinds}
+def _redescribe(draft: Draft, statements: Statements, again: Array, every: Array, reading: Reading) -> None:
+    """Drop what was said of the cases that come `again`, and of the instances that were joined to cases."""
+    if not again.any():
+        return
+    graph, nodes = statements.graph, np.flatnonzero(again)
+    again[nodes] = [bool(draft.is_case(str(name))) for name in graph.atoms_of(nodes)]
+    if statements.keeps(SAME_AS):
+        again[nodes] |= graph.mains(every)[nodes] != nodes
+    draft.forget(again)
+    if len(quads := draft.quads()) < len(graph.quads):
+        graph = Graph(quads)
+        reading.vocabulary.labels.update(labels(graph, draft.dropped().used(0), statements.keeps))
+        statements.turn_to(graph)
+
+
+def _missing_imports(own: Graph, graph: Graph) -> list[str]:
+    imports = {str(iri) for said in own.schema.values() for iri in said.get(OWL + "imports", ())}
+    found = set(map(str, graph.atoms_of(graph.typed([OWL + "Ontology"])))) if imports else set()
     found.update(str(iri) for said in graph.schema.values() for iri in said.get(OWL + "versionIRI", ()))
-    return {iri.rstrip("/#") + end for iri in found for end in ("", "/", "#")}
+    return sorted(imports - {iri.rstrip("/#") + end for iri in found for end in ("", "/", "#")})
 
 
-def _has_named_graphs(documents: list[Document]) -> bool:
-    return any(type(quad.graph_name) is not DefaultGraph for document in documents for quad in document.quads)
-
-
-def _ask_for_class(types: list[list[Any]], classes: Classes, has_axioms: bool, place: str) -> None:
+def _ask_for_class(own: Graph, statements: Statements, place: str) -> None:
     """Without a class there are no cases, which is right only for a schema."""
-    largest = largest_classes(types, classes)
+    largest = largest_classes(own, statements.classes, own.types)
     advice = f"{place}: name the class whose instances are the cases with --cases-of; "
     advice += f"the largest are {', '.join(largest)}" if largest else "nothing here has a class"
     advice += ", and owl:Thing takes every subject"
-    if not has_axioms and not any(is_builtin(str(kind)) for kinds in types for kind in kinds):
+    if not own.bookkeeping.size and not any(is_builtin(str(kind)) for kind in own.kinds):
         raise InputError(advice)
     if largest:
         log.warning("%s. Read as a schema, without cases.", advice)
 
 
 def _by_instance(
-    reading: Reading,
-    graph: Graph,
-    statements: Statements,
-    every: dict[Resource, str],
-    new: list[Resource],
-    place: str,
+    reading: Reading, statements: Statements, kinds: Sequence[Resource], new: Array, place: str
 ) -> Iterator[Case]:
-    """The cases of the `new` instances. `every` instance, with its class, is where a neighbourhood ends."""
-    aliases = graph.join(every) if statements.keeps(SAME_AS) else {}
-    labels = reading.vocabulary.labels
-    for alias, main in aliases.items():
-        if alias in labels:
-            labels.setdefault(str(main), labels[alias])
-    reading.aliases = {str(alias) for alias in aliases if alias in every}
-    if joined := reading.aliases.intersection(new):
-        log.info("%s: owl:sameAs joins %s to others", place, counted(len(joined), "instance"))
-    reading.classes = {str(aliases.get(node, node)): kind for node, kind in every.items()}
-    cases = dict.fromkeys(aliases.get(node, node) for node in new)
-    around = Neighbourhoods(graph, statements, map(Resource, reading.classes), reading.cases_of)
-    for node in tracked("Reading instances", cases, len(cases)):
-        name = str(node)
-        yield Case(name, around.facts(node, reading.depth), reading.vocabulary, name, _iri(name))
-    if cut := list(around.left_out(reading.vocabulary.label)):
+    """The cases of the `new` instances."""
+    nodes = statements.graph.in_order(new)
+    around = reading.neighbourhoods = Neighbourhoods(statements, kinds, reading)
+    mains = around.walk.mains[nodes]
+    if count := int((mains != nodes).sum()):
+        log.info("%s: owl:sameAs joins %s to others", place, counted(count, "instance"))
+        mains = mains[np.sort(np.unique(mains, return_index=True)[1])]
+    mains = mains[around.walk.cases[mains]]
+    yield from tracked("Reading instances", around.cases(memoryview(mains), reading.depth), len(mains))
+    if cut := list(around.left_out()):
         log.warning("%s: to keep the cases small, they leave out %s", place, "; ".join(cut))
 
 
-def _by_graph(reading: Reading, terms: Terms, statements: Statements) -> Iterator[Case]:
-    graphs = defaultdict(list)
-    for document in reading.documents:
-        for quad in document.quads:
-            if type(quad.graph_name) is not DefaultGraph:
-                graphs[str(terms[quad.graph_name])].append(quad)
-    for name, quads in graphs.items():
-        graph, facts = Graph(quads, terms), []
-        graph.convert(statements.values)
-        graph.join()
-        graph.number_lists(MAX_VALUES)
-        for node, groups in graph.data.items():
-            for predicate, values in groups.items():
+def by_graph(reading: Reading, quads: Quads, statements: Statements) -> Generator[Case, None, bool]:
+    """A case for each named graph. Returns whether there was any."""
+    quads = quads.where(quads.graphs != DEFAULT_GRAPH)
+    graph, is_any = Graph(quads, apart=True), False
+    graph.values = statements.values
+    graph.join(graph.mains(np.zeros(graph.size, bool)))
+    graph.number_lists(MAX_VALUES)
+    subjects = graph.in_order(mask(graph.size, graph.data[0]))
+    subjects = subjects[order_by(graph.graph_of_node[subjects])]
+    owners = graph.graph_of_node[subjects]
+    spans = {int(owners[start]): slice(start, end) for start, end in runs(firsts(owners))}
+    with_axioms = mask(len(quads.terms), graph.graph_of_node[graph.bookkeeping[0]])
+    for id in quads.graphs[np.sort(np.unique(quads.graphs, return_index=True)[1])].tolist():
+        facts = []
+        for node in subjects[spans.get(id, slice(0))].tolist():
+            atom = graph.atoms[node]
+            for predicate, values in graph.out(node).items():
                 if predicate == TYPE:
-                    facts += statements.of_types(node, values)
+                    facts += statements.of_types(atom, values.values())
                 elif statements.keeps(predicate):
-                    facts += [Expression((statements.relation(predicate), node, value)) for value in values]
+                    facts += [Expression((statements.relation(predicate), atom, v)) for v in values.values()]
         # A graph that holds only axioms is a schema, not a case.
-        if facts or not graph.schema:
-            yield Case(name, tuple(dict.fromkeys(facts)), reading.vocabulary, None, _iri(name))
-
-
-def _iri(name: str) -> str | None:
-    return None if name.startswith("_:") else name
+        if facts or not with_axioms[id]:
+            name, is_any = bare(quads.terms[id].decode()), True
+            yield Case(name, tuple(dict.fromkeys(facts)), reading.vocabulary, None, iri_of(name))
+    return is_any

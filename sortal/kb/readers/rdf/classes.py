@@ -1,7 +1,10 @@
 """What the class axioms say of an instance: its superclasses, and the values that they give it."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
 from sortal.cases import Atom, Constant, Resource, Vocabulary
@@ -37,22 +40,25 @@ _BOUNDS = {"cardinality": "exactly", "minCardinality": "at least", "maxCardinali
 class Classes:
     def __init__(self, graph: Graph, vocabulary: Vocabulary):
         self._graph, self._vocabulary = graph, vocabulary
+        self._node = cache(graph.node)
         self._above: dict[Any, list[Any]] = defaultdict(list)
         self._below: dict[Any, list[Any]] = defaultdict(list)
         for child, parent in self._inclusions():
             self._above[child].append(parent)
             self._below[parent].append(child)
-        self._annotations = {node for node, kinds in graph.instances() if OWL + "AnnotationProperty" in kinds}
+        self._annotations = set(graph.atoms_of(graph.typed([OWL + "AnnotationProperty"])))
         self._values = {node: list(self._restricted(node)) for node in graph.schema}
 
     def known(self) -> set[str]:
         """Every named class that is declared, used or placed in the hierarchy."""
-        found = {*self._above, *self._below}
-        for node, kinds in self._graph.instances():
-            found.update(kinds)
-            if OWL + "Class" in kinds or RDFS + "Class" in kinds:
-                found.add(node)
-        return set(filter(_has_iri, found))
+        declared = self._graph.atoms_of(self._graph.typed([OWL + "Class", RDFS + "Class"]))
+        return set(filter(_has_iri, {*self._above, *self._below, *self._graph.kinds, *declared}))
+
+    def changed_since(self, old: Classes) -> set[Any]:
+        """The classes whose instances may inherit something else than they did."""
+        every = {*self._above, *self._below, *self._graph.kinds, *old._above}
+        changed = (kind for kind in every if self._own(kind) != old._own(kind))
+        return set(closure(changed, lambda node: self._below.get(node, ())))
 
     def descendants(self, kind: str) -> set[Any]:
         return set(closure([kind], lambda node: self._below.get(node, ())))
@@ -64,20 +70,24 @@ class Classes:
 
     def inherited(self, kinds: Iterable[Any]) -> list[tuple[str, Atom]]:
         """The properties and values that an instance of these classes has, its types included."""
-        found: list[tuple[str, Atom]] = []
-        for kind in closure(kinds, lambda node: self._above.get(node, ())):
-            found += self._values.get(kind, ())
-            if _is_feature(kind):
-                found.append((TYPE, kind))
-                for predicate, values in self._graph.data.get(kind, {}).items():
-                    if not predicate.startswith(_ABOUT_THE_CLASS) and predicate not in self._annotations:
-                        found += [(predicate, value) for value in values]
+        above = closure(kinds, lambda node: self._above.get(node, ()))
+        return [pair for kind in above for pair in self._given(kind)]
+
+    def _given(self, kind: Any) -> list[tuple[str, Atom]]:
+        """What a class gives by itself."""
+        found = list(self._values.get(kind, ()))
+        if _is_feature(kind):
+            found.append((TYPE, kind))
+            for predicate, values in self._graph.out(self._node(kind)).items():
+                if not predicate.startswith(_ABOUT_THE_CLASS) and predicate not in self._annotations:
+                    found += [(predicate, value) for value in values.values()]
         return found
 
+    def _own(self, kind: Any) -> tuple[set[Any], set[Any]]:
+        return set(self._above.get(kind, ())), set(self._given(kind))
+
     def _inclusions(self) -> Iterator[tuple[Any, Any]]:
-        if SUBCLASS_OF in self._graph.properties:
-            for node, groups in self._graph.data.items():
-                yield from ((node, parent) for parent in groups.get(SUBCLASS_OF, ()))
+        yield from self._graph.pairs(SUBCLASS_OF)
         for node, groups in self._graph.schema.items():
             for parent in groups.get(RDFS + "subClassOf", ()):
                 yield node, parent
@@ -88,7 +98,8 @@ class Classes:
 
     def _operands(self, node: Any, *operators: str) -> list[Any]:
         heads = [head for operator in operators for head in self._graph.objects(node, OWL + operator)]
-        return [item for head in heads for item in self._graph.items(head, _LONGEST_UNION)]
+        lists = (self._graph.items(self._node(head), _LONGEST_UNION) for head in heads)
+        return [item for items in lists for _, item in items]
 
     def _restricted(self, node: Resource) -> Iterator[tuple[str, Atom]]:
         """The values that a restriction promises. `allValuesFrom` promises none."""

@@ -2,24 +2,29 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from pyoxigraph import DefaultGraph, Quad, RdfFormat, parse
 
+from sortal.cases import MAX_NESTING
 from sortal.errors import InputError, LimitError
-from sortal.kb.readers.files import byte_blocks, is_too_large, placed, read_bytes, suffix
+from sortal.kb.encoded import Quads
+from sortal.kb.readers.files import byte_blocks, placed, read_bytes, suffix, unpacked
 from sortal.kb.readers.rdf.contexts import with_contexts
-from sortal.kb.readers.rdf.guards import checked_json, checked_turtle, checked_xml
+from sortal.kb.readers.rdf.guards import check_turtle, checked_json, checked_xml
 from sortal.kb.readers.rdf.local_names import BASE, scoped
 from sortal.kb.readers.rdf.mending import Mending, is_iri
 from sortal.progress import log
 
 _SCOPE = 12
+# The bytes that tell a syntax.
+_START = 2**16
 _RANDOM_NAME = re.compile(r"_:\w{32,}")
 _XML = re.compile(rb"\s*<(\?xml|!--|!DOCTYPE|[\w.-]+(:[\w.-]+)?\s)|(\xff\xfe|\xfe\xff\0)<\0\?")
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
@@ -32,7 +37,7 @@ class Document:
 
     name: str
     digest: str
-    quads: Sequence[Quad]
+    quads: Quads
     prefixes: dict[str, str]
     has_local_names: bool = False
     path: Path | None = None
@@ -52,40 +57,48 @@ def read_document(path: Path, contexts: Mapping[str, Any] | None = None) -> Docu
 def _read(path: Path, contexts: Mapping[str, Any]) -> Document:
     """The content decides the syntax, since `.owl` and `.rdf` are used for all of them."""
     name, ending = str(path), suffix(path)
-    if ending in (".nt", ".nq", ".nquads"):
-        if is_too_large(path):
-            return _read_lines(path, may_mend=True)
-        # What looks like a bad IRI may be Turtle's relative one, which only the whole file can tell.
-        with suppress(InputError):
-            return _read_lines(path, may_mend=False)
-    content = read_bytes(path)
-    if _XML.match(content):
-        return _parse(name, checked_xml(content, name), RdfFormat.RDF_XML)
-    if _JSON.match(content) or ending in (".jsonld", ".json"):
-        whole = with_contexts(checked_json(content, name), contexts, name)
+    with _opened(path) as stream:
+        start = stream.read(_START)
+    if _XML.match(start):
+        return _parse(name, checked_xml(read_bytes(path), name), RdfFormat.RDF_XML)
+    if _JSON.match(start) or ending in (".jsonld", ".json"):
+        whole = with_contexts(checked_json(content := read_bytes(path), name), contexts, name)
         return _parse(name, whole, RdfFormat.JSON_LD, hashlib.sha256(content).hexdigest())
+    hashed, nested = hashlib.sha256(), 0
+    for block in byte_blocks(path):
+        hashed.update(block)
+        nested += block.count(b"<<")
+    if nested > MAX_NESTING:
+        check_turtle(byte_blocks(path), name)
+    if ending == ".nt":
+        # The quickest parser comes first. What is a bad IRI to it may be a relative one of Turtle.
+        with suppress(InputError):
+            return _parse(name, path, RdfFormat.N_QUADS, hashed.hexdigest(), may_mend=False)
     # TriG includes Turtle and N-Triples.
     syntaxes = [RdfFormat.TRIG, RdfFormat.N3 if ending == ".n3" else RdfFormat.N_QUADS]
     if ending in (".nq", ".nquads"):
         syntaxes.reverse()
     try:
-        return _parse(name, checked_turtle(content, name), syntaxes[0])
+        return _parse(name, path, syntaxes[0], hashed.hexdigest())
     except LimitError:
         raise
     except InputError:
         with suppress(InputError):
-            return _parse(name, content, syntaxes[1])
-        if _OTHER_OWL.search(content[:2000]):
+            return _parse(name, path, syntaxes[1], hashed.hexdigest())
+        if _OTHER_OWL.search(start[:2000]):
             raise InputError(f"{name}: this syntax of OWL is not RDF; save it as RDF/XML or Turtle") from None
         raise
 
 
-def _read_lines(path: Path, may_mend: bool) -> Document:
-    """N-Triples or N-Quads, of any size."""
-    hashed = hashlib.sha256()
-    for block in byte_blocks(path):
-        hashed.update(checked_turtle(block, str(path)))
-    return _parse(str(path), lambda: byte_blocks(path), RdfFormat.N_QUADS, hashed.hexdigest(), may_mend)
+@contextmanager
+def _opened(content: bytes | Path) -> Iterator[Any]:
+    if isinstance(content, bytes):
+        yield content
+        return
+    with unpacked(content) as stream:
+        if stream.read(len(BOM_UTF8)) != BOM_UTF8:
+            stream.seek(0)
+        yield stream
 
 
 def from_rdflib(graph: Any) -> Document:
@@ -104,49 +117,42 @@ def from_rdflib(graph: Any) -> Document:
 
 
 def _parse(
-    name: str,
-    content: bytes | Callable[[], Iterable[bytes]],
-    syntax: RdfFormat,
-    digest: str = "",
-    may_mend: bool = True,
+    name: str, content: bytes | Path, syntax: RdfFormat, digest: str = "", may_mend: bool = True
 ) -> Document:
-    """The content is whole, or else a function gives its blocks, each of which can be parsed alone."""
     if isinstance(content, bytes):
         digest = digest or hashlib.sha256(content).hexdigest()
     prefixes: dict[str, str] = {}
 
-    def each(lenient: bool) -> Iterator[Quad]:
-        lines = 0
-        for block in [content] if isinstance(content, bytes) else content():
-            parser = parse(block, syntax, base_iri=BASE, lenient=lenient)
-            try:
-                yield from islice(parser, 1)
-                # XML's prefixes are gone once their element has ended.
-                prefixes.update(parser.prefixes)
-                yield from parser
-            except SyntaxError as error:
-                error.lineno = error.lineno and error.lineno + lines
-                raise
+    def parsed(mending: Mending | None) -> tuple[Quads, bool]:
+        with _opened(content) as source:
+            parser = parse(source, syntax, base_iri=BASE, lenient=bool(mending))
+            quads: Iterable[Quad] = chain(list(islice(parser, 1)), parser)
+            # XML's prefixes are gone once their element has ended.
             prefixes.update(parser.prefixes)
-            lines += block.count(b"\n")
+            if mending:
+                quads = mending.quads(quads)
+            if syntax == RdfFormat.N3:
+                # The statements in a formula are quoted, not asserted.
+                quads = (quad for quad in quads if type(quad.graph_name) is DefaultGraph)
+            found = scoped(quads, digest[:_SCOPE])
+            prefixes.update(parser.prefixes)
+        return found
 
-    def parsed(mending: Mending | None) -> tuple[Sequence[Quad], bool]:
-        quads = mending.quads(each(True)) if mending else each(False)
-        if syntax == RdfFormat.N3:
-            # The statements in a formula are quoted, not asserted.
-            quads = (quad for quad in quads if type(quad.graph_name) is DefaultGraph)
-        return scoped(quads, digest[:_SCOPE])
-
-    mending, line = Mending(), None
+    mending, line, cause = Mending(), None, ""
     try:
         # Unless it is lenient, the parser of JSON-LD drops a triple with a bad IRI and says nothing.
         quads, has_local_names = parsed(mending if syntax == RdfFormat.JSON_LD else None)
     except SyntaxError as error:
-        line, quads = error.lineno, []
+        line, cause, quads = error.lineno, _cause(error.msg), Quads.of(())
+    except MemoryError as error:
+        if "buffer" not in str(error):
+            raise
+        raise LimitError(f"{name}: a single literal or IRI may hold 16 MiB") from None
+    if cause:
         with suppress(SyntaxError):
-            quads, has_local_names = parsed(mending) if may_mend else ([], False)
+            quads, has_local_names = parsed(mending) if may_mend else (quads, False)
         if not quads or not mending.first:
-            raise placed(InputError(_cause(error.msg)), name, line) from None
+            raise placed(InputError(cause), name, line)
     if mending.first:
         log.warning("%s", placed(InputError(mending.summary()), name, line))
     return Document(name, digest, quads, _usable(prefixes.items()), has_local_names)

@@ -1,6 +1,7 @@
 """Checks before parsing. Left alone, the parser takes cut-off XML for whole, and dies of deep nesting."""
 
 import re
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 from xml.parsers import expat
@@ -16,22 +17,31 @@ MAX_ENTITY = 10_000
 _STRING = rb'"(?:[^"\\]|\\.)*+"'
 _JSON_TOKEN = re.compile(_STRING + rb"|[\[\]{}]")
 _TURTLE_TOKEN = re.compile(
-    rb'''<<|>>|<[^<>\s]*+>|\\.|\#[^\n\r]*|"""(?:[^"\\]|\\.|"(?!""))*+"""|'''
-    + rb"""'''(?:[^'\\]|\\.|'(?!''))*+'''|'(?:[^'\\]|\\.)*+'|"""
+    rb'''<<|>>|<[^<>\s]*+>|\\.|\#[^\n\r]*|"""(?:[^"\\]|\\.|"(?!""))*+(?:"""|(\Z))|'''
+    + rb"""'''(?:[^'\\]|\\.|'(?!''))*+(?:'''|(\Z))|'(?:[^'\\]|\\.)*+'|"""
     + _STRING,
     re.DOTALL,
 )
 _STEPS = {b"<<": 1, b"[": 1, b"{": 1, b">>": -1, b"]": -1, b"}": -1}
 
 
-def checked_turtle(content: bytes, name: str) -> bytes:
-    if content.count(b"<<") > MAX_NESTING:
-        _check_nesting(content, _TURTLE_TOKEN, name)
-    return content
+def check_turtle(blocks: Iterable[bytes], name: str) -> None:
+    """The blocks are whole lines."""
+
+    def tokens() -> Iterator[bytes]:
+        # The quotes of a long string that goes on in the next block.
+        opening = b""
+        for block in blocks:
+            block, opening = opening + block, b""
+            for token in _TURTLE_TOKEN.finditer(block):
+                opening = token[0][:3] if token.lastindex else b""
+                yield token[0]
+
+    _check_nesting(tokens(), name)
 
 
 def checked_json(content: bytes, name: str) -> bytes:
-    _check_nesting(content, _JSON_TOKEN, name)
+    _check_nesting((token[0] for token in _JSON_TOKEN.finditer(content)), name)
     return content
 
 
@@ -69,7 +79,7 @@ def checked_xml(content: bytes, name: str) -> bytes:
         raise InputError(f"{name}: cannot read the encoding {encodings[-1]}; save it as UTF-8") from None
 
 
-def _check_nesting(content: bytes, tokens: re.Pattern[bytes], name: str) -> None:
-    steps = (_STEPS.get(token[0], 0) for token in tokens.finditer(content))
+def _check_nesting(tokens: Iterable[bytes], name: str) -> None:
+    steps = (_STEPS.get(token, 0) for token in tokens)
     if any(depth > MAX_NESTING for depth in accumulate(steps)):
         raise LimitError(f"{name}: something is nested more than {MAX_NESTING} deep")

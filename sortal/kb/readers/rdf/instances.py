@@ -1,10 +1,15 @@
 """Which resources are the cases: the instances of the classes that `--cases-of` names."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
 
 from sortal.cases import Resource, Vocabulary
 from sortal.errors import InputError, unknown
+from sortal.kb.encoded.arrays import Array, firsts, mask, order_by, runs
+from sortal.kb.encoded.quads import term_of
 from sortal.kb.readers.rdf.classes import Classes
 from sortal.kb.readers.rdf.graph import Graph
 from sortal.kb.readers.rdf.terms import FIRST, OF_INDIVIDUALS, THING, TYPE, is_builtin
@@ -26,39 +31,40 @@ def resolve(wanted: str, classes: Classes, prefixes: dict[str, str], vocabulary:
     return Resource(found[0])
 
 
-def instances(graph: Graph, classes: Classes, kinds: Iterable[str]) -> dict[Resource, str]:
-    """Each instance, in the graph's order, with the first of the classes that it belongs to."""
-    found: dict[Resource, str] = {}
-    for kind in kinds:
-        below = classes.descendants(kind)
-        typed = (node for node, types in graph.instances() if not below.isdisjoint(types))
-        found = dict.fromkeys(_individuals(graph, classes) if kind == THING else typed, kind) | found
-    return {node: found[node] for node in graph.data if node in found}
+def instances(graph: Graph, classes: Classes, kinds: Sequence[str], types: Array | None = None) -> Array:
+    """For each node, the place of the first of these classes that it belongs to, or -1.
+
+    `types` are subjects and their types, in place of the graph's own.
+    """
+    found, types = np.full(graph.size, -1, np.int32), graph.types if types is None else types
+    for place, kind in reversed(list(enumerate(kinds))):
+        if kind == THING:
+            found[_individuals(graph, classes, types)] = place
+        else:
+            found[_having(graph, types, classes.descendants(kind).__contains__)] = place
+    return found
 
 
-def largest_classes(types: Iterable[Iterable[Resource]], classes: Classes) -> list[str]:
-    """The three classes with the most instances, each with their number, given each instance's types."""
+def largest_classes(graph: Graph, classes: Classes, types: Array) -> list[str]:
+    """The three classes with the most instances, each with their number, given subjects and their types."""
+    subjects, kinds = types[:, order_by(types[0])]
+    groups = Counter(frozenset(kinds[start:end].tolist()) for start, end in runs(firsts(subjects)))
     sizes = Counter[str]()
-    for kinds, count in Counter(map(frozenset, types)).items():
-        sizes.update({str(kind): count for predicate, kind in classes.inherited(kinds) if predicate == TYPE})
+    for group, count in groups.items():
+        inherited = classes.inherited(map(graph.atoms.__getitem__, group))
+        sizes.update({str(kind): count for predicate, kind in inherited if predicate == TYPE})
     return [f"{kind} ({sizes[kind]:,})" for kind in sorted(sizes, key=lambda k: (-sizes[k], k))[:3]]
 
 
-def _individuals(graph: Graph, classes: Classes) -> list[Resource]:
+def _having(graph: Graph, types: Array, is_wanted: Callable[[Any], bool]) -> Array:
+    wanted = mask(graph.size, [node for kind, node in graph.kinds.items() if is_wanted(kind)])
+    return mask(graph.size, types[0, wanted[types[1]]])
+
+
+def _individuals(graph: Graph, classes: Classes, types: Array) -> Array:
     """Every subject but the schema's own, and the blank nodes that are parts of something."""
-    parts = {
-        value
-        for edges in (graph.data, graph.schema)
-        for node, groups in edges.items()
-        for values in groups.values()
-        for value in values
-        if type(value) is Resource and value.startswith("_:") and value != node
-    }
-    others = parts | classes.known() | graph.properties
-    return [
-        node
-        for node, groups in graph.data.items()
-        if node not in others
-        and FIRST not in groups
-        and all(kind in OF_INDIVIDUALS or not is_builtin(str(kind)) for kind in groups.get(TYPE, ()))
-    ]
+    values = (links[2, links[0] != links[2]] for links in (graph.data, graph.bookkeeping))
+    others = mask(graph.size, *values) & graph.terms.blanks | graph.subjects([FIRST])
+    others |= graph.terms.having(map(term_of, classes.known() | graph.properties))
+    others |= _having(graph, types, lambda kind: kind not in OF_INDIVIDUALS and is_builtin(str(kind)))
+    return graph.described & ~others

@@ -6,20 +6,22 @@ the scope, and the names of the blank nodes that it still has, so that it replac
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from itertools import count
-from typing import Any
 
-from pyoxigraph import BlankNode, DefaultGraph, NamedNode, Quad, Triple
+import numpy as np
+from pyoxigraph import Quad
 
-from sortal.kb.readers.rdf.quads import packed
-from sortal.kb.readers.rdf.terms import OF_INDIVIDUALS, OWL, RDFS, TYPE, is_builtin
+from sortal.kb.encoded import Dictionary, Encoder, Quads
+from sortal.kb.encoded.arrays import Array, mask, mixed
+from sortal.kb.encoded.quads import term_of, terms_within, within
+from sortal.kb.readers.rdf.terms import OF_INDIVIDUALS, OWL, RDF, RDFS, TYPE, XSD
 
 # Relative IRIs resolve against this, so that they do not depend on where the file lies.
 BASE = "urn:sortal:file/"
 
+_BASE = f"<{BASE}".encode()
 _LOCAL = re.compile(rf"_:b([0-9a-f]{{12}})n\d+|<?{BASE}([0-9a-f]{{12}})(?:#.*|>)?")
-_IN_TEXT = re.compile(rf"_:b([0-9a-f]{{12}})n|<{BASE}([0-9a-f]{{12}})[#>]")
 _BETWEEN_TERMS = {
     *(RDFS + name for name in ("subClassOf", "subPropertyOf", "domain", "range")),
     *(OWL + name for name in ("equivalentClass", "disjointWith", "onProperty", "someValuesFrom")),
@@ -32,110 +34,126 @@ def scope_of(name: object) -> str | None:
     return found and (found[1] or found[2])
 
 
-def scopes_in(text: str) -> set[str]:
-    """The scopes of the names in some lines. Rarely, a literal may add one that is none."""
-    return {blank or iri for blank, iri in set(_IN_TEXT.findall(text))}
+def scopes_in(terms: Dictionary) -> set[str]:
+    found = set()
+    for span in terms.starting(b"_:b"), terms.starting(_BASE):
+        at = span.start
+        while at < span.stop:
+            if scope := scope_of(term := terms[at].decode()):
+                found.add(scope)
+                at = terms.starting(term[: term.index(scope) + len(scope)].encode()).stop - 1
+            at += 1
+    return found
 
 
-def scoped(quads: Iterable[Quad], scope: str) -> tuple[Sequence[Quad], bool]:
+def of_scope(terms: Dictionary, scope: str) -> Array:
+    return mask(len(terms), terms.starting(f"_:b{scope}n".encode())) | local_iris(terms, scope)
+
+
+def local_iris(terms: Dictionary, scope: str) -> Array:
+    """The mask of those that have a scope, which may be the empty one."""
+    return mask(len(terms), *map(terms.starting, _starts(scope)))
+
+
+def scoped(quads: Iterable[Quad], scope: str) -> tuple[Quads, bool]:
     """A file's quads with its scope in their local names, and whether there are any."""
-    # Files that say `@prefix : <#>` mean the same classes and properties by it.
-    shared, local, numbers = set[Any](), set[Any](), dict[str, int]()
+    numbers, inner = count(), dict[bytes, bytes]()
 
-    def number(term: Any) -> Any:
+    def number(terms: list[bytes]) -> None:
         # Blank nodes are numbered as they appear, since the parser names anonymous ones at random.
-        if type(term) is BlankNode:
-            return BlankNode(f"b{scope}n{numbers.setdefault(term.value, len(numbers))}")
-        if type(term) is NamedNode and term.value.partition("#")[0] == BASE:
-            local.add(term)
-        return term
+        nested = {
+            one for term in terms if term[:2] == b"<<" for one in terms_within(term) if one[:2] == b"_:"
+        }
 
-    def noted(quad: Quad) -> Quad:
-        if BASE in (text := str(quad)):
-            subject, predicate, value, _ = quad
-            shared.add(predicate)
-            if predicate.value in _BETWEEN_TERMS:
-                shared.update((subject, value))
-            elif predicate.value == TYPE and type(value) is NamedNode:
-                shared.add(value)
-                if is_builtin(value.value) and value.value not in OF_INDIVIDUALS:
-                    shared.add(subject)
-        return _renamed(quad, number) if "_:" in text or BASE in text else quad
+        def numbered(term: bytes) -> bytes:
+            if term[:2] != b"_:":
+                return term
+            name = inner.get(term) or f"_:b{scope}n{next(numbers)}".encode()
+            return inner.setdefault(term, name) if term in nested else name
 
-    found = packed(map(noted, quads))
-    if names := {term: NamedNode(BASE + scope + term.value.removeprefix(BASE)) for term in local - shared}:
-        found = _each_renamed(found, BASE, lambda term: names.get(term, term))
-    return found, bool(numbers or names)
+        for at, term in enumerate(terms):
+            if term.startswith((b"_:", b"<<")):
+                terms[at] = numbered(term) if term[:2] == b"_:" else within(term, numbered)
+
+    found = Encoder().add(quads).finish(number)
+    own = {term for term in _names(found.terms, local_iris(found.terms, "")) if term.startswith(_starts(""))}
+    if own := own and own.difference(found.terms.spelled(np.flatnonzero(_shared(found)))):
+        found = found.renamed({term: _BASE + scope.encode() + term.removeprefix(_BASE) for term in own})
+    return found, bool(next(numbers) or own)
 
 
-def with_scope(quads: Iterable[Quad], own: str, scope: str) -> Sequence[Quad]:
+def with_scope(quads: Quads, own: str, scope: str) -> Quads:
     """The quads with another scope in their local IRIs. sortal 0.1 gave them the empty one."""
-
-    def rename(term: Any) -> Any:
-        is_own = type(term) is NamedNode and scope_of(term) == own
-        return NamedNode(term.value.replace(own, scope, 1)) if is_own else term
-
-    return _each_renamed(quads, BASE, rename)
+    names = (
+        term for term in _names(quads.terms, local_iris(quads.terms, own)) if term.startswith(_starts(own))
+    )
+    return quads.renamed({term: term.replace(own.encode(), scope.encode(), 1) for term in names})
 
 
-def recurring(quads: Iterable[Quad], earlier: list[Quad]) -> dict[BlankNode, BlankNode]:
+def recurring(quads: Quads, earlier: Quads) -> dict[bytes, bytes]:
     """The blank nodes that are described as an earlier one was, each with that one."""
-    # What was excluded from the earlier quads is no difference.
-    known = {quad.predicate for quad in earlier}
+    quads, earlier = quads.aligned(earlier)
     waiting = defaultdict(list)
-    for node, signature in sorted(_signatures(earlier).items(), key=lambda item: -_number(item[0])):
+    for node, signature in reversed(_signatures(earlier)):
         waiting[signature].append(node)
-    signatures = _signatures(quad for quad in quads if quad.predicate in known)
-    return {node: waiting[signature].pop() for node, signature in signatures.items() if waiting[signature]}
+    # What was excluded from the earlier quads is no difference.
+    signatures = _signatures(quads.where(earlier.used(1)[quads.predicates]))
+    return {node: waiting[signature].pop() for node, signature in signatures if waiting.get(signature)}
 
 
-def as_edition(quads: Sequence[Quad], earlier: list[Quad], scope: str) -> Sequence[Quad]:
+def as_edition(quads: Quads, earlier: Quads, scope: str) -> Quads:
     """The quads with the blank nodes of an earlier edition, and new ones numbered on from there."""
     names = recurring(quads, earlier)
-    blanks = {term for quad in earlier for term in quad if type(term) is BlankNode}
+    blanks = earlier.terms.spelled(np.flatnonzero(earlier.used() & earlier.terms.blanks))
     numbers = count(1 + max(map(_number, blanks), default=-1))
-
-    def rename(term: Any) -> Any:
-        if type(term) is BlankNode and term not in names:
-            names[term] = BlankNode(f"b{scope}n{next(numbers)}")
-        return names.get(term, term)
-
-    return _each_renamed(quads, "_:", rename)
+    new = (
+        term for term in _names(quads.terms, quads.terms.blanks) if term[:2] == b"_:" and term not in names
+    )
+    names.update([(term, f"_:b{scope}n{next(numbers)}".encode()) for term in sorted(new, key=_number)])
+    return quads.renamed(names)
 
 
-def _signatures(quads: Iterable[Quad]) -> dict[BlankNode, int]:
-    """A hash of each blank node's links, and of those of the blank nodes that it links to."""
-    links: dict[BlankNode, set[tuple[Any, ...]]] = defaultdict(set)
-    for subject, predicate, value, graph in quads:
-        if type(subject) is BlankNode:
-            links[subject].add((predicate, value))
-        if type(value) is BlankNode:
-            links[value].add((predicate, None if type(subject) is BlankNode else subject, "to it"))
-        if type(graph) is BlankNode:
-            links[graph].add((subject, predicate, value))
-    signatures = dict.fromkeys(links, 0)
+def _starts(scope: str) -> tuple[bytes, bytes]:
+    return _BASE + f"{scope}#".encode(), _BASE + f"{scope}>".encode()
+
+
+def _names(terms: Dictionary, some: Array) -> set[bytes]:
+    """A mask's terms, and all that are inside triple terms."""
+    nested = terms.spelled(np.flatnonzero(mask(len(terms), terms.starting(b"<<"))))
+    return {*terms.spelled(np.flatnonzero(some)), *(one for term in nested for one in terms_within(term))}
+
+
+def _shared(quads: Quads) -> Array:
+    """The classes and properties. Files that say `@prefix : <#>` mean the same ones by it."""
+    terms, typing = quads.terms, quads.where(quads.using(TYPE))
+    builtin = mask(len(terms), *(terms.starting(f"<{stem}".encode()) for stem in (RDF, RDFS, OWL, XSD)))
+    builtin &= ~terms.having(map(term_of, OF_INDIVIDUALS))
+    declared = typing.used(2) | typing.where(builtin[typing.objects]).used(0)
+    return quads.used(1) | quads.where(quads.using(*_BETWEEN_TERMS)).used(0, 2) | declared
+
+
+def _signatures(quads: Quads) -> list[tuple[bytes, int]]:
+    """Each blank node in order, with a hash of its links and of those of the blank nodes that it links to."""
+    terms, blanks = quads.terms, quads.terms.blanks
+    subjects, predicates, values, graphs = quads.where(quads.holding(blanks)).rows
+    nothing = np.zeros_like(subjects)
+    # Each link as the node that has it, and three terms.
+    kinds = [
+        np.stack([subjects, nothing, predicates, values]),
+        np.stack([values, np.where(blanks[subjects], 0, subjects), predicates, nothing]),
+        np.stack([graphs, subjects, predicates, values]),
+    ]
+    kinds = [Quads(terms, links.compress(blanks[links[0]], axis=1)).ordered().rows for links in kinds]
+    signatures = np.where(blanks, np.uint64(0), mixed(np.arange(len(terms))))
     for _ in range(2):
-        signatures = {
-            node: sum(hash(tuple(signatures.get(term, term) for term in link)) for link in own)
-            for node, own in links.items()
-        }
-    return signatures
+        sums = np.zeros(len(terms), np.uint64)
+        for kind, (nodes, *links) in enumerate(kinds):
+            np.add.at(sums, nodes, mixed(np.full(len(nodes), kind), *(signatures[term] for term in links)))
+        signatures = np.where(blanks, sums, signatures)
+    nodes = np.flatnonzero(mask(len(terms), *(links[0] for links in kinds)))
+    found = zip(terms.spelled(nodes), signatures[nodes].tolist(), strict=True)
+    return sorted(found, key=lambda pair: _number(pair[0]))
 
 
-def _number(node: BlankNode) -> int:
-    return int(node.value.rpartition("n")[2])
-
-
-def _each_renamed(quads: Iterable[Quad], sign: str, rename: Callable[[Any], Any]) -> Sequence[Quad]:
-    return packed(_renamed(quad, rename) if sign in str(quad) else quad for quad in quads)
-
-
-def _renamed(statement: Any, rename: Callable[[Any], Any]) -> Any:
-    subject, predicate, value, *graph = statement
-    # In this order, as blank nodes are numbered by it.
-    subject, predicate = rename(subject), rename(predicate)
-    value = _renamed(value, rename) if type(value) is Triple else rename(value)
-    if not graph:
-        return Triple(subject, predicate, value)
-    # pyoxigraph is slow to recognize a default graph that is given.
-    return Quad(subject, predicate, value, None if type(graph[0]) is DefaultGraph else rename(graph[0]))
+def _number(node: bytes) -> int:
+    return int(node.rpartition(b"n")[2])

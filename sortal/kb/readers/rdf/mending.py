@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -27,7 +27,7 @@ class Mending:
 
     def __init__(self) -> None:
         self.first, self._mended, self._lost = "", 0, 0
-        self._checked = cache(self._check)
+        self._checked = lru_cache(maxsize=100_000)(self._check)
 
     def quads(self, quads: Iterable[Quad]) -> Iterator[Quad]:
         for quad in quads:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from pyoxigraph import NamedNode, Quad
 
 from sortal.cases import Vocabulary, local_name
 from sortal.hierarchy import Concept, Hierarchy, Member
-from sortal.kb.readers.rdf.graph import Graph, Terms
+from sortal.kb.encoded import Quads
+from sortal.kb.readers.rdf.graph import Graph
+from sortal.kb.readers.rdf.labels import labels
 from sortal.kb.readers.rdf.terms import INSTANCE_OF, OWL, RDFS, SKOS, SUBCLASS_OF, THING, TYPE
 from sortal.kb.terms import closure
 
@@ -18,15 +20,13 @@ _UPWARD = (TYPE, RDFS + "subClassOf", SKOS + "broader", INSTANCE_OF, SUBCLASS_OF
 _BUILT_IN = (OWL, RDFS, SKOS, "urn:sortal:vocabulary#")
 
 
-def taxonomy(
-    quads: Sequence[Quad], data: Iterable[Quad], members: Mapping[str, str], learner: str
-) -> Hierarchy:
+def taxonomy(quads: Quads, data: Iterable[Quad], members: Mapping[str, str], learner: str) -> Hierarchy:
     """An ontology's classes above some members (name -> IRI), as a tree in which a concept's id is its IRI.
 
     A member is found by its IRI, by its types in `data`, or by its name as a label or the end of an IRI.
     Where there are several ways up, the one through the class with the fewest members is taken.
     """
-    vocabulary, above = Vocabulary(labels=Graph(quads, Terms()).labels()), _upward(quads)
+    vocabulary, above = Vocabulary(labels=dict(labels(Graph(quads), quads.used(0)))), _upward(quads)
     known = {quad.subject.value for quad in quads if type(quad.subject) is NamedNode}.union(*above.values())
     typed = {} if above.keys() >= set(members.values()) else _upward(data)
     spelled = {_folded(words(iri)): iri for words in (local_name, vocabulary.label) for iri in sorted(above)}

@@ -3,10 +3,9 @@
 import math
 import re
 from datetime import datetime
+from functools import lru_cache
 
-from pyoxigraph import Literal
-
-from sortal.cases import Atom, Constant
+from sortal.cases import Atom, Constant, Resource
 from sortal.kb import terms
 from sortal.kb.readers.reading import NO, YES
 from sortal.scheme import naive
@@ -36,6 +35,8 @@ _NOTES = ("altLabel", "hiddenLabel", "note", "definition", "example", "scopeNote
 # Words about a resource. They describe a case itself, but are no part of a case that only links to it.
 FREE_TEXT = (*LABELS, RDFS + "comment", SCHEMA + "description", *(SKOS + name for name in _NOTES))
 _BOOKKEEPING = (RDFS, OWL, *FREE_TEXT, *CLAIMS, *(_WIKIBASE + name for name in _OF_THE_WIKI))
+_AXIOMS = {*(RDFS + name for name in ("subClassOf", "subPropertyOf", "domain", "range")), *CLAIMS}
+_OF_EQUALITY = SAME_AS, OWL + "differentFrom"
 _NUMBER = re.compile(
     re.escape(XSD) + "(decimal|double|float|gYear|(non)?(positive|negative)?integer|"
     "(unsigned)?(long|int|short|byte))",
@@ -59,20 +60,33 @@ def is_builtin(kind: str) -> bool:
     return kind.startswith((RDF, RDFS, OWL, XSD))
 
 
-def value_of(literal: Literal) -> Atom | None:
-    """What a literal stands for, whatever its spelling; None if it says nothing.
+def is_axiom(predicate: str) -> bool:
+    """Whether bookkeeping is about classes and properties. The rest may be as large as the data."""
+    return predicate in _AXIOMS or (predicate.startswith(OWL) and predicate not in _OF_EQUALITY)
 
-    >>> from pyoxigraph import NamedNode
-    >>> value_of(Literal("+007", datatype=NamedNode(XSD + "int"))), value_of(Literal("chat", language="fr"))
-    (7.0, '"chat"@fr')
+
+def parts_of(literal: str) -> tuple[str, str]:
+    """A literal's trimmed text, and its language."""
+    end = literal[literal.rindex('"') + 1 :]
+    return terms.spelling(literal).strip(), end[1:].partition("--")[0] if end[:1] == "@" else ""
+
+
+def atom_of(term: str) -> Atom | None:
+    """What a term stands for, whatever its spelling; None if it says nothing.
+
+    >>> atom_of(f'"+007"^^<{XSD}int>'), atom_of('"chat"@fr'), atom_of("<a:b>")
+    (7.0, '"chat"@fr', 'a:b')
     """
-    text, datatype = literal.value.strip(), literal.datatype.value
+    if term[0] != '"':
+        return Constant(term) if term[1] == "<" else Resource(term[1:-1] if term[0] == "<" else term)
+    text, language = parts_of(term)
     if not text:
         return None
-    if literal.language:
-        return Constant(f'"{text}"@{literal.language}')
+    if term[-1] != ">":
+        return Constant(f'"{text}"@{language}' if language else text)
+    datatype = term[term.rindex("<") + 1 : -1]
     try:
-        if _NUMBER.fullmatch(datatype):
+        if _is_number(datatype):
             return number + 0.0 if math.isfinite(number := float(text)) else None
         if datatype in _DATES:
             day = _DAY.fullmatch(text)
@@ -80,3 +94,8 @@ def value_of(literal: Literal) -> Atom | None:
     except (ValueError, OverflowError):
         pass  # An ill-typed literal is still a value: its text.
     return Constant(_TRUTH.get(text.lower(), text) if datatype == XSD + "boolean" else text)
+
+
+@lru_cache(maxsize=100)
+def _is_number(datatype: str) -> bool:
+    return bool(_NUMBER.fullmatch(datatype))
