@@ -115,7 +115,7 @@ class _Change:
         return [name for name in self._draft.names(terms) if self._draft.is_case(name)]
 
     def read_instances(self, skipped: Array) -> tuple[Array, Array]:
-        """Read those whose facts may differ. Returns those that are no instances now, and those now aliases."""
+        """Read those whose facts may differ. Returns the former instances, and the aliases."""
         store, reading, draft, kinds = self._store, self._reading, self._draft, self._options.classes
         if not kinds:
             return draft.having(()), draft.having(())
@@ -142,7 +142,7 @@ class _Change:
         return old.cases & ~new.cases & ~joined, joined & (old.cases | ~old.instances | (stale is new.cases))
 
     def finish(self, skipped: Array, unread: Collection[str] = ()) -> set[str]:
-        """Bring all else into line, but for the `skipped` terms. Returns the names of the cases that changed."""
+        """Bring all else into line, but for the `skipped` terms. Returns the cases that changed."""
         store, collection, draft, reading = self._store, self._collection, self._draft, self._reading
         self.statements.redeclare()
         if dropped := draft.dropped():

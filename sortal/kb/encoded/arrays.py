@@ -16,6 +16,11 @@ def mask(size: int, *members: Any) -> Array:
     return found
 
 
+def plain(values: Array) -> Any:
+    """A view that gives Python's own numbers, which is far quicker when they are taken one at a time."""
+    return memoryview(values)
+
+
 def order_by(*keys: Array) -> Array:
     """The stable order by the first key, then the second, and so on.
 

@@ -224,11 +224,6 @@ def unpacked(path: Path) -> Iterator[Any]:
         yield stream
 
 
-def is_too_large(path: Path) -> bool:
-    """Whether a file is past the limit for one that is read whole."""
-    return _size(path) > MAX_BYTES
-
-
 def known_size(path: Path) -> int | None:
     """A file's bytes once unpacked. None where finding that out would take long."""
     size = _size(path)

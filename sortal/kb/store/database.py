@@ -199,11 +199,8 @@ class Database:
         """Add or replace a row. It keeps its place in the order, and its time if its content is the same."""
         self._put(row, written, body.count(b"\n"), digest(body), packing.pack(body))
 
-    def put_lines(self, row: Row, lines: Iterable[str]) -> None:
-        """The same for a graph that may be too large to hold. A row without lines is deleted."""
-        self.put_blocks(row, packing.encoded(lines))
-
     def put_blocks(self, row: Row, blocks: Iterable[bytes]) -> None:
+        """The same for a graph that may be too large to hold. A row without lines is deleted."""
         count, hashed, packer, packed = 0, blake2b(digest_size=_DIGEST_SIZE), packing.packer(), bytearray()
         for block in blocks:
             count += block.count(b"\n")

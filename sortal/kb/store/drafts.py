@@ -1,6 +1,6 @@
 """A collection's RDF while a command changes it.
 
-Encoding a large graph takes long, so the cache keeps it encoded. Only the pages that changed are packed again.
+Encoding a large graph takes long, so the cache keeps it encoded.
 """
 
 from __future__ import annotations
@@ -76,7 +76,7 @@ class Draft:
         return gone.where(~gone.among(self.added))
 
     def forget(self, cases: Array) -> None:
-        """Drop what was said of some terms, and of what only they lead to if it is blank or described anew."""
+        """Drop what was said of some terms, and of what only they lead to if that is blank or comes anew."""
         if not (self.kept & cases[self.stored.subjects]).any():
             return
         links = self.stored.where(self.kept & (self.terms.blanks | self.added.used(0))[self.stored.objects])
@@ -86,7 +86,7 @@ class Draft:
         self.kept &= ~parts[self.stored.subjects]
 
     def erase(self, cases: Array, staying: Array) -> None:
-        """Drop every triple about some cases or their parts, or pointing to them. `staying` are the others."""
+        """Drop every triple about some cases or their parts, or to them. `staying` are the other cases."""
         quads = self.earlier()
         is_same = quads.using(bare(OWL.sameAs))
         same = quads.rows[::2, is_same]
@@ -127,18 +127,14 @@ def save(store: Records, collection: str, draft: Draft) -> None:
     changed = draft.dropped().used(3) | draft.added.where(~draft.added.among(draft.stored)).used(3)
     quads = draft.quads().ordered()
     scope = () if collection == DEFAULT_COLLECTION else ("collection", collection)
-    for graph in draft.terms.spelled(np.flatnonzero(changed & ~quads.used(3))):
-        store.delete("source", collection, graph.decode())
+    for emptied in draft.terms.spelled(np.flatnonzero(changed & ~quads.used(3))):
+        store.delete("source", collection, emptied.decode())
     for start, end in runs(firsts(quads.graphs)):
         if changed[id := quads.graphs[start]]:
             graph = draft.terms[id].decode()
             row = Row("source", collection, graph, graph or store.iris.mint(*scope, "data"), Shown.BY_DEFAULT)
-            store.put_lines(row, _lines(quads.where(slice(start, end))))
+            store.put_blocks(row, map(Quads.text, quads.where(slice(start, end)).parts()))
     _cache(store, collection, quads)
-
-
-def _lines(quads: Quads) -> Iterator[str]:
-    return map(bytes.decode, quads.lines())
 
 
 def _cache_name(store: Records, collection: str) -> str:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 
 # It reads and writes zlib's format, twice as fast as zlib.
 from isal import isal_zlib
 
-# The bytes that are unpacked at once, and the lines that are packed at once.
+# The bytes that are unpacked at once.
 BLOCK = 2**18
-LINES = 2000
 
 PackingError: type[Exception] = isal_zlib.error  # type: ignore[assignment]
 unpack = isal_zlib.decompress
@@ -33,10 +32,3 @@ def blocks(body: bytes) -> Iterator[str]:
 
 def lines_of(texts: Iterable[str]) -> Iterator[str]:
     return chain.from_iterable(text.split("\n")[:-1] for text in texts)
-
-
-def encoded(lines: Iterable[str]) -> Iterator[bytes]:
-    """Lines as blocks of a body."""
-    lines = iter(lines)
-    while some := list(islice(lines, LINES)):
-        yield "\n".join([*some, ""]).encode()

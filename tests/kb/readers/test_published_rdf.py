@@ -8,10 +8,10 @@ import pytest
 import rdflib
 from typer.testing import CliRunner
 
-from sortal.kb.encoded import Quads
 from sortal import KnowledgeBase, read_cases
 from sortal.cli import app
 from sortal.errors import InputError
+from sortal.kb.encoded import Quads
 
 EX = "http://example.org/"
 FLEET = """:a a :Car ; :wheels 4 . :b a :Boat ; :sails [ :area 9 ] . :c :owns :a .

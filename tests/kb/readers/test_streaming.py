@@ -20,7 +20,6 @@ def in_small_parts(patch, cells=7, block=64):
     patch.setattr(batches, "CELLS_IN_A_PART", cells)
     patch.setattr(files, "_BLOCK", block)
     patch.setattr(packing, "BLOCK", block)
-    patch.setattr(packing, "LINES", cells)
     patch.setattr(quads, "PART", cells)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from sortal.cases import Case, Expression, Resource
 from sortal.errors import InputError
 from sortal.kb.encoded import Quads
-from sortal.kb.encoded.arrays import Array, firsts, mask, order_by, runs
+from sortal.kb.encoded.arrays import Array, firsts, mask, order_by, plain, runs
 from sortal.kb.encoded.quads import DEFAULT_GRAPH, joined
 from sortal.kb.readers.files import placed
 from sortal.kb.readers.rdf.graph import Graph
@@ -26,7 +26,7 @@ from sortal.wording import counted
 
 
 def read_rdf(reading: Reading, earlier: Callable[[], Draft] | None) -> Iterator[Case]:
-    """The cases of `reading.documents`, which join the `earlier` draft. Its quads add context but no cases."""
+    """The cases of `reading.documents`, which join the `earlier` draft. That adds context, but no cases."""
     documents, remembered = reading.documents, reading.remembered
     place = ", ".join(document.name for document in documents)
     prefixes = PREFIXES | {k: v for document in documents for k, v in document.prefixes.items()}
@@ -140,7 +140,7 @@ def _by_instance(
         log.info("%s: owl:sameAs joins %s to others", place, counted(count, "instance"))
         mains = mains[np.sort(np.unique(mains, return_index=True)[1])]
     mains = mains[around.walk.cases[mains]]
-    yield from tracked("Reading instances", around.cases(memoryview(mains), reading.depth), len(mains))
+    yield from tracked("Reading instances", around.cases(plain(mains), reading.depth), len(mains))
     if cut := list(around.left_out()):
         log.warning("%s: to keep the cases small, they leave out %s", place, "; ".join(cut))
 

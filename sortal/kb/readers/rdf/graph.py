@@ -12,7 +12,7 @@ import numpy as np
 
 from sortal.cases import Atom, Constant, Resource
 from sortal.kb.encoded import Quads
-from sortal.kb.encoded.arrays import Array, bounds, distinct, firsts, mask, order_by, runs
+from sortal.kb.encoded.arrays import Array, bounds, distinct, firsts, mask, order_by, plain, runs
 from sortal.kb.encoded.quads import term_of
 from sortal.kb.readers.rdf.terms import (
     FIRST,
@@ -41,8 +41,8 @@ class _Index:
     def __init__(self, links: Array, size: int, *order: Array):
         near, predicates, far = links
         rows = order_by(near, *order)
-        self._bounds = memoryview(bounds(near, size))
-        self._predicates, self._ends = memoryview(predicates[rows]), memoryview(far[rows])
+        self._bounds = plain(bounds(near, size))
+        self._predicates, self._ends = plain(predicates[rows]), plain(far[rows])
 
     def of(self, node: int) -> Iterable[tuple[int, int]]:
         start, end = self._bounds[node], self._bounds[node + 1]
@@ -53,7 +53,7 @@ class Graph:
     """`data` has what is said of things, types included, and `schema` the RDFS and OWL around it.
 
     A node is a term's number. If the named graphs are kept `apart`, each has its own nodes for its terms.
-    `data` and `texts` are three rows: the subjects, the places of the predicates in `predicates`, the objects.
+    `data` and `texts` are three rows: subjects, places in `predicates`, and objects.
     """
 
     def __init__(self, quads: Quads, apart: bool = False):
@@ -74,7 +74,7 @@ class Graph:
             nodes, numbers = np.unique(keys, return_inverse=True)
             links[::2], self._nil = numbers[:-1].reshape(2, -1), int(numbers[-1])
             self.term_of_node, self.graph_of_node = nodes.astype(np.int32), nodes >> 32
-        self.size, self._terms = len(self.term_of_node), memoryview(self.term_of_node)
+        self.size, self._terms = len(self.term_of_node), plain(self.term_of_node)
         self.resources = self.terms.resources[self.term_of_node]
         self.atoms = Memo(self._atom)
         # For some properties, the value to put in place of each string, or None to leave it out.
@@ -171,8 +171,8 @@ class Graph:
                 groups.setdefault(place, []).append((by_language(language), text))
         for place, texts in groups.items():
             best = min(texts)[0]
-            for language, text in texts:
-                if language == best:
+            for rank, text in texts:
+                if rank == best:
                     yield self.predicates[place], Constant(" ".join(text.split()))
 
     def objects(self, node: Any, predicate: str) -> list[Any]:

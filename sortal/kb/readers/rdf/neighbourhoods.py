@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from sortal.cases import Case, Expression, Resource
+from sortal.kb.encoded.arrays import plain
 from sortal.kb.readers.rdf.statements import Statements
 from sortal.kb.readers.rdf.terms import TYPE
 from sortal.kb.readers.rdf.walks import MAX_VALUES, REMEMBERED, Walk
@@ -27,14 +28,14 @@ class Neighbourhoods:
         self._graph, self._common = statements.graph, frozenset(kinds)
         self.walk = Walk(self._graph, statements.classes, kinds, statements.keeps)
         statements.share_labels(self.walk.mains)
-        self._cases = memoryview(self.walk.cases)
-        self._lists, self._crowded = memoryview(self._graph.lists), 0
+        self._cases = plain(self.walk.cases)
+        self._lists, self._crowded = plain(self._graph.lists), 0
         self._around = lru_cache(REMEMBERED)(self._links)
         self._node = lru_cache(REMEMBERED)(self._graph.node)
 
     def cases(self, nodes: Iterable[int], depth: int) -> Iterator[Case]:
         """The reading notes the class of each."""
-        reading, places = self._reading, memoryview(self.walk.kinds)
+        reading, places = self._reading, plain(self.walk.kinds)
         for node in nodes:
             name = str(self._graph.atoms[node])
             reading.classes[name] = self.kinds[places[node]]
@@ -61,7 +62,7 @@ class Neighbourhoods:
 
         def take(links: list[Link]) -> None:
             while links:
-                heads = []
+                heads: list[int] = []
                 for fact, end in links:
                     if end != case:
                         facts[fact] = None
@@ -69,7 +70,8 @@ class Neighbourhoods:
                             seen.add(end)
                             (heads if lists[end] else frontier).append(end)
                 if not heads or len(facts) >= room:
-                    return frontier.extend(heads)
+                    frontier.extend(heads)
+                    break
                 # A list is one value, so its members are no further away than it is.
                 links = [link for head in reversed(heads) for link in self._around(head)]
 

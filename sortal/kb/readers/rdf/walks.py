@@ -10,7 +10,7 @@ from zlib import crc32
 
 import numpy as np
 
-from sortal.kb.encoded.arrays import Array, mask
+from sortal.kb.encoded.arrays import Array, mask, plain
 from sortal.kb.readers.rdf.classes import Classes
 from sortal.kb.readers.rdf.graph import Graph
 from sortal.kb.readers.rdf.instances import instances
@@ -52,10 +52,10 @@ class Walk:
         links = graph.links()[::2]
         near = np.concatenate([held, links[::-1].compress(self.cases[links[1]], axis=1)], axis=1)
         # A case, a part of just one case, or a list: each is reached from its own side, never backwards.
-        self.claimed = self.cases | graph.lists | _of_one(*held, graph.size)
-        self.parts = _of_one(*near, graph.size) & ~self.cases
+        self.claimed = self.cases | graph.lists | _of_one(held, graph.size)
+        self.parts = _of_one(near, graph.size) & ~self.cases
         self.shared = self.cases | (mask(graph.size, near[1]) & ~self.parts)
-        self._cases, self._claimed, self._shared = map(memoryview, (self.cases, self.claimed, self.shared))
+        self._cases, self._claimed, self._shared = map(plain, (self.cases, self.claimed, self.shared))
         # What the bounds left out, by property: how many links, and the nodes that have them.
         self.cut: dict[str, dict[tuple[int, bool], int]] = defaultdict(dict)
         self.priority = lru_cache(REMEMBERED)(self._priority)
@@ -115,8 +115,8 @@ class Walk:
         return -sum(map(len, incoming)), -sum(map(len, outgoing)), str(self.graph.atoms[node])
 
 
-def _of_one(cases: Array, nodes: Array, size: int) -> Array:
+def _of_one(pairs: Array, size: int) -> Array:
     """The nodes that are paired with exactly one case."""
-    some = np.full(size, -1, np.int32)
+    (cases, nodes), some = pairs, np.full(size, -1, np.int32)
     some[nodes] = cases
     return (some >= 0) & ~mask(size, nodes[some[nodes] != cases])
