@@ -39,7 +39,6 @@ def check(
     A hierarchy is checked alone, and together with any ingested OWL and the files of `ontologies`.
     """
     from sortal.kb import integrity
-    from sortal.kb.ontology.hermit import can_contradict
     from sortal.kb.readers.rdf.documents import read_document
 
     if not 0 < timeout < float("inf"):
@@ -54,16 +53,20 @@ def check(
         latest = store.latest_by_name()
         for name, revision in latest.items():
             checks.append(_reasoned(store, f"ontology {name}", revision, [], timeout))
-            ingested = list(source_quads(store, revision.collection))
-            if given or can_contradict(ingested):
-                checks.append(
-                    _reasoned(store, f"{name} with your axioms", revision, ingested + given, timeout)
-                )
+            if axioms := _axioms(store, revision.collection, given):
+                checks.append(_reasoned(store, f"{name} with your axioms", revision, axioms, timeout))
         for collection in sorted(store.collections().keys() - {r.collection for r in latest.values()}):
-            ingested = list(source_quads(store, collection))
-            if given or can_contradict(ingested):
-                checks.append(_reasoned(store, f"axioms of {collection}", None, ingested + given, timeout))
+            if axioms := _axioms(store, collection, given):
+                checks.append(_reasoned(store, f"axioms of {collection}", None, axioms, timeout))
     return checks if len(checks) > 2 else [*checks, Check("ontology", "skipped", "there is no hierarchy yet")]
+
+
+def _axioms(store: Store, collection: str, given: list[Quad]) -> list[Quad]:
+    """A collection's RDF and what was given, unless they are consistent with anything."""
+    from sortal.kb.ontology.hermit import can_contradict
+
+    is_needed = given or can_contradict(source_quads(store, collection))
+    return [*source_quads(store, collection), *given] if is_needed else []
 
 
 def _reasoned(

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sortal.cases import Case, in_batches
 from sortal.kb.store import Store
 from sortal.kb.store.arrays import Arrays, cached, discard
+from sortal.progress import tracked
 from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.compiled.encoder import Encoder
 from sortal.reasoners.macfac import Index
@@ -48,7 +50,13 @@ class StoredLibrary:
     def _whole(self) -> Arrays:
         digests, scheme = dict(sorted(self._digests().items())), self._encoder.scheme
         head = np.frombuffer(json.dumps([self._stamp, scheme.to_json()]).encode(), np.uint8)
-        return [head, np.array(list(digests.values()), np.uint64), *self._indexed(list(digests), scheme)]
+        stored = self.store.lazy_cases(self.collection)
+        cases = tracked("Indexing cases", in_batches(map(stored.__getitem__, digests)), len(digests))
+        return [
+            head,
+            np.array(list(digests.values()), np.uint64),
+            *self._indexed(list(digests), cases, scheme),
+        ]
 
     def _since(self, names: Iterable[str], digests: NDArray[Any], scheme: Scheme) -> Arrays:
         """The rows that are void, and an index of what is new; nothing, if it is time to index all anew."""
@@ -57,14 +65,17 @@ class StoredLibrary:
         fresh = sorted(name for name, digest in now.items() if then.get(name) != digest)
         if len(then) < LEAST_KEPT or len(fresh) + len(void) > MOST_STALE * len(then):
             return []
-        return [np.array(void, np.int64), *self._indexed(fresh, scheme)]
+        return [
+            np.array(void, np.int64),
+            *self._indexed(fresh, self.store.cases(self.collection, fresh), scheme),
+        ]
 
     def _digests(self) -> dict[str, int]:
         return {name: int.from_bytes(d[:8]) for name, d in self.store.case_digests(self.collection).items()}
 
-    def _indexed(self, names: list[str], scheme: Scheme) -> Arrays:
+    def _indexed(self, names: list[str], cases: Iterable[Case], scheme: Scheme) -> Arrays:
         encoder = Encoder(scheme)
-        chunks = encoder.chunks(self.store.cases(self.collection, names)) if names else [encoder.encode([])]
+        chunks = encoder.chunks(cases) if names else [encoder.encode([])]
         return [np.frombuffer(json.dumps(names).encode(), np.uint8), *Index.of(chunks, self._structure)]
 
     def _shelf(self, arrays: Arrays) -> Shelf:

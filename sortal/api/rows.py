@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from sortal.cases import Case, Constant, Resource, Vocabulary
 from sortal.errors import InputError
 from sortal.kb import sheets
 from sortal.kb.store import Revision, Store, batches
+from sortal.kb.terms import Memo
 
 if TYPE_CHECKING:
     import pandas
@@ -44,29 +46,33 @@ def export_rows(store: Store, path: Path, revision: Revision, individuals: str =
     is_workbook = path.suffix.lower() == ".xlsx"
     columns, found = _table(store, revision, as_values=is_workbook)
     write = sheets.write_workbook if is_workbook else sheets.write_csv
-    write(path, columns, [list(map(_flat, row)) for row in found])
+    write(path, columns, (list(map(_flat, row)) for row in found))
 
 
 def categories(store: Store, revision: Revision) -> dict[str, list[str]]:
     """The label of each member's natural category. SAGE has none, so there it is those of its contexts."""
     tree = staleness.still_true(store, revision, store.tree(revision, members=True))
     natural = tree.categories()
-    places = {
-        name: [natural[one.concept] or one.concept for one in tree.places(name)] for name in tree.members
-    }
-    return {name: [tree.concepts[id].label for id in dict.fromkeys(ids)] for name, ids in places.items()}
+    labels = Memo(
+        lambda ids: [tree.concepts[id].label for id in dict.fromkeys(natural[id] or id for id in ids)]
+    )
+    return {name: labels[tuple(place.concept for place in tree.places(name))] for name in tree.members}
 
 
-def _table(store: Store, revision: Revision, as_values: bool) -> tuple[list[str], list[list[Any]]]:
+def _table(store: Store, revision: Revision, as_values: bool) -> tuple[list[str], Iterator[list[Any]]]:
+    from sortal.kb.readers.spool import Spool, in_parts
+
     labels = categories(store, revision)
-    found = dict(_records(store, revision.collection, as_values))
-    if not found.keys() & labels.keys():
-        found = {name: {"term": name} for name in labels} or found
-    columns = list(dict.fromkeys(column for record in found.values() for column in record))
+    # The last row may bring a new column, so the rows wait.
+    found: Sequence[tuple[str, dict[str, Any]]]
+    found = Spool(in_parts(_records(store, revision.collection, as_values), lambda one: len(one[1]) + 1))
+    if not any(name in labels for name, _ in found):
+        found = [(name, {"term": name}) for name in labels] or found
+    columns = list(dict.fromkeys(chain.from_iterable(record for _, record in found)))
     added = "category"
     while added in columns:
         added = f"learned {added}"
-    table = [[*map(one.get, columns), "; ".join(labels.get(name, ())) or None] for name, one in found.items()]
+    table = ([*map(one.get, columns), "; ".join(labels.get(name, ())) or None] for name, one in found)
     return [*columns, added], table
 
 
@@ -82,6 +88,8 @@ def _records(store: Store, collection: str, as_values: bool) -> Iterator[tuple[s
             if one.datatype in ("number", "date") and not one.unit
         }
         for name, *cells in zip(batch.names, *batch.cells.values(), strict=True):
+            if name in written:
+                continue
             record = {"case": name} if batch.named_by == "" else {}
             record.update(zip(batch.cells, cells, strict=True))
             if as_values:

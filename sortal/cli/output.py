@@ -3,8 +3,9 @@
 import csv
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
+from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
@@ -26,7 +27,7 @@ def print_rows(
 ) -> None:
     """Print rows of text, numbers, booleans and None under their column names."""
     if format is Format.json:
-        print_json([dict(zip(columns, row, strict=True)) for row in rows])
+        _print_list(dict(zip(columns, row, strict=True)) for row in rows)
     elif format is Format.csv:
         # The writer quotes a carriage return only if its own lines end in one.
         writer = csv.writer(SimpleNamespace(write=lambda line: sys.stdout.write(line[:-2] + "\n")))
@@ -37,7 +38,20 @@ def print_rows(
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, ensure_ascii=False, default=str))
+    print(_json(value))
+
+
+def _print_list(items: Iterator[Any]) -> None:
+    """As `print_json` would, without holding all the text."""
+    opening = "["
+    while some := list(islice(items, 1000)):
+        sys.stdout.write(opening + _json(some)[1:-2])
+        opening = ","
+    print("[]" if opening == "[" else "\n]")
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, default=str)
 
 
 def printable(text: str, keep_lines: bool = False) -> str:

@@ -12,7 +12,8 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
-from itertools import groupby
+from itertools import chain, groupby, islice, pairwise, starmap
+from operator import lt
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from sortal.kb.readers.files import holds, placed, suffix, unpacked
 from sortal.kb.sparql import prefixes
 from sortal.kb.store import Store, traces
 from sortal.kb.store.database import FORMAT, Row
+from sortal.kb.store.packing import lines_of
 from sortal.kb.store.revisions import REVISION_KINDS
 from sortal.kb.terms import SORTAL, Iris, absolute, join, line, literal, nquads, relative, spelling, split
 from sortal.progress import log, task
@@ -44,26 +46,32 @@ def write_dump(store: Store, path: Path) -> None:
 def _quads(store: Store) -> Iterator[str]:
     catalog = store.iris.mint("catalog")
     head = {"is": _MARK, "format": FORMAT, "base": store.iris.base, "clock": store.meta("clock")}
-    said = [(catalog, SORTAL.catalog, literal(json.dumps(head)))]
-    yield nquads(join(said), catalog)
+    said = [json.dumps(head)]
+    yield nquads(join([(catalog, SORTAL.catalog, literal(said[0]))]), catalog)
     is_left_out, fields = _left_out(store), ", ".join(Row._fields)
-    rows = {id: Row(*head) for id, *head in store.execute(f"SELECT id, {fields} FROM rows ORDER BY id")}
-    rows = {id: row for id, row in rows.items() if not is_left_out(row)}
-    uses = Counter(row.graph for row in rows.values())
-    with task("Exporting", len(rows)) as advance:
-        for position, (id, row) in enumerate(rows.items()):
-            [(written, packed)] = store.execute("SELECT written, body FROM rows WHERE id = ?", id)
-            body = store.unpack(packed)
-            if row.graph:
-                text = absolute(body.decode(), row.graph)
+    heads = map(Row._make, store.execute(f"SELECT {fields} FROM rows"))
+    uses = Counter(row.graph for row in heads if not is_left_out(row))
+    with task("Exporting", uses.total()) as advance:
+        for written, packed, *rest in store.execute(f"SELECT written, body, {fields} FROM rows ORDER BY id"):
+            if is_left_out(row := Row(*rest)):
+                continue
+            if row.kind == "source":
+                yield from (nquads(text, row.graph) for text in store.blocks(packed))
+            else:
+                body = store.unpack(packed)
+                text = absolute(body.decode(), row.graph) if row.graph else ""
                 yield nquads(text, row.graph)
-            is_alone = row.graph and uses[row.graph] == 1
-            content = _checksum(text) if is_alone else base64.b64encode(packed).decode()
-            said.append((catalog, SORTAL.entry, literal(json.dumps([position, written, content, *row]))))
+            if not row.graph or uses[row.graph] > 1:
+                content = base64.b64encode(packed).decode()
+            else:
+                content = _source_checksum(store, packed) if row.kind == "source" else _checksum(text)
+            said.append(json.dumps([len(said) - 1, written, content, *row]))
             advance(1)
-    checksum = _checksum("\n".join(spelling(value) for *_, value in said))
+    for entry in islice(said, 1, None):
+        yield f"{catalog} {SORTAL.entry} {literal(entry)} {catalog} .\n"
+    checksum = _digest(sorted(said))
     ending = (catalog, SORTAL.total, literal(len(said) - 1)), (catalog, SORTAL.checksum, literal(checksum))
-    yield nquads(join([*said[1:], *ending]), catalog)
+    yield nquads(join(ending), catalog)
 
 
 def _left_out(store: Store) -> Callable[[Row], bool]:
@@ -86,7 +94,25 @@ def _left_out(store: Store) -> Callable[[Row], bool]:
 
 
 def _checksum(text: str) -> str:
-    return blake2b("\n".join(sorted(set(text.split("\n")))).encode(), digest_size=8).hexdigest()
+    return _digest(["\n".join(sorted(set(text.split("\n"))))])
+
+
+def _source_checksum(store: Store, packed: bytes) -> str:
+    """The user's RDF may be larger than memory, but it is stored in order."""
+
+    def lines() -> Iterator[str]:
+        return chain([""], lines_of(store.blocks(packed)))
+
+    if all(starmap(lt, pairwise(lines()))):
+        return _digest(lines())
+    return _checksum(store.unpack(packed).decode())
+
+
+def _digest(lines: Iterable[str]) -> str:
+    hashed = blake2b(digest_size=8)
+    for number, text in enumerate(lines):
+        hashed.update(f"\n{text}".encode() if number else text.encode())
+    return hashed.hexdigest()
 
 
 def is_dump(path: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import tempfile
 from collections.abc import Iterable, Sequence
 from datetime import datetime, time
 from pathlib import Path
@@ -35,20 +36,30 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]])
         writer.writerows(map(csv_cell, row) for row in rows)
 
 
-def write_workbook(path: Path, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+def write_workbook(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     from xlsxwriter import Workbook
 
-    longest = max((len(cell) for row in (columns, *rows) for cell in row if isinstance(cell, str)), default=0)
-    if len(rows) >= _MOST_ROWS or len(columns) > _MOST_COLUMNS or longest > _LONGEST_CELL:
-        limits = f"{_MOST_ROWS:,} rows, {_MOST_COLUMNS:,} columns and {_LONGEST_CELL:,} characters in a cell"
-        raise LimitError(f"a workbook holds at most {limits}; export to .csv")
-    with path.open("wb") as stream, Workbook(stream, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+    def check(line: int, row: Sequence[Any]) -> None:
+        longest = max((len(cell) for cell in row if isinstance(cell, str)), default=0)
+        if line >= _MOST_ROWS or len(row) > _MOST_COLUMNS or longest > _LONGEST_CELL:
+            limits = (
+                f"{_MOST_ROWS:,} rows, {_MOST_COLUMNS:,} columns and {_LONGEST_CELL:,} characters in a cell"
+            )
+            raise LimitError(f"a workbook holds at most {limits}; export to .csv")
+
+    check(line := 0, columns)
+    with (
+        tempfile.TemporaryDirectory(prefix="sortal-") as folder,
+        path.open("wb") as stream,
+        Workbook(stream, {"constant_memory": True, "tmpdir": folder, "nan_inf_to_errors": True}) as book,
+    ):
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{clock}"}) for clock in ("", " hh:mm:ss"))
         for place, name in enumerate(columns):
             sheet.write_string(0, place, name, bold)
             sheet.set_column(place, place, min(max(len(name) + 3, 12), 40))
         for line, row in enumerate(rows, 1):
+            check(line, row)
             for place, cell in enumerate(row):
                 if isinstance(cell, datetime) and cell >= _FIRST_DAY:
                     sheet.write_datetime(line, place, cell, day if cell.time() == time() else moment)
@@ -57,4 +68,4 @@ def write_workbook(path: Path, columns: Sequence[str], rows: Sequence[Sequence[A
                 elif cell not in (None, ""):
                     sheet.write_string(line, place, str(cell))
         sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, len(rows), len(columns) - 1)
+        sheet.autofilter(0, 0, line, len(columns) - 1)

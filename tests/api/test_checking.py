@@ -91,7 +91,8 @@ def test_a_changed_row_fails(kb, body, fault):
 def test_a_damaged_page_fails(kb):
     kb.close()
     content = kb.store.path.read_bytes()
-    kb.store.path.write_bytes(content[:-4096] + b"\xff" * 4096)
+    page = int.from_bytes(content[16:18])
+    kb.store.path.write_bytes(content[:-page] + b"\xff" * page)
     result = run(kb, "check")
     assert result.exit_code == 1 and "failed" in result.stdout
 

@@ -38,9 +38,10 @@ class ReasonerError(SortalError):
 
 def can_contradict(quads: Iterable[Quad]) -> bool:
     """Whether they say more than names, links and subclasses, which are consistent with anything."""
-    iris = {term.value for quad in quads for term in (quad.predicate, quad.object) if type(term) is NamedNode}
-    return _RANGE in iris or any(
-        iri.startswith(_OWL) and not _DECLARATIONS.fullmatch(iri, len(_OWL)) for iri in iris
+    iris = (term.value for quad in quads for term in (quad.predicate, quad.object) if type(term) is NamedNode)
+    return any(
+        iri == _RANGE or (iri.startswith(_OWL) and not _DECLARATIONS.fullmatch(iri, len(_OWL)))
+        for iri in iris
     )
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Iterable
+from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from sortal.reasoners.compiled import CaseArrays
 from sortal.reasoners.macfac.content import content_vectors
@@ -19,6 +21,8 @@ from sortal.reasoners.workers import Workers
 CANDIDATES_TO_CLASSIFY = 20
 # Probes times cases that are estimated at once.
 _CELLS = 4_000_000
+# The bytes of postings that wait in memory while an index is built.
+_MOST_WAITING = 2**26
 
 
 class Index(NamedTuple):
@@ -34,14 +38,31 @@ class Index(NamedTuple):
     @classmethod
     def of(cls, chunks: Iterable[CaseArrays], structure: bool = True) -> Index:
         """The index of one or more batches, which need not be held at once."""
-        parts = [(content_vectors(chunk, structure), chunk.cases["fingerprint"]) for chunk in chunks]
-        vectors = csr_array(vstack([vectors for vectors, _ in parts]))
-        features = np.unique(vectors.indices).astype(np.int32)
-        postings = _narrowed(vectors, features).tocsc()
-        fingerprints = np.concatenate([fingerprints for _, fingerprints in parts])
-        return cls(
-            features, postings.indptr, postings.indices, postings.data, _squares(vectors), fingerprints
-        )
+        own, lengths, squares, fingerprints = [], [], [], []
+        # Each batch's postings wait in a file until it is known where they go, or all would be held twice.
+        with SpooledTemporaryFile(_MOST_WAITING) as waiting:
+            for chunk in chunks:
+                vectors = content_vectors(chunk, structure)
+                own.append(np.unique(vectors.indices).astype(np.int32))
+                postings = _narrowed(vectors, own[-1]).tocsc()
+                pickle.dump((postings.indices, postings.data), waiting)
+                lengths.append(np.diff(postings.indptr))
+                squares.append(_squares(vectors))
+                fingerprints.append(chunk.cases["fingerprint"].copy())
+            features, columns = np.unique(np.concatenate(own), return_inverse=True)
+            totals = np.bincount(columns, np.concatenate(lengths), len(features)).astype(np.int64)
+            bounds = np.append(0, totals.cumsum()).astype(np.int32 if totals.sum() < 2**31 else np.int64)
+            rows, values = np.empty(bounds[-1], bounds.dtype), np.empty(bounds[-1], np.float32)
+            free, first_row = bounds[:-1].copy(), 0
+            waiting.seek(0)
+            for some, counts, cases in zip(own, lengths, squares, strict=True):
+                at = np.searchsorted(features, some)
+                places = np.repeat(free[at] - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+                found, values[places] = pickle.load(waiting)
+                rows[places] = found + first_row
+                free[at] = free[at] + counts
+                first_row += len(cases)
+        return cls(features, bounds, rows, values, np.concatenate(squares), np.concatenate(fingerprints))
 
     def estimates(self, probes: csr_array, structure: bool = True) -> NDArray[np.float32]:
         """For each probe and case, the guess at NSIM; or as in the paper, the dot product of unit vectors."""
