@@ -4,8 +4,18 @@ from __future__ import annotations
 
 import gc
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    KeysView,
+    Mapping,
+    MutableMapping,
+    Sequence,
+)
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice, repeat
@@ -133,7 +143,8 @@ class Vocabulary(Mapping[str, Predicate]):
     def __init__(self, predicates: Iterable[Predicate] = (), labels: Mapping[str, str] | None = None):
         self._predicates = {predicate.name: predicate for predicate in predicates}
         self.traits = traits_of(self._predicates.values())
-        self.labels = dict(labels or {})
+        # A knowledge base's labels stay packed in their copy.
+        self.labels = copy(labels) if isinstance(labels, MutableMapping) else dict(labels or {})
         # The class that the cases are instances of, if they came from RDF.
         self.subject: str | None = None
         # Goes up when a declaration changes, which outdates the cases compiled under it.

@@ -272,5 +272,7 @@ def _drop_labels(store: Store, names: Iterable[str]) -> None:
     vocabulary = store.vocabulary()
     labelled = (name for name in names if name in vocabulary.labels and name not in vocabulary)
     if unused := traces.unmentioned(store, labelled):
-        labels = {name: label for name, label in vocabulary.labels.items() if name not in unused}
-        store.put_vocabulary(Vocabulary(vocabulary.values(), labels))
+        vocabulary = Vocabulary(vocabulary.values(), vocabulary.labels)
+        for name in unused:
+            del vocabulary.labels[name]
+        store.put_vocabulary(vocabulary)

@@ -7,16 +7,16 @@ import json
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from copy import copy
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from sortal import __version__
-from sortal.cases import Case, LazyCases, Packing, Predicate, Vocabulary, in_batches
+from sortal.cases import Case, LazyCases, Packing, Vocabulary, in_batches
 from sortal.errors import InputError, UnknownNameError, unknown
 from sortal.kb.files import replacing
 from sortal.kb.graphs import GraphReader, GraphWriter
 from sortal.kb.ontology.predicates import predicate_triples, read_predicates
-from sortal.kb.store import batches
+from sortal.kb.store import batches, labels
 from sortal.kb.store.database import Row, Shown
 from sortal.kb.store.records import Records
 from sortal.kb.store.shelf import Shelf, Unpacker
@@ -25,22 +25,8 @@ from sortal.progress import tracked
 from sortal.scheme import Scheme
 
 _OF_COLLECTION = "FROM rows WHERE kind = 'case' AND scope = ?"
-_LABELS = "labels"
 # How many of the cases that were read last are kept, since one job asks for the same ones several times.
 _MOST_KEPT = 20_000
-
-
-class _StoredVocabulary(Vocabulary):
-    """A large graph has a label for every resource, which most commands never look at."""
-
-    def __init__(self, predicates: Iterable[Predicate], labels: bytes):
-        super().__init__(predicates)
-        del self.labels
-        self._json = labels
-
-    @cached_property
-    def labels(self) -> dict[str, str]:  # type: ignore[override]
-        return json.loads(self._json)
 
 
 class Collections(Records):
@@ -54,23 +40,19 @@ class Collections(Records):
             return Vocabulary()
         with self.reading():
             version = self.select(
-                "SELECT digest FROM rows WHERE kind = 'predicates' OR (kind, scope, key) = ('record', '', ?)",
-                _LABELS,
+                f"SELECT digest FROM rows WHERE kind = 'predicates' UNION ALL SELECT digest {labels.RECORDS}"
             )
             known = self._vocabulary
             if known is None or known[0] != version:
                 predicates = read_predicates((self.get("predicates", "", "") or b"").decode(), self.iris)
-                known = self._vocabulary = (
-                    version,
-                    _StoredVocabulary(predicates, self.record(_LABELS) or b"{}"),
-                )
+                known = self._vocabulary = version, Vocabulary(predicates, labels.read_labels(self))
             return known[1]
 
     def put_vocabulary(self, vocabulary: Vocabulary) -> None:
         with self.writing():
             row = Row("predicates", "", "", self.iris.mint("predicates"), Shown.BY_DEFAULT)
             self.put(row, join(predicate_triples(vocabulary, self.iris)).encode())
-            self.put_record(_LABELS, dict(sorted(vocabulary.labels.items())))
+            labels.put_labels(self, vocabulary.labels)
 
     def collections(self) -> dict[str, int]:
         """The number of cases in each collection."""

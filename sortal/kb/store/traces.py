@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 
+from sortal.kb.store.packing import BLOCK
 from sortal.kb.store.records import Records
 from sortal.kb.terms import bare, spelling
 
 _WITHHELD = "withheld"
+_MOST_SOUGHT = 100
+# What a stored literal spells in another way.
+_ESCAPED = re.compile(r'["\\\x00-\x1f\x7f\ufffe\uffff]')
 _WORDS = re.compile(r"[^\W\d_]{2,}"), re.compile(r"[^\W\d_][^\W_]+")
 
 
@@ -40,21 +45,38 @@ def unmentioned(
     """
     if not (left := set(candidates)):
         return left
-    seen = set[str]()
     with store.reading():
-        rows = store.select(
-            "SELECT id FROM rows WHERE kind IN ('source', 'case', ?) "
-            "AND (scope IS NOT ? OR (kind = 'case' AND subject IS NULL)) ORDER BY kind DESC",
-            "predicates" if declarations else None,
-            outside,
-        )
-        for (id,) in rows:
+        for text in _texts(
+            store, ["source", "predicates", "case"] if declarations else ["source", "case"], outside
+        ):
+            found = terms(text) if len(left) > _MOST_SOUGHT else _terms_with(text, left)
+            left.difference_update(*map(values, found))
             if not left:
                 break
-            [(body,)] = store.select("SELECT body FROM rows WHERE id = ?", id)
-            seen |= (fresh := terms(store.unpack(body).decode()) - seen)
-            left.difference_update(*map(values, fresh))
     return left
+
+
+def _texts(store: Records, kinds: list[str], outside: str | None) -> Iterator[str]:
+    """The lines of all rows of some kinds, a block at a time."""
+    statement = (
+        "SELECT body FROM rows WHERE kind = ? AND (scope IS NOT ? OR (kind = 'case' AND subject IS NULL))"
+    )
+    waiting, size = list[str](), 0
+    for kind in kinds:
+        with closing(store.execute(statement, kind, outside)) as rows:
+            for text in (text for (body,) in rows for text in store.blocks(body)):
+                waiting.append(text)
+                if (size := size + len(text)) > BLOCK:
+                    yield "".join(waiting)
+                    waiting, size = [], 0
+    yield "".join(waiting)
+
+
+def _terms_with(text: str, sought: Iterable[str]) -> set[str]:
+    """Those that may hold one of a few values. Searching for them is far quicker than reading every term."""
+    folded = text.casefold()
+    signs = [sign for value in sought if (sign := max(_ESCAPED.split(value.casefold()), key=len)) in folded]
+    return {term for term in terms(text) if any(map(term.casefold().__contains__, signs))} if signs else set()
 
 
 def withheld(store: Records) -> dict[str, int]:
