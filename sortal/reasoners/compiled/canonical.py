@@ -248,11 +248,26 @@ def _summarize(case: Any, nodes: Any, args: Any, notes: Any) -> None:
 
 @step
 def _sort_ground(case: Any, ground: Any, notes: Any, old: Any) -> None:
+    """Keys are spread evenly, so their top bits nearly sort them, and insertion does the rest."""
+    shift = 63
+    while 2 << (63 - shift) <= len(ground):
+        shift -= 1
     for n in range(len(ground)):
-        old[n] = ground[n]
-        notes[n].major, notes[n].order = ground[n].key, n
-    _sort(notes, len(ground))
+        old[n], notes[n].number = ground[n], 0
     for n in range(len(ground)):
-        ground[n] = old[notes[n].order]
+        notes[old[n].key >> shift].number += 1
+    end = 0
+    for n in range(len(ground)):
+        notes[n].order, notes[n].seen = end, end
+        end += notes[n].number
+    for n in range(len(ground)):
+        bucket = notes[old[n].key >> shift]
+        at = bucket.seen
+        while at > bucket.order and ground[at - 1].key > old[n].key:
+            ground[at] = ground[at - 1]
+            at -= 1
+        ground[at] = old[n]
+        bucket.seen += 1
+    for n in range(len(ground)):
         counts = wide(ground[n].count) << 31 | ground[n].asserted
         case.fingerprint = mix(mix(case.fingerprint, ground[n].key), counts)

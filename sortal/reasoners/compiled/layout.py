@@ -22,6 +22,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sortal.reasoners.jit import kernel, step
+
 # SME v4's defaults: the evidence for a pair with one predicate, for two functions, and its trickle-down.
 LOCAL = 0.0005
 LOCAL_FUNCTIONS = 0.0002
@@ -76,8 +78,6 @@ NODE = np.dtype(
 )
 GROUND = np.dtype([("key", "i8"), ("mass", "f4"), ("weight", "f4"), ("count", "i4"), ("asserted", "i4")])
 
-_PARTS = ("node", "arg", "ground")
-
 
 class CaseArrays(NamedTuple):
     """A batch of cases or generalizations. Kernels take it as it is. It holds `len(cases)` of them."""
@@ -89,20 +89,11 @@ class CaseArrays(NamedTuple):
 
     def take(self, indices: ArrayLike) -> CaseArrays:
         """A packed copy of the chosen cases, in that order."""
-        cases = self.cases.take(np.asarray(indices, np.int64))
-        parts = []
-        for part, rows in zip(_PARTS, self[1:], strict=True):
-            counts = cases[f"{part}_count"]
-            packed = starts(counts)
-            parts.append(
-                rows.take(np.repeat(cases[f"{part}_start"] - packed, counts) + np.arange(counts.sum()))
-            )
-            cases[f"{part}_start"] = packed
-        return CaseArrays(cases, *parts)
+        return taken(self, np.asarray(indices, np.int64))
 
     def view(self, indices: Any) -> CaseArrays:
         """The chosen cases, over the same statements: not packed, and nothing but their heads is copied."""
-        return self._replace(cases=self.cases.take(indices))
+        return CaseArrays(self.cases.take(indices), *self[1:])
 
     def multiply(self, copies: NDArray[np.int64]) -> None:
         """Let each case of a packed batch count for so many, in place."""
@@ -134,13 +125,65 @@ def starts(counts: NDArray[Any]) -> NDArray[np.int64]:
 def concatenate(batches: Iterable[CaseArrays]) -> CaseArrays:
     """One batch of the cases of one or more, in order."""
     batches = list(batches)
-    whole = CaseArrays(*map(_joined, zip(*batches, strict=True)))
-    sizes = np.array([[len(rows) for rows in batch] for batch in batches])
-    for column, part in enumerate(_PARTS, 1):
-        whole.cases[f"{part}_start"] += np.repeat(starts(sizes[:, column]), sizes[:, 0])
+    whole = allocated(*(sum(map(len, parts)) for parts in zip(*batches, strict=True)))
+    ends = 0, 0, 0, 0
+    for batch in batches:
+        ends = _append(batch, whole, *ends)
     return whole
 
 
-def _joined(arrays: tuple[NDArray[Any], ...]) -> NDArray[Any]:
-    # numpy copies records a field at a time, and bytes all at once.
-    return np.concatenate([rows.view(np.uint8) for rows in arrays]).view(arrays[0].dtype)
+@kernel
+def allocated(cases: int, nodes: int, args: int, ground: int) -> CaseArrays:
+    """A batch with room for so many of each, and nothing filled in."""
+    return CaseArrays(
+        np.empty(cases, CASE), np.empty(nodes, NODE), np.empty(args, np.int32), np.empty(ground, GROUND)
+    )
+
+
+@step
+def copy_rows(rows: Any, into: Any) -> None:
+    for at in range(len(rows)):
+        into[at] = rows[at]
+
+
+@kernel
+def _append(batch: CaseArrays, whole: CaseArrays, cases: int, nodes: int, args: int, ground: int) -> Any:
+    """Copy a batch to some places in another, and give the places after it."""
+    copy_rows(batch.cases, whole.cases[cases:])
+    copy_rows(batch.nodes, whole.nodes[nodes:])
+    copy_rows(batch.args, whole.args[args:])
+    copy_rows(batch.ground, whole.ground[ground:])
+    for case in whole.cases[cases : cases + len(batch.cases)]:
+        case.node_start += nodes
+        case.arg_start += args
+        case.ground_start += ground
+    return (
+        cases + len(batch.cases),
+        nodes + len(batch.nodes),
+        args + len(batch.args),
+        ground + len(batch.ground),
+    )
+
+
+@kernel
+def taken(arrays: CaseArrays, indices: Any) -> CaseArrays:
+    """`CaseArrays.take`, which kernels cannot call."""
+    nodes = args = ground = 0
+    for index in indices:
+        if not -len(arrays.cases) <= index < len(arrays.cases):
+            raise IndexError("the batch has no case with that index")
+        case = arrays.cases[index]
+        nodes, args, ground = nodes + case.node_count, args + case.arg_count, ground + case.ground_count
+    some = allocated(len(indices), nodes, args, ground)
+    nodes = args = ground = 0
+    for at in range(len(indices)):
+        some.cases[at] = arrays.cases[indices[at]]
+        case = some.cases[at]
+        copy_rows(arrays.nodes[case.node_start : case.node_start + case.node_count], some.nodes[nodes:])
+        copy_rows(arrays.args[case.arg_start : case.arg_start + case.arg_count], some.args[args:])
+        copy_rows(
+            arrays.ground[case.ground_start : case.ground_start + case.ground_count], some.ground[ground:]
+        )
+        case.node_start, case.arg_start, case.ground_start = nodes, args, ground
+        nodes, args, ground = nodes + case.node_count, args + case.arg_count, ground + case.ground_count
+    return some

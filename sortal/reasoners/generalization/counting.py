@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from sortal.reasoners.compiled import CaseArrays, canonicalize
 from sortal.reasoners.compiled.hashing import HASH_MASK, mix
-from sortal.reasoners.compiled.layout import ANALOGOUS, CASE, COMMUTATIVE, ENTITY
-from sortal.reasoners.jit import kernel, step
+from sortal.reasoners.compiled.layout import ANALOGOUS, COMMUTATIVE, ENTITY, allocated, taken
+from sortal.reasoners.jit import kernel, step, wide
 
 # How many pruned statements keep their counts, beyond as many as are not pruned. Nodes slow a match.
 TAIL_NODES = 32
@@ -21,6 +21,7 @@ _TALLY = np.dtype([("code", "i8"), ("holder", "i8"), ("number", "i8"), ("weight"
 _PLACE = np.dtype([("place", "i8"), ("role", "i8"), ("count", "i8")])
 
 
+@kernel
 def count_aligned(
     frames: CaseArrays,
     cases: CaseArrays,
@@ -33,28 +34,29 @@ def count_aligned(
 
     `partners` gives, member after member, the frame's node for each of the member's nodes, or -1.
     """
-    rooms = [
-        np.add.reduceat(cases.cases[count][members], bounds[:-1], dtype=np.int64) + frames.cases[count]
-        for count in ("node_count", "arg_count", "ground_count")
-    ]
     # Room for members that share nothing. Pages that are never written cost no memory.
-    parts = (np.empty(room.sum(), rows.dtype) for room, rows in zip(rooms, cases[1:], strict=True))
-    sums = CaseArrays(np.zeros(len(frames.cases), CASE), *parts)
-    longest = np.maximum(np.maximum(rooms[0], rooms[2]), 1)
-    slots = 1 << np.ceil(np.log2(2 * longest)).astype(np.int64)
-    scratch = np.empty(longest.max(), _TALLY), np.empty(slots.max(), np.int32)
-    places = np.empty(cases.cases["node_count"][members].max(), _PLACE)
-    _count(frames, cases, members, bounds, partners, float(cutoff), sums, slots, *scratch, places)
-    ends = (
-        sums.cases[-1][f"{part}_start"] + sums.cases[-1][f"{part}_count"]
-        for part in ("node", "arg", "ground")
-    )
-    sums = CaseArrays(sums.cases, *(rows[:end].copy() for rows, end in zip(sums[1:], ends, strict=True)))
+    nodes = args = ground = longest = largest = 0
+    slots = np.empty(len(frames.cases), np.int64)
+    for g in range(len(slots)):
+        frame = frames.cases[g]
+        own_nodes, own_ground, args = wide(frame.node_count), wide(frame.ground_count), args + frame.arg_count
+        for member in members[bounds[g] : bounds[g + 1]]:
+            case = cases.cases[member]
+            own_nodes, own_ground = own_nodes + case.node_count, own_ground + case.ground_count
+            args, largest = args + case.arg_count, max(largest, case.node_count)
+        nodes, ground, slots[g] = nodes + own_nodes, ground + own_ground, 2
+        while slots[g] < 2 * max(own_nodes, own_ground):
+            slots[g] *= 2
+        longest = max(longest, slots[g])
+    sums = allocated(len(slots), nodes, args, ground)
+    scratch = np.empty(longest // 2, _TALLY), np.empty(longest, np.int32), np.empty(largest, _PLACE)
+    _count(frames, cases, members, bounds, partners, cutoff, sums, slots, *scratch)
+    sums = taken(sums, np.arange(len(slots)))
     canonicalize(sums)
     return sums
 
 
-@kernel
+@step
 def _count(
     frames: Any,
     cases: Any,
@@ -72,6 +74,7 @@ def _count(
     for g in range(len(sums.cases)):
         total, frame, table = sums.cases[g], frames.cases[g], all_slots[: slots[g]]
         total.node_start, total.arg_start, total.ground_start = node_start, arg_start, ground_start
+        total.members = total.ground_count = 0
         nodes, args, ground = sums.nodes[node_start:], sums.args[arg_start:], sums.ground[ground_start:]
         _clear(table)
         _lay_out(frame, frames.nodes, frames.args, total, nodes, args, tallies, table)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.compiled.layout import starts
 from sortal.reasoners.generalization.counting import count_aligned
+from sortal.reasoners.jit import kernel
 from sortal.reasoners.sme import EFFORT, align_pairs
 from sortal.reasoners.sme.batches import nsims, over_pairs, runs
 from sortal.reasoners.workers import Workers
@@ -40,23 +41,47 @@ def merge_pairs(
     n = len(both.cases) // 2
     if not n:
         return both
-    # The larger leads: where two functions are aligned, its name stays.
-    pairs = np.arange(2 * n).reshape(2, n).T
-    sizes, contents = both.cases["members"][pairs], both.cases["fingerprint"][pairs]
-    swap = np.where(sizes[:, 0] == sizes[:, 1], contents[:, 0] > contents[:, 1], sizes[:, 0] < sizes[:, 1])
-    pairs = np.where(swap[:, None], pairs[:, ::-1], pairs)
-    _, found, first = align_pairs(both, pairs[:, 1], both, pairs[:, 0], effort)
+    members = _led(both.cases)
+    leaders = members[::2]
+    partners = _in_frames(both.cases, members, align_pairs(both, members[1::2], both, leaders, effort)[1])
+    return count_aligned(both.view(leaders), both, members, 2 * np.arange(n + 1), partners, float(cutoff))
 
-    # The leading case is the frame, and its nodes that found a partner are aligned with themselves.
-    counts = both.cases["node_count"][pairs]
-    places = starts(counts.ravel()).reshape(n, 2)
-    partners = np.full(counts.sum(), -1, np.int32)
-    aligned = np.flatnonzero(found >= 0)
-    pair = np.repeat(np.arange(n), counts[:, 1])[aligned]
-    partners[places[pair, 0] + found[aligned]] = found[aligned]
-    partners[places[pair, 1] + aligned - first[pair]] = found[aligned]
-    frames = both.view(pairs[:, 0])
-    return count_aligned(frames, both, pairs.ravel(), 2 * np.arange(n + 1), partners, cutoff)
+
+@kernel
+def _led(cases: Any) -> NDArray[np.int64]:
+    """Each case of the first half beside that of the second.
+
+    The larger leads: where two functions are aligned, its name stays.
+    """
+    members, n = np.empty(len(cases), np.int64), len(cases) // 2
+    for k in range(n):
+        one, other = cases[k], cases[n + k]
+        swap = (
+            one.fingerprint > other.fingerprint
+            if one.members == other.members
+            else one.members < other.members
+        )
+        members[2 * k + swap], members[2 * k + 1 - swap] = k, n + k
+    return members
+
+
+@kernel
+def _in_frames(cases: Any, members: Any, found: Any) -> NDArray[np.int32]:
+    """The partners of both cases of each pair, from those that were found for the second.
+
+    The leading case is the frame, and its nodes that found a partner are aligned with themselves.
+    """
+    total = 0
+    for case in cases:
+        total += case.node_count
+    partners, start, read = np.full(total, -1, np.int32), 0, 0
+    for k in range(0, len(members), 2):
+        ours, theirs = cases[members[k]].node_count, cases[members[k + 1]].node_count
+        for n in range(theirs):
+            if found[read + n] >= 0:
+                partners[start + found[read + n]] = partners[start + ours + n] = found[read + n]
+        start, read = start + ours + theirs, read + theirs
+    return partners
 
 
 def generalize(
@@ -114,7 +139,7 @@ def recount(
             members[bounds[run.start] : bounds[run.stop]],
             bounds[run.start : run.stop + 1] - bounds[run.start],
             partners[first[bounds[run.start]] :],
-            cutoff,
+            float(cutoff),
         )
         for run in runs(statements, _MOST_COUNTED)
     )

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sortal.reasoners.compiled import CaseArrays
-from sortal.reasoners.compiled.hashing import mix
+from sortal.reasoners.compiled.hashing import enter, hash_table, mix
 from sortal.reasoners.compiled.layout import (
     COMMUTATIVE,
     ENTITY,
@@ -47,61 +47,74 @@ def content_vectors(arrays: CaseArrays, structure: bool = True) -> csr_array:
     False
     True
     """
-    cases = arrays.cases
-    most = (
-        2 * cases["node_count"].sum() + cases["ground_count"].sum() + MOST_PAIRED * cases["arg_count"].sum()
-    )
-    # Pages that are never written cost no memory.
-    columns = np.empty(most, np.int32)
-    values = np.empty(most, np.float32)
-    ends = np.zeros(len(cases) + 1, np.int64)
-    links = (np.empty(cases[count].max(initial=0), _LINK) for count in ("entities", "arg_count"))
-    _fill(arrays, structure, columns, values, ends, np.zeros(COLUMNS, np.int32), *links)
+    values, columns, ends = content_rows(arrays, structure)
     indptr = ends.astype(np.int32) if ends[-1] < 2**31 else ends
-    return csr_array((values[: ends[-1]].copy(), columns[: ends[-1]].copy(), indptr), (len(cases), COLUMNS))
+    return csr_array((values, columns, indptr), (len(arrays.cases), COLUMNS))
 
 
 @kernel
-def _fill(
-    arrays: Any, structure: bool, columns: Any, values: Any, ends: Any, seen: Any, entities: Any, roles: Any
-) -> None:
+def content_rows(arrays: CaseArrays, structure: bool) -> tuple[Any, Any, Any]:
+    """The parts of that matrix: the values, their columns, and where each row begins and the last ends."""
+    most = entities = roles = 0
+    for case in arrays.cases:
+        most += _most_features(case)
+        entities, roles = max(entities, case.entities), max(roles, case.arg_count)
+    # Pages that are never written cost no memory.
+    columns, values = np.empty(most, np.int32), np.empty(most, np.float32)
+    ends, links = (
+        np.zeros(len(arrays.cases) + 1, np.int64),
+        (np.empty(entities, _LINK), np.empty(roles, _LINK)),
+    )
     for c in range(len(arrays.cases)):
-        case, row, found = arrays.cases[c], (columns[ends[c] :], values[ends[c] :], seen), np.int64(0)
-        nodes = arrays.nodes[case.node_start : case.node_start + case.node_count]
-        for n in range(case.ground_start, case.ground_start + case.ground_count):
-            fact = arrays.ground[n]
-            weight = np.float64(fact.weight)
-            found = _add(row, found, fact.key >> 1, fact.mass * weight**2 if structure else weight)
-        for n in range(case.entities, len(nodes)):
-            node = nodes[n]
-            weight = np.float64(node.weight)
-            if not structure:
-                found = _add(row, found, node.key >> 1, weight)
-            elif not node.flags & IDLE:
-                # A function matches any other, and its own name only somewhat better.
-                named = 1 - LOCAL_FUNCTIONS / LOCAL if node.flags & FLEXIBLE else 0.0
-                found = _add(row, found, node.skeleton, (1 - named) * node.mass * weight**2)
-                found = _add(row, found, node.key >> 1, named * node.mass * weight**2)
-        if structure:
-            found = _pair_roles(row, found, nodes, arrays.args[case.arg_start :], entities, roles)
-        ends[c + 1] = ends[c] + found
-        for at in range(ends[c], ends[c + 1]):
-            seen[columns[at]] = 0
-            # Squares were added: each of m like statements matches one other, not m.
-            values[at] = np.sqrt(values[at]) if structure else values[at]
+        case = arrays.cases[c]
+        row = columns[ends[c] :], values[ends[c] :], hash_table(_most_features(case))
+        ends[c + 1] = ends[c] + _fill(row, case, arrays, structure, *links)
+    return values[: ends[-1]].copy(), columns[: ends[-1]].copy(), ends
+
+
+@step
+def _most_features(case: Any) -> int:
+    return 2 * case.node_count + case.ground_count + MOST_PAIRED * case.arg_count
+
+
+@step
+def _fill(row: Any, case: Any, arrays: Any, structure: bool, entities: Any, roles: Any) -> int:
+    """Gives the number of the case's features."""
+    found = np.int64(0)
+    nodes = arrays.nodes[case.node_start : case.node_start + case.node_count]
+    for n in range(case.ground_start, case.ground_start + case.ground_count):
+        fact = arrays.ground[n]
+        weight = np.float64(fact.weight)
+        found = _add(row, found, fact.key >> 1, fact.mass * weight**2 if structure else weight)
+    for n in range(case.entities, len(nodes)):
+        node = nodes[n]
+        weight = np.float64(node.weight)
+        if not structure:
+            found = _add(row, found, node.key >> 1, weight)
+        elif not node.flags & IDLE:
+            # A function matches any other, and its own name only somewhat better.
+            named = 1 - LOCAL_FUNCTIONS / LOCAL if node.flags & FLEXIBLE else 0.0
+            found = _add(row, found, node.skeleton, (1 - named) * node.mass * weight**2)
+            found = _add(row, found, node.key >> 1, named * node.mass * weight**2)
+    if structure:
+        found = _pair_roles(row, found, nodes, arrays.args[case.arg_start :], entities, roles)
+    # Squares were added: each of m like statements matches one other, not m.
+    for at in range(found if structure else 0):
+        row[1][at] = np.sqrt(row[1][at])
+    return found
 
 
 @step
 def _add(row: Any, found: Any, feature: Any, value: Any) -> Any:
     """Add to a feature of a row that has `found` of them, and give how many it has then."""
-    columns, values, seen = row
+    columns, values, table = row
     if value > 0:
         column = feature & (COLUMNS - 1)
-        if not seen[column]:
-            columns[found], values[found] = column, 0.0
+        at = enter(table, column, found)
+        if at == found:
+            columns[at], values[at] = column, 0.0
             found += 1
-            seen[column] = found
-        values[seen[column] - 1] += value
+        values[at] += value
     return found
 
 

@@ -10,7 +10,7 @@ from sortal.errors import InputError
 from sortal.progress import Advance
 from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.generalization import CUTOFF, merge_pairs
-from sortal.reasoners.macfac.content import content_vectors
+from sortal.reasoners.macfac.content import content_rows
 from sortal.reasoners.sage.pool import Pool, Vector
 from sortal.reasoners.sme import nsim_pairs
 
@@ -80,5 +80,5 @@ class Context:
 
 
 def _vector(arrays: CaseArrays) -> Vector:
-    vector = content_vectors(arrays)
-    return vector.indices.astype(np.int32), vector.data
+    values, features, _ = content_rows(arrays, True)
+    return features, values

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sortal.reasoners import objects
 from sortal.reasoners.compiled import CaseArrays, canonicalize
-from sortal.reasoners.compiled.layout import CASE, GROUND, IDLE, MAX_HYPOTHESES, MAX_NODES, NODE
+from sortal.reasoners.compiled.layout import CASE, GROUND, IDLE, MAX_HYPOTHESES, MAX_NODES, NODE, copy_rows
 from sortal.reasoners.compiled.outline import (
     ANCHOR,
     FIXED,
@@ -71,12 +71,6 @@ def _new_block(nodes: int, args: int, ground: int, slots: int, links: int) -> An
     return block
 
 
-@step
-def _copy(rows: Any, into: Any) -> None:
-    for at in range(len(rows)):
-        into[at] = rows[at]
-
-
 @object_kernel
 def compile_block(job: int, members: int, if_plain: bool) -> tuple[Any, int, int, float, bool]:
     """A case's block, its counts of nodes and hypotheses, its score with itself, and whether it is plain.
@@ -101,12 +95,12 @@ def compile_block(job: int, members: int, if_plain: bool) -> tuple[Any, int, int
     own = unpacked(block)
     arrays = own.arrays
     # Not `case` itself: numba frees an array after its last use by name, even if a row of it is held.
-    _copy(cases, arrays.cases)
-    _copy(nodes, arrays.nodes)
-    _copy(args, arrays.args)
-    _copy(ground, arrays.ground)
-    _copy(slots, own.slots)
-    _copy(links, own.links)
+    copy_rows(cases, arrays.cases)
+    copy_rows(nodes, arrays.nodes)
+    copy_rows(args, arrays.args)
+    copy_rows(ground, arrays.ground)
+    copy_rows(slots, own.slots)
+    copy_rows(links, own.links)
     _renumber(own, canonicalize(arrays), ground, np.empty(len(nodes), np.int32))
     for term in terms:
         objects.append(objects.item(job, 6), term)
@@ -145,21 +139,23 @@ def _find(ground: Any, key: int) -> int:
 
 
 @kernel
-def align(base: Any, target: Any, effort: int, partners: Any) -> float:
-    """The best mapping's score. `partners` gets each base node's partner in the target, or -1."""
-    a, b = unpacked(base).arrays, unpacked(target).arrays
-    only, scores = np.zeros(1, np.int64), np.empty(1)
-    align_batch(a, only, b, only, room_for(a.cases, b.cases), effort, scores, partners)
-    return scores[0]
+def align(base: Any, target: Any, effort: int) -> tuple[float, NDArray[np.int32]]:
+    """The best mapping's score, and each base node's partner in the target or -1."""
+    only, aligned = np.zeros(1, np.int64), np.bool_(True)
+    scores, partners = align_batch(
+        unpacked(base).arrays, only, unpacked(target).arrays, only, effort, aligned
+    )
+    return scores[0], partners
 
 
 @kernel
 def explore_all(base: Any, target: Any, rules: Any, evidence: Any, scores: Any, partners: Any) -> int:
     """`explore`, with an effort of len(scores). The rules of the base's nodes are places in `evidence`."""
     a, b = unpacked(base).arrays, unpacked(target).arrays
-    room = room_for(a.cases, b.cases)
+    only = np.zeros(1, np.int64)
+    room = room_for(a.cases, only, b.cases, only)
     work = allocate(room, len(evidence))
-    _copy(evidence, work.table[room.hypotheses :])
+    copy_rows(evidence, work.table[room.hypotheses :])
     for n in range(len(a.nodes) if len(rules) else 0):
         rules[n, 0] += room.hypotheses
     found = np.empty(len(scores) * 2 * (room.nodes + 1) + 1, np.int32)

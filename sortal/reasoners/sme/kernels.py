@@ -9,7 +9,7 @@ from sortal.reasoners.compiled.layout import ENTITY, IDLE, LOCAL, CaseArrays, st
 from sortal.reasoners.jit import inlined, kernel, step, wide
 from sortal.reasoners.sme.hypotheses import hypothesize, vote, worth
 from sortal.reasoners.sme.search import place, search
-from sortal.reasoners.sme.workspace import Room, Workspace, allocate
+from sortal.reasoners.sme.workspace import Workspace, allocate, room_for
 
 EFFORT = 40  # The most mappings that are tried for a pair.
 
@@ -48,13 +48,20 @@ def _identity(base: Any, target: Any) -> float:
 
 @kernel
 def align_batch(
-    a: CaseArrays, ii: Any, b: CaseArrays, jj: Any, room: Room, effort: int, scores: Any, aligned: Any
-) -> None:
-    """Score case ii[k] of `a` against case jj[k] of `b`, trying at most `effort` mappings.
+    a: CaseArrays, ii: Any, b: CaseArrays, jj: Any, effort: int, aligned: bool
+) -> tuple[Any, Any]:
+    """The score of case ii[k] of `a` against case jj[k] of `b`, trying at most `effort` mappings.
 
-    Unless it is empty, `aligned` (int32) gets for each node of each base its partner in the target, or -1.
+    If `aligned`, it also gives for each node of each base its partner in the target, or -1.
     """
-    _align(a, ii, b, jj, allocate(room, wide(0)), effort, scores, aligned)
+    if len(ii) != len(jj):
+        raise IndexError("expected as many targets as bases")
+    work, nodes = allocate(room_for(a.cases, ii, b.cases, jj), wide(0)), 0
+    for i in ii:
+        nodes += a.cases[i].node_count if aligned else 0
+    scores, partners = np.empty(len(ii)), np.empty(nodes, np.int32)
+    _align(a, ii, b, jj, work, max(1, effort), scores, partners)
+    return scores, partners
 
 
 @step
@@ -165,48 +172,32 @@ def self_score(arrays: CaseArrays, index: int) -> float:
 
 
 @kernel
-def _self_scores(arrays: CaseArrays, scores: Any) -> None:
-    for index in range(len(scores)):
-        scores[index] = self_score(arrays, index)
-
-
 def self_scores(arrays: CaseArrays) -> NDArray[np.float64]:
     """The score of each case against itself."""
     scores = np.empty(len(arrays.cases))
-    _self_scores(arrays, scores)
+    for index in range(len(scores)):
+        scores[index] = self_score(arrays, index)
     return scores
 
 
-def _checked(arrays: CaseArrays, indices: ArrayLike) -> NDArray[np.int64]:
-    indices = np.array(indices, np.int64)
-    if indices.ndim != 1 or (len(indices) and not 0 <= indices.min() <= indices.max() < len(arrays.cases)):
-        raise IndexError(f"expected a list of indices below {len(arrays.cases)}")
-    return indices
-
-
-def _run(a: CaseArrays, i: ArrayLike, b: CaseArrays, j: ArrayLike, effort: int, aligned: bool) -> Any:
-    i, j = _checked(a, i), _checked(b, j)
-    if len(i) != len(j):
-        raise IndexError("expected as many targets as bases")
-    bases, targets = a._replace(cases=a.cases.take(i)), b._replace(cases=b.cases.take(j))
-    counts = bases.cases["node_count"]
-    scores, partners = np.empty(len(i)), np.empty(counts.sum() if aligned else 0, np.int32)
-    align_batch(a, i, b, j, Room.of(bases, targets), max(1, effort), scores, partners)
-    return scores, partners, starts(counts)
+def _indices(indices: ArrayLike) -> NDArray[np.int64]:
+    """Always of one type, so that a kernel is compiled once."""
+    return np.array(indices, np.int64)
 
 
 def score_pairs(
     a: CaseArrays, i: ArrayLike, b: CaseArrays, j: ArrayLike, effort: int = EFFORT
 ) -> NDArray[np.float64]:
     """The score of case i[k] of `a` against case j[k] of `b`, for each k."""
-    return _run(a, i, b, j, effort, aligned=False)[0]
+    return align_batch(a, _indices(i), b, _indices(j), effort, False)[0]
 
 
 def align_pairs(
     a: CaseArrays, i: ArrayLike, b: CaseArrays, j: ArrayLike, effort: int = EFFORT
 ) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]:
     """Scores, partners and starts: in pair k, node n goes with node partners[starts[k] + n], or -1."""
-    return _run(a, i, b, j, effort, aligned=True)
+    i = _indices(i)
+    return *align_batch(a, i, b, _indices(j), effort, True), starts(a.cases["node_count"][i])
 
 
 def nsim_pairs(
@@ -219,10 +210,13 @@ def nsim_pairs(
 def _own_scores(arrays: CaseArrays, indices: Any) -> NDArray[np.float64]:
     if len(indices) > len(arrays.cases):
         return self_scores(arrays).take(indices)
-    return self_scores(arrays._replace(cases=arrays.cases.take(indices)))
+    return self_scores(arrays.view(indices))
 
 
+@kernel
 def normalized(scores: Any, self_bases: Any, self_targets: Any) -> NDArray[np.float64]:
-    """NSIM. Two cases with nothing to match are alike, so that every case has 1 with itself."""
-    both = self_bases + self_targets
-    return np.minimum(np.divide(2 * scores, both, out=np.ones_like(both), where=both > 0), 1)
+    """NSIM, in place. Two cases with nothing to match are alike, so that every case has 1 with itself."""
+    for k in range(len(scores)):
+        both = self_bases[k] + self_targets[k]
+        scores[k] = min(2 * scores[k] / both, 1.0) if both > 0 else 1.0
+    return scores

@@ -12,7 +12,7 @@ from sortal.reasoners.sme.blocks import align
 from sortal.reasoners.sme.filters import Filters
 from sortal.reasoners.sme.kernels import EFFORT, align_batch, normalized
 from sortal.reasoners.sme.mapping import Mapping, explored, under_rules
-from sortal.reasoners.sme.prepared import Batch, prepare
+from sortal.reasoners.sme.prepared import prepare
 from sortal.reasoners.sme.sides import sides_of
 from sortal.reasoners.workers import Threads
 
@@ -21,8 +21,6 @@ MAX_EFFORT = 1_000
 # In hypotheses: the work that is worth starting threads for, and the most that one call of the kernel does.
 _LEAST_SHARED = 30_000
 _MOST_AT_ONCE = 2_000_000
-
-_NO_PARTNERS = np.empty(0, np.int32)
 
 
 def match(base: Case, target: Case, *, effort: int = EFFORT, **filters: Any) -> Mapping:
@@ -50,8 +48,8 @@ def match(base: Case, target: Case, *, effort: int = EFFORT, **filters: Any) -> 
         sides, rules = under_rules(base, target, chosen)
         return next(explored(base, target, sides, effort, rules))
     a, b = sides = sides_of(base, target)
-    partners = np.empty(a.nodes, np.int32)
-    return Mapping(base, target, sides, align(a.block, b.block, effort, partners), partners, effort)
+    score, partners = align(a.block, b.block, effort)
+    return Mapping(base, target, sides, score, partners, effort)
 
 
 def similarities(
@@ -78,20 +76,18 @@ def similarities(
     if not left:
         return np.empty(0)
     batch, indices = prepare(left + right)
-    i, j, scores = indices[: len(left)], indices[len(left) :], np.empty(len(left))
-    most = len(i) * batch.room.hypotheses
+    i, j = indices[: len(left)], indices[len(left) :]
+    most = len(i) * batch.most_hypotheses
     parts = max(
         -(-most // _MOST_AT_ONCE), 2 * threads.count if threads.count > 1 and most > _LEAST_SHARED else 1
     )
     size = -(-len(i) // parts)
     runs = (slice(start, start + size) for start in range(0, len(i), size))
-    for _ in threads.map(_score, [(batch, i[run], j[run], effort, scores[run]) for run in runs]):
-        pass
+    found = threads.map(
+        align_batch, [(batch.arrays, i[run], batch.arrays, j[run], effort, False) for run in runs]
+    )
+    scores = np.concatenate([some for some, _ in found])
     return normalized(scores, batch.self_scores.take(i), batch.self_scores.take(j))
-
-
-def _score(batch: Batch, i: NDArray[np.int64], j: NDArray[np.int64], effort: int, scores: Any) -> None:
-    align_batch(batch.arrays, i, batch.arrays, j, batch.room, effort, scores, _NO_PARTNERS)
 
 
 def _listed(cases: Cases | Case) -> list[Case]:

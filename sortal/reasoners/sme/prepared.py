@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from sortal.cases import Case, case_list
 from sortal.reasoners.compiled import CaseArrays, compile_cases, concatenate
 from sortal.reasoners.sme.kernels import self_scores
-from sortal.reasoners.sme.workspace import Room
 from sortal.scheme import described
 
 
@@ -28,7 +27,7 @@ class Batch:
 
     def __init__(self, arrays: CaseArrays, sample: Case, plain: bool):
         self.arrays, self.plain = arrays, plain
-        self.self_scores, self.room = self_scores(arrays), Room.of(arrays, arrays)
+        self.self_scores, self.most_hypotheses = self_scores(arrays), int(arrays.cases["hypotheses"].max())
         self.vocabulary, self.version = sample.vocabulary, sample.vocabulary.version
 
     def is_current(self) -> bool:

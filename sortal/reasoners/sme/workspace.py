@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sortal.errors import LimitError
-from sortal.reasoners.compiled.layout import MAX_HYPOTHESES, CaseArrays
+from sortal.reasoners.compiled.layout import MAX_HYPOTHESES
 from sortal.reasoners.jit import kernel
 
 # An item is an entity, a flexible predicate or a statement of either case that may find a partner.
@@ -63,27 +63,27 @@ class Workspace(NamedTuple):
 
 
 class Room(NamedTuple):
-    """The most that any one case of some batches has."""
+    """The most that any one case of some pairs has."""
 
     nodes: int
     args: int
     hypotheses: int
 
-    @classmethod
-    def of(cls, a: CaseArrays, b: CaseArrays) -> "Room":
-        if (pairs := max(one.cases["hypotheses"].max(initial=0) for one in (a, b))) > MAX_HYPOTHESES:
-            raise LimitError(f"a generalization is too large to match ({pairs:,} pairs of like statements)")
-        return room_for(a.cases, b.cases)
-
 
 @kernel
-def room_for(a: Any, b: Any) -> Room:
-    """From the records of the cases of two batches."""
+def room_for(a: Any, ii: Any, b: Any, jj: Any) -> Room:
+    """For the cases with some indices among the records of two batches."""
     nodes = args = functors = pairs = 0
-    for cases in (a, b):
-        for case in cases:
+    for side in range(2):
+        for pair in range(len(ii)):
+            index = jj[pair] if side else ii[pair]
+            if not 0 <= index < (len(b) if side else len(a)):
+                raise IndexError("the batch has no case with that index")
+            case = b[index] if side else a[index]
             nodes, args = max(nodes, case.node_count), max(args, case.arg_count)
             functors, pairs = max(functors, case.functors), max(pairs, case.hypotheses)
+    if pairs > MAX_HYPOTHESES:
+        raise LimitError("a generalization has too many like entities and statements to match")
     # By Cauchy-Schwarz, two cases have no more hypotheses than the larger has with itself.
     return Room(nodes + functors, args + nodes, pairs + functors * functors)
 
