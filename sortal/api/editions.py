@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from sortal.api.remove import Removal
 from sortal.kb.encoded import Quads
 from sortal.kb.encoded.arrays import Array, among
 from sortal.kb.readers.rdf import local_names
@@ -22,7 +23,9 @@ from sortal.wording import counted
 _MARKS_KEPT = 20
 
 
-def replace_editions(store: Store, collection: str, documents: list[Document], draft: Draft) -> None:
+def replace_editions(
+    store: Store, collection: str, documents: list[Document], draft: Draft, removal: Removal
+) -> None:
     """Let each file that comes again take over its blank nodes and local IRIs, before its cases are read."""
     local = [document for document in documents if document.has_local_names]
     if not local:
@@ -63,7 +66,7 @@ def replace_editions(store: Store, collection: str, documents: list[Document], d
             draft.kept &= ~lost[draft.stored.graphs]
         gone += names
     if gone:
-        store.remove_cases(collection, gone)
+        removal.take_out(gone)
         log.info("Removed %s that the files no longer have in the same form.", counted(len(gone), "case"))
 
 

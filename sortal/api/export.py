@@ -159,7 +159,8 @@ def _exported(store: Store, revision: Revision, individuals: str) -> tuple[Hiera
 def _export_skos(store: Store, path: Path, revision: Revision, individuals: Any) -> None:
     tree, axioms = _exported(store, revision, individuals)
     named, wording = named_members(tree, individuals), Wording(store.vocabulary())
-    write_triples(skos_triples(tree, revision.name, axioms, named, wording), path)
+    triples = skos_triples(tree, revision.name, axioms, named, wording)
+    write_triples([*triples, (triples[0][0], OWL.versionInfo, literal(version(store.tree(revision))))], path)
 
 
 def _export_shacl(store: Store, path: Path, revision: Revision, individuals: Any) -> None:

@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sortal.api.exclusions import exclude_stored
 from sortal.api.origins import Origins
+from sortal.api.remove import Removal
 from sortal.api.review import rename_from
+from sortal.api.round_trip import VERSION
 from sortal.cases import Case, Predicate, local_name, uncollected
 from sortal.errors import InputError
 from sortal.kb.files import PathLike
 from sortal.kb.store import Store, inputs, texts
-from sortal.kb.terms import DEFAULT_COLLECTION, PREFIXES
+from sortal.kb.terms import DEFAULT_BASE, DEFAULT_COLLECTION, PREFIXES
 from sortal.progress import log, task
 from sortal.scheme import Scheme
 from sortal.wording import counted
@@ -53,7 +55,7 @@ def ingest(
     `id`, `cases_of`, `depth` (at first 2), `types` and `contexts` hold for later files too, and `exclude`
     holds until `include`. A file that comes again loses the cases that it no longer has.
     Text goes with its `concepts`. A `.nq` or `.trig` export restores a whole knowledge base, and an
-    exported ontology brings back the labels that were edited in it. On an error, nothing is kept.
+    exported ontology or thesaurus brings back the edits made in it. On an error, nothing is kept.
     """
     from sortal.kb import readers
     from sortal.kb.readers.files import decoding
@@ -110,12 +112,12 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
     from sortal.kb.store.drafts import open_draft
 
     remembered, draft = inputs.read_options(store, collection), cache(partial(open_draft, store, collection))
-    vocabulary = store.vocabulary()
+    vocabulary, removal = store.vocabulary(), Removal(store, collection)
     reading = read(*sources, vocabulary=vocabulary, earlier=draft, remembered=remembered, **options)
     if reading.documents:
         from sortal.api import editions, ingest_rdf
 
-        editions.replace_editions(store, collection, reading.documents, draft())
+        editions.replace_editions(store, collection, reading.documents, draft(), removal)
         withdrawn = editions.withdraw(store, collection, reading.documents, draft())
     before = store.case_sizes(collection).keys()
     names, from_rdf = set(), set()
@@ -139,16 +141,20 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
     for name, predicate in reading.vocabulary.items():
         if name in made:
             made[name] = _summary(predicate, made[name])
-    origins.record(names)
+    origins.record(names, removal)
     store.put_vocabulary(reading.vocabulary)
     if changed := reading.retyped_since(vocabulary):
         _retype_stored(store, changed, reading, collection, names)
     inputs.put_read_options(store, collection, reading.learned())
     inputs.protect(store, reading.files)
     if reading.documents:
-        ingest_rdf.keep_rdf(store, collection, reading, draft(), vocabulary, from_rdf, withdrawn)
+        if gone := ingest_rdf.keep_rdf(store, collection, reading, draft(), vocabulary, from_rdf, withdrawn):
+            removal.take_out(gone)
+        draft.cache_clear()
+        reading.documents.clear()
     if before and set(reading.exclude) - set(remembered.exclude):
         exclude_stored(store, collection, reading, before - names)
+    removal.finish(names)
     labels = {name: name if name == local_name(name) else reading.vocabulary.label(name) for name in made}
     uses = Counter(labels.values())
     columns = {label if uses[label] == 1 else name: made[name] for name, label in labels.items()}
@@ -249,7 +255,10 @@ def _kind(path: Path, cases_of: object) -> str:
         return "cases"
     # An editor may have saved it in another syntax, with a prefix for the namespace.
     is_exported = holds(path, b"cohesiveness") and holds(path, PREFIXES["sortal"].encode())
-    return "ontology" if is_exported else "cases"
+    is_thesaurus = holds(path, b"ConceptScheme") and any(
+        holds(path, sign.encode()) for sign in (VERSION, DEFAULT_BASE)
+    )
+    return "ontology" if is_exported or is_thesaurus else "cases"
 
 
 def _report(ingested: Ingested) -> None:

@@ -35,12 +35,14 @@ def keep_rdf(
     earlier: Vocabulary,
     names: Set[str],
     withdrawn: Iterable[str],
-) -> None:
+) -> list[str]:
     """Store the triples behind the cases of these `names`, and bring the other cases into line.
 
     `earlier` is the vocabulary from before the reading, and `withdrawn` are the names that have lost triples.
+    Returns the cases that are now to be removed.
     """
     inputs.add_prefixes(store, {k: v for document in reading.documents for k, v in document.prefixes.items()})
+    gone = []
     if draft.stored:
         fresh = draft.having(names)
         if not reading.cases_of:
@@ -52,13 +54,13 @@ def keep_rdf(
         lost, joined = change.read_instances(fresh)
         if aliases := change.cases_among(joined):
             store.remove_cases(collection, aliases)
-        if gone := change.cases_among((lost | silent) & ~fresh):
-            store.remove_cases(collection, gone)
+        if gone := change.cases_among((lost | silent) & ~fresh & ~joined):
             log.warning("Removed %s that the files no longer have.", counted(len(gone), "case"))
-        if changed := change.finish(fresh):
+        if changed := change.finish(fresh | draft.having(gone)):
             log.info("That changed %s from before.", counted(len(changed), "case"))
     reading.neighbourhoods = None
     drafts.save(store, collection, draft)
+    return gone
 
 
 def exclude_rdf(store: Store, collection: str, reading: Reading) -> None:

@@ -15,6 +15,7 @@ from sortal.progress import log
 from sortal.wording import counted
 
 if TYPE_CHECKING:
+    from sortal.api.remove import Removal
     from sortal.kb.readers import Reading
 
 # Fewer equal rows than this, in the same places, can be chance.
@@ -56,7 +57,7 @@ class Origins:
         is_as_long = len(held) == len(names) and (owner is None or len(names) == len(self._names[owner]))
         return is_as_long and all(agree)
 
-    def record(self, arrived: Collection[str]) -> None:
+    def record(self, arrived: Collection[str], removal: Removal) -> None:
         """Keep the reading's batches, and remove the cases that their files no longer have."""
         store, collection = self._store, self._collection
         free, placed, gone = count(max(self._places, default=0) + 1), [], set[str]()
@@ -67,7 +68,7 @@ class Origins:
                 gone.update(dropped)
             placed.append((next(free) if key is None else key, path, batch))
         if gone:
-            store.remove_cases(collection, sorted(gone))
+            removal.take_out(sorted(gone))
         batches.forget(store, collection, [name for name in arrived if name in self._stored])
         for key, path, batch in placed:
             if (former := self._key(path)) not in (None, key):

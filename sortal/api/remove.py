@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from sortal.errors import InputError
 from sortal.hierarchy import Decision, Hierarchy, Standing
 from sortal.kb.store import Revision, Store, texts, traces
 from sortal.kb.store.decisions import drop_decisions, put_decisions, read_decisions
-from sortal.kb.store.sources import source_quads
+from sortal.kb.store.sources import source_blocks, source_quads
 from sortal.kb.terms import DEFAULT_COLLECTION
 from sortal.progress import log
 from sortal.wording import counted
@@ -30,6 +30,24 @@ class Pruned(NamedTuple):
 
     revisions: int
     freed: int
+
+
+class Removal:
+    """The cases that files no longer have. They go as thoroughly as those that a person removes."""
+
+    def __init__(self, store: Store, collection: str):
+        self._store, self._collection = store, collection
+        self._names, self._said = set[str](), set[str]()
+
+    def take_out(self, names: Collection[str]) -> None:
+        self._names.update(names)
+        self._said |= _said(self._store, self._collection, names)
+        self._store.remove_cases(self._collection, names)
+
+    def finish(self, arrived: Set[str]) -> None:
+        """Update the hierarchies, once all else is stored."""
+        if names := self._names - arrived:
+            _forget_everywhere(self._store, self._collection, names, self._said)
 
 
 def remove(store: Store, *cases: str | Iterable[str], collection: str | None = None) -> int:
@@ -54,7 +72,10 @@ def remove(store: Store, *cases: str | Iterable[str], collection: str | None = N
                 _remove_cases(store, scope, names - gone)
             count = len(names)
         else:
+            from sortal.kb.store.drafts import clear_cache
+
             count = store.remove_collection(scope)
+            clear_cache(store, scope)
             _drop_labels(store, store.vocabulary().labels)
             for revision in _latest(store, scope):
                 store.withhold(revision)
@@ -119,17 +140,29 @@ def _models(store: Store, revision: Revision) -> list[Any]:
     return [own, bcf.model_key(store, with_text) if with_text else None]
 
 
+def _said(store: Store, collection: str, names: Iterable[str]) -> set[str]:
+    return {term for text in store.case_texts(collection, names) for term in traces.terms(text)}
+
+
 def _remove_cases(store: Store, collection: str, names: set[str]) -> None:
-    said = {term for text in store.case_texts(collection, names) for term in traces.terms(text)}
-    changed: set[str] = set()
-    if store.case_subjects(collection):
+    said, changed = _said(store, collection, names), set[str]()
+    if next(source_blocks(store, collection), None):
         from sortal.api.ingest_rdf import erase_rdf
 
         erased, changed = erase_rdf(store, collection, names)
         said |= erased
     store.remove_cases(collection, names)
+    _forget_everywhere(store, collection, names, said, changed)
+
+
+def _forget_everywhere(
+    store: Store, collection: str, names: set[str], said: set[str], changed: Set[str] = frozenset()
+) -> None:
+    """Take removed cases, and the terms that only they had `said`, out of the labels and hierarchies."""
     had = names.union(*map(traces.values, said))
     _drop_labels(store, had)
+    if not (revisions := _latest(store, collection)):
+        return
     unused = _unused_predicates(store, had)
 
     def find(texts: Iterable[str]) -> set[str]:
@@ -137,7 +170,7 @@ def _remove_cases(store: Store, collection: str, names: set[str]) -> None:
         return traces.unmentioned(store, held) | (held & unused)
 
     last = store.find_revision()
-    for revision in _latest(store, collection):
+    for revision in revisions:
         if not store.is_withheld(revision) and bcf.quotes_cases(store, revision):
             store.withhold(revision)
             log.warning(
@@ -160,7 +193,7 @@ def _keep_last(store: Store, last: Revision | None) -> None:
 
 
 def _prune_hierarchy(store: Store, revision: Revision, unused: set[str]) -> None:
-    """Cases also go when a file is ingested again without them, and then their values are not known."""
+    """A hierarchy may hold cases that went without a `Removal`, whose values are not known."""
     cases, tree = store.case_sizes(revision.collection), store.tree(revision, members=True, state=True)
     decided = (names for d in read_decisions(store, revision.name) for names in _named(d))
     gone = set(tree.members).union(*decided) - cases.keys()

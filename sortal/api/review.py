@@ -51,11 +51,15 @@ def rename(store: Store, concept: str, label: str, *, hierarchy: str | int | Non
 def rename_from(
     store: Store, path: str | os.PathLike[str], *, hierarchy: str | int | None = None
 ) -> list[DecisionRow]:
-    """Take the labels that were edited in an exported ontology, and what was moved in it."""
+    """Take the labels that were edited in an exported ontology or thesaurus, and what was moved in it."""
     file = Edited(store, Path(path))
     with _drafting(store, hierarchy or file.hierarchy()) as draft:
         edits, earlier = file.edits(draft.revision, draft.hierarchy), len(draft.decisions)
-        if edits.untaken:
+        if file.is_thesaurus:
+            log.info(
+                "%s: a thesaurus's definitions and notes are not taken, so no export will overwrite it.", path
+            )
+        if edits.untaken or file.is_thesaurus:
             inputs.protect(store, [Path(path)])
         _rename(draft, edits.labels)
         if edits.parents or edits.homes:

@@ -1,8 +1,8 @@
-"""What a person changed in an exported ontology, in Protégé for instance."""
+"""What a person changed in an exported ontology or thesaurus, in Protégé for instance."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Set
 from hashlib import blake2b
 from pathlib import Path
@@ -13,14 +13,18 @@ from sortal.hierarchy import Hierarchy
 from sortal.kb.ontology.anonymity import nameless
 from sortal.kb.ontology.hierarchies import Axioms
 from sortal.kb.ontology.labels import LEARNED, title
+from sortal.kb.ontology.skos import SKOS
 from sortal.kb.store import Revision, Store
 from sortal.kb.terms import DCTERMS, OWL, PREFIXES, RDF, RDFS, bare
 from sortal.progress import log
 from sortal.wording import counted
 
-_VERSION = "sortal tree "
+VERSION = "sortal tree "
 # What an export says of a concept, besides its label, its classes, its comment and sortal's own annotations.
 _EXPORTED = OWL.equivalentClass, OWL.deprecated, DCTERMS.isReplacedBy
+_UPWARD = RDF.type, RDFS.subClassOf, SKOS.broader, DCTERMS.subject
+# A thesaurus has these notes from the export, and any edit to them is not noticed.
+_OF_THESAURUS = SKOS.inScheme, SKOS.topConceptOf, SKOS.definition, SKOS.scopeNote, SKOS.example
 
 
 class Edits(NamedTuple):
@@ -40,7 +44,7 @@ def version(tree: Hierarchy) -> str:
     content = [
         (c.id, c.parent, c.label, int(c.size), f"{c.cohesiveness:.3f}") for c in tree.concepts.values()
     ]
-    return _VERSION + blake2b(ascii(content).encode(), digest_size=8).hexdigest()
+    return VERSION + blake2b(ascii(content).encode(), digest_size=8).hexdigest()
 
 
 class Edited:
@@ -54,18 +58,24 @@ class Edited:
         self._classes: dict[str, set[str]] = defaultdict(set)
         self._versions = set()
         self._notes: dict[str, list[str]] = defaultdict(list)
+        self.is_thesaurus, self._of_thesaurus = False, Counter[str]()
         for subject, predicate, value, _ in read_document(path).quads:
             about, text = getattr(subject, "value", ""), getattr(value, "value", "")
-            if str(predicate) == RDFS.label:
+            if str(predicate) in (RDFS.label, SKOS.prefLabel):
                 self._labels[about].append(text)
-            elif str(predicate) in (RDF.type, RDFS.subClassOf) and str(value).startswith("<"):
+            elif str(value) in (SKOS.Concept, SKOS.ConceptScheme):
+                self.is_thesaurus |= str(value) == SKOS.ConceptScheme
+            elif str(predicate) == SKOS.narrower:
+                self._classes[text].add(about)
+            elif str(predicate) in _UPWARD and str(value).startswith("<"):
                 self._classes[about].add(text)
-            elif str(predicate) == OWL.versionInfo and text.startswith(_VERSION):
+            elif str(predicate) == OWL.versionInfo and text.startswith(VERSION):
                 self._versions.add(text)
             elif str(predicate) not in (RDFS.subClassOf, *_EXPORTED) and not predicate.value.startswith(
                 PREFIXES["sortal"]
             ):
                 self._notes[about].append(text)
+                self._of_thesaurus[about] += str(predicate) in _OF_THESAURUS
 
     def hierarchy(self) -> str:
         """The name of the hierarchy that the file says it is, or else that it has most concepts of."""
@@ -78,7 +88,7 @@ class Edited:
         if not shared or not max(shared)[0]:
             raise InputError(f"{self._path} has none of the concepts of {store.path}")
         notes = {note for some in self._notes.values() for note in some}
-        return max([one for one in shared if one[0] and title(one[2]) in notes] or shared)[2]
+        return max([one for one in shared if one[0] and {title(one[2]), one[2]} & notes] or shared)[2]
 
     def edits(self, revision: Revision, now: Hierarchy) -> Edits:
         """Those that `now`, which is the latest `revision`, does not have yet."""
@@ -156,6 +166,7 @@ class Edited:
                 # One that took the parent's place has been counted as a move.
                 count += len(own) * (not classes.isdisjoint(concepts))
                 count += sum(note not in comments for note in self._notes[iri])
+                count -= self.is_thesaurus * self._of_thesaurus[iri]
             elif ":" in iri and iri not in members and iri not in known:
                 count += not classes.isdisjoint(concepts)
         return count

@@ -46,13 +46,21 @@ def stored(kb):
     return [row[:3] for row in rows if SECRET in (repr(row[:-1]).encode() + zlib.decompress(row[-1])).lower()]
 
 
-def test_after_remove_nothing_new_shows_the_case(learned, tmp_path):
+@pytest.mark.parametrize("way", ["remove", "a shorter file"])
+def test_after_remove_nothing_new_shows_the_case(learned, tmp_path, way):
     kb, before = learned, {row.label: row.concept for row in learned.tree()}
-    assert kb.remove("zelda") == 1
+    if way == "remove":
+        assert kb.remove("zelda") == 1
+    else:
+        (path,) = tmp_path.glob("people.*")
+        lines = path.read_text().splitlines(keepends=True)
+        path.write_text("".join(line for line in lines if "zelda" not in line))
+        kb.ingest(path)
     shown = [kb.query(f"SELECT * {{ {where} }}") for where in ("?s ?p ?o", "GRAPH ?g { ?s ?p ?o }")]
     for name in "sage", "nearest-merge", "reviewed":
         shown += [kb.tree(name), kb.members(name), kb.decisions(name), kb.explain("p0", hierarchy=name)]
-        shown += [kb.export(tmp_path / f"out{end}", hierarchy=name).read_text() for end in (".owl", ".html")]
+        for ending in "owl", "html", "skos.ttl", "shacl.ttl", "svg", "csv":
+            shown.append(kb.export(tmp_path / f"out.{ending}", hierarchy=name).read_text())
     assert [str(one)[:80] for one in shown if SECRET in str(one).lower().encode()] == []
 
     restored = KnowledgeBase(tmp_path / "restored.kb")

@@ -1,5 +1,5 @@
 import pytest
-from rdflib import OWL, RDF, RDFS, Graph, Literal, URIRef
+from rdflib import DCTERMS, OWL, RDF, RDFS, SKOS, Graph, Literal, URIRef
 
 from sortal.errors import InputError
 from tests.api.test_review import ANIMALS, category, label, table
@@ -18,9 +18,15 @@ def edited(kb, path, *edits):
     for subject, predicate, value in edits:
         subject = URIRef(subject if ":" in subject else f"urn:sortal:kb#case/{subject}")
         for old in list(graph[subject:predicate]):
-            if old in concepts or predicate == RDFS.label:
+            if old in concepts or predicate in (RDFS.label, SKOS.prefLabel):
                 graph.remove((subject, predicate, old))
-        graph.add((subject, predicate, Literal(value) if predicate == RDFS.label else URIRef(value)))
+        graph.add(
+            (
+                subject,
+                predicate,
+                Literal(value) if predicate in (RDFS.label, SKOS.prefLabel) else URIRef(value),
+            )
+        )
     graph.serialize(path, "xml")
     return path
 
@@ -90,3 +96,19 @@ def test_edits_go_to_the_exported_one_of_two_hierarchies_with_the_same_concepts(
     zoo.cluster(k=3, name="copy")
     zoo.ingest(path)
     assert [len(zoo.decisions(name)) for name in ("nearest-merge", "copy")] == [1, 0]
+
+
+@pytest.mark.parametrize("ending", ["skos.ttl", "skos.rdf"])
+def test_an_edited_thesaurus_comes_back_as_an_ontology_does(zoo, tmp_path, ending, caplog):
+    birds, fish, mammals = (category(zoo, name) for name in ("hen", "cod", "cat"))
+    assert zoo.rename_from(zoo.export(tmp_path / f"same.{ending}")) == []
+    edits = (
+        (fish, SKOS.broader, birds),
+        ("duck", DCTERMS.subject, mammals),
+        (mammals, SKOS.prefLabel, "Mammal"),
+    )
+    zoo.ingest(path := edited(zoo, tmp_path / f"zoo.{ending}", *edits))
+    assert (zoo.tree(concept=fish)[0].parent, label(zoo, "duck")) == (birds, "Mammal")
+    assert [record.message for record in caplog.records if record.levelname == "WARNING"] == []
+    with pytest.raises(InputError, match="not overwritten"):
+        zoo.export(path)

@@ -72,9 +72,9 @@ class Quads:
     def parts(self) -> Iterator[Quads]:
         return (self.where(slice(start, start + PART)) for start in range(0, len(self), PART))
 
-    def text(self) -> bytes:
-        """The triples as stored lines."""
-        return b"\n".join([*self._spelled(b"\t", 3), b""])
+    def lines(self) -> Iterator[bytes]:
+        """The triples as stored lines, without the line breaks."""
+        return self._spelled(b"\t", 3)
 
     def digested(self) -> Quads:
         """With the `short_hash` of each quad as `str` spells it."""

@@ -9,14 +9,16 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
+from itertools import chain, filterfalse, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sortal.errors import SortalError
 from sortal.kb.encoded import Dictionary, Encoder, Quads
-from sortal.kb.encoded.arrays import Array, firsts, mask, reached, runs
-from sortal.kb.encoded.quads import term_of, terms_within
+from sortal.kb.encoded.arrays import Array, mask, reached
+from sortal.kb.encoded.quads import PART, term_of, terms_within
 from sortal.kb.files import replacing
 from sortal.kb.ontology.data import INSTANCE_OF
 from sortal.kb.store.database import Row, Shown
@@ -26,6 +28,9 @@ from sortal.kb.terms import DEFAULT_COLLECTION, OWL, RDF, bare
 
 # Fewer quads than this are encoded in a moment.
 _FEWEST_CACHED = 50_000
+# This sorts after every line.
+_END = b"\xff"
+_SIDES: Any = "left", "right"
 
 
 class Draft:
@@ -124,17 +129,40 @@ def _load(store: Records, collection: str) -> Quads:
 
 def save(store: Records, collection: str, draft: Draft) -> None:
     """Store the graphs that a draft has changed."""
-    changed = draft.dropped().used(3) | draft.added.where(~draft.added.among(draft.stored)).used(3)
-    quads = draft.quads().ordered()
+    new, lost = draft.added.where(~draft.added.among(draft.stored)).ordered(), draft.dropped()
     scope = () if collection == DEFAULT_COLLECTION else ("collection", collection)
-    for emptied in draft.terms.spelled(np.flatnonzero(changed & ~quads.used(3))):
-        store.delete("source", collection, emptied.decode())
-    for start, end in runs(firsts(quads.graphs)):
-        if changed[id := quads.graphs[start]]:
-            graph = draft.terms[id].decode()
-            row = Row("source", collection, graph, graph or store.iris.mint(*scope, "data"), Shown.BY_DEFAULT)
-            store.put_blocks(row, map(Quads.text, quads.where(slice(start, end)).parts()))
-    _cache(store, collection, quads)
+    ids = np.flatnonzero(new.used(3) | lost.used(3))
+    spans = [
+        map(slice, *(np.searchsorted(some.graphs, ids, side) for side in _SIDES)) for some in (new, lost)
+    ]
+    for graph, added, dropped in zip(map(bytes.decode, draft.terms.spelled(ids)), *spans, strict=True):
+        found = store.select(
+            "SELECT body FROM rows WHERE (kind, scope, key) = ('source', ?, ?)", collection, graph
+        )
+        blocks = (text.encode() for (body,) in found for text in store.blocks(body))
+        row = Row("source", collection, graph, graph or store.iris.mint(*scope, "data"), Shown.BY_DEFAULT)
+        store.put_blocks(row, _patched(blocks, new.where(added).lines(), lost.where(dropped).lines()))
+    _cache(store, collection, draft)
+
+
+def _patched(blocks: Iterable[bytes], added: Iterator[bytes], dropped: Iterator[bytes]) -> Iterator[bytes]:
+    """Blocks of sorted lines, with some more and some fewer. Those are sorted too."""
+    next_added, next_dropped = next(added, _END), next(dropped, _END)
+    for block in blocks:
+        last = block[block.rfind(b"\n", 0, -1) + 1 : -1]
+        if min(next_added, next_dropped) <= last:
+            lines, gone = block.split(b"\n")[:-1], set()
+            while next_dropped <= last:
+                gone.add(next_dropped)
+                next_dropped = next(dropped, _END)
+            while next_added <= last:
+                lines.append(next_added)
+                next_added = next(added, _END)
+            block = b"\n".join([*sorted(filterfalse(gone.__contains__, lines)), b""])
+        yield block
+    rest = chain([next_added], added) if next_added != _END else added
+    while lines := list(islice(rest, PART)):
+        yield b"\n".join([*lines, b""])
 
 
 def _cache_name(store: Records, collection: str) -> str:
@@ -146,15 +174,21 @@ def _cache_name(store: Records, collection: str) -> str:
     return f"quads-{blake2b(collection.encode(), digest_size=6).hexdigest()}-{content.hexdigest()}.zip"
 
 
-def _cache(store: Records, collection: str, quads: Quads) -> None:
+def clear_cache(store: Records, collection: str) -> str:
+    """Delete the copies of a collection's earlier states. Returns the name for the present one."""
     name = _cache_name(store, collection)
     for other in store.cache_path.glob(f"{name.rpartition('-')[0]}-*"):
         if other.name != name:
             with suppress(OSError):
                 other.unlink()
-    if len(quads) < _FEWEST_CACHED or (store.cache_path / name).exists():
+    return name
+
+
+def _cache(store: Records, collection: str, draft: Draft) -> None:
+    name = clear_cache(store, collection)
+    if len(draft.added) + draft.kept.sum() < _FEWEST_CACHED or (store.cache_path / name).exists():
         return
-    quads = quads.trimmed().digested()
+    quads = draft.quads().ordered().trimmed().digested()
     parts = {
         "text": quads.terms.text,
         "starts": quads.terms.starts,
