@@ -16,13 +16,8 @@ from sortal.described import NEAR, SOMETHING, THAT, THIS, Word, linked
 # A predicate, and the place that a case has in it: 1 or 2 in a relation, and 0 for an attribute.
 Role: TypeAlias = tuple[str, int]
 
-# Every role of a linked case is a statement, so each link keeps only those that best tell its ends apart.
-MOST_TELLING = 8
-# How many landmarks a case is said to be near, and how many links away they can be.
+# How many landmarks a case is said to be near.
 NEAREST = 3
-FARTHEST = 10
-# A landmark that fewer cases are near, as in one small family, would be no more than their name.
-FEWEST_NEAR = 10
 
 
 @dataclass
@@ -38,31 +33,9 @@ class Context:
         self._facts: dict[tuple[Any, ...], Expression] = {}
         self._paths: dict[tuple[Role, frozenset[Role]], list[Expression]] = {}
 
-    @classmethod
-    def fit(cls, cases: Iterable[Case]) -> Context:
-        graph = {case.name: case for case in cases if is_instance(case)}
-        own: dict[str, frozenset[Role]] = {}
-        distinct = cache(lambda roles: roles)
-        ends: dict[Role, set[str]] = defaultdict(set)
-        neighbours: dict[str, set[str]] = defaultdict(set)
-        for name, case in graph.items():
-            links = list(_links(case.facts, case.anchor))
-            own[name] = distinct(frozenset(role for role, _ in links))
-            for role, end in links:
-                if type(end) is Resource and end in graph:
-                    ends[role].add(str(end))
-                    neighbours[name].add(str(end))
-                    neighbours[str(end)].add(name)
-        telling = {}
-        for link, some in sorted(ends.items()):
-            counts = Counter(chain.from_iterable(map(own.__getitem__, some)))
-            ranked = sorted((abs(2 * n - len(some)), role) for role, n in counts.items() if n < len(some))
-            telling[link] = [role for _, role in ranked[:MOST_TELLING]]
-        return cls({name: own[name] for name in sorted(neighbours)}, telling, _landmarks(neighbours))
-
     def around(self, case: Case) -> Iterator[Expression]:
         """A raw case's roles, those of the cases that it links to, and the landmarks that it is near."""
-        in_graph, links = is_instance(case), list(_links(case.facts, case.anchor))
+        in_graph, links = is_instance(case), list(links_of(case.facts, case.anchor))
         # An empty cell of a table says nothing of what a row is, but a property that an instance lacks does.
         for functor, place in {role for role, end in links if role[1] and (in_graph or _is_node(end))}:
             yield self._fact(functor, place == 1, THIS, SOMETHING)
@@ -94,18 +67,18 @@ class Context:
                 kept.append(fact)
         if not far:
             return tuple(facts)
-        links = [(role, end) for role, end in _links(kept, THIS) if _is_node(end) and end in far]
+        links = [(role, end) for role, end in links_of(kept, THIS) if _is_node(end) and end in far]
         depths = {end: 1 for _, end in links}
         order = list(depths)
         for node in order:
-            for _, end in _links(far[node], node):
+            for _, end in links_of(far[node], node):
                 if _is_node(end) and end not in depths:
                     depths[end] = depths[node] + 1
                     order.append(end)
         said: dict[Any, set[Expression]] = {}
         for node in reversed(order):
             found = said[node] = set()
-            for (functor, place), end in _links(far[node], node):
+            for (functor, place), end in links_of(far[node], node):
                 if not place:
                     found.add(Expression((functor, THAT)))
                     continue
@@ -159,7 +132,7 @@ def _is_node(term: Any) -> bool:
     return type(term) is str or (type(term) is Resource and term != SOMETHING)
 
 
-def _links(facts: Iterable[Expression], node: str | None) -> Iterator[tuple[Role, Any]]:
+def links_of(facts: Iterable[Expression], node: str | None) -> Iterator[tuple[Role, Any]]:
     """The roles that a node has in some facts, each with what is at the other end."""
     for fact in facts:
         if len(fact) == 2 and fact[1] == node:
@@ -170,40 +143,3 @@ def _links(facts: Iterable[Expression], node: str | None) -> Iterator[tuple[Role
             yield (fact[0], 2), fact[1]
 
 
-def _landmarks(neighbours: Mapping[str, set[str]]) -> dict[str, list[str]]:
-    """For each linked case, the landmarks from which a short random walk most often reaches it.
-
-    Landmarks are the best-linked cases that are not each other's neighbours: about 2√n of n.
-    """
-    names, chosen, covered = sorted(neighbours), list[int](), set[str]()
-    for number in sorted(range(len(names)), key=lambda number: -len(neighbours[names[number]])):
-        if len(chosen) < 2 * math.isqrt(len(names)) and names[number] not in covered:
-            chosen.append(number)
-            covered |= neighbours[names[number]]
-    if len(chosen) <= NEAREST:
-        return {}
-
-    import numpy as np
-    from scipy.sparse import csr_array
-
-    def strongest(matrix: csr_array, count: int) -> csr_array:
-        matrix.sort_indices()
-        rows = np.repeat(np.arange(len(names)), np.diff(matrix.indptr))
-        order = np.lexsort((-matrix.data.round(12), rows))
-        kept = order[np.arange(len(rows)) - matrix.indptr[rows] < count]
-        return csr_array((matrix.data[kept], (rows[kept], matrix.indices[kept])), matrix.shape)
-
-    numbers = {name: number for number, name in enumerate(names)}
-    ends = [sorted(numbers[other] for other in {name, *neighbours[name]}) for name in names]
-    degrees = np.array(list(map(len, ends)))
-    walk = csr_array((np.repeat(1 / degrees, degrees), list(chain(*ends)), np.append(0, degrees.cumsum())))
-    reached = starts = csr_array(
-        (np.ones(len(chosen)), (chosen, range(len(chosen)))), (len(names), len(chosen))
-    )
-    for _ in range(FARTHEST):
-        reached = strongest(walk @ reached + starts / FARTHEST, 3 * NEAREST)
-    near = strongest(reached, NEAREST)
-    near.data *= np.bincount(near.indices)[near.indices] >= FEWEST_NEAR
-    near.eliminate_zeros()
-    marks = np.split(np.array(chosen)[near.indices], near.indptr[1:-1])
-    return {name: [names[mark] for mark in some] for name, some in zip(names, marks, strict=True)}

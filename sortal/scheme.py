@@ -6,9 +6,10 @@ import math
 from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -20,12 +21,14 @@ from sortal.cases import (
     Expression,
     Generalization,
     LazyCases,
+    Packing,
     Resource,
     Vocabulary,
     case_list,
 )
 from sortal.context import Context, is_instance
 from sortal.described import SOMETHING, THIS, Range, Word
+from sortal.survey import EPOCH, Survey, is_plain, magnitude_of, own_links
 from sortal.words import words_of
 
 # Having a link tells cases apart only if at most this share of them have it.
@@ -38,7 +41,6 @@ CUTS_FOR_PARTS = 2
 # With fewer values than this, all being different is no sign of an identifier.
 FEWEST_IDENTIFIERS = 20
 
-_EPOCH = datetime(1970, 1, 1)
 _SETS = "constants", "dates", "ignored", "optional", "texts", "words"
 
 
@@ -71,48 +73,16 @@ class Scheme:
 
     @classmethod
     def fit(cls, cases: Iterable[Case]) -> Scheme:
-        """One pass over the cases, which need not be held in memory."""
+        return cls.surveyed(Survey(cases))
+
+    @classmethod
+    def surveyed(cls, survey: Survey) -> Scheme:
+        """The survey is used up."""
         from sortal.cuts import cuts  # numpy would slow the commands that need no scheme
 
-        mentions: Counter[str] = Counter()
-        quantities: dict[str, array[float]] = defaultdict(lambda: array("d"))
-        values: dict[str, Counter[str]] = defaultdict(Counter)
-        dates, of_parts, of_neighbours, to_resources = set(), set(), set(), set()
-        linked: Counter[str] = Counter()
-        total, declared = 0, Vocabulary()
-        for case in cases:
-            total += 1
-            if is_plain(case):
-                continue
-            anchor, declared = case.anchor, case.vocabulary
-            resources: set[Any] = {case.iri} if case.iri else set()
-            seen = set()
-            for fact in case.facts:
-                kind = type(value := fact[-1])
-                if len(fact) != 3 or fact[1] != anchor or kind is Resource or kind is Expression:
-                    resources.update([atom for atom in fact.atoms() if type(atom) is Resource])
-                    if kind is Resource or kind is str:
-                        to_resources.add(fact[0])
-                    if kind in (Resource, str, Expression) or fact in of_neighbours:
-                        continue
-                    if type(fact[1]) is Resource:
-                        # A neighbour's value counts once, however many cases reach it.
-                        of_neighbours.add(fact)
-                    if type(fact[1]) is Resource or fact[0] in seen:
-                        of_parts.add(fact[0])
-                    seen.add(fact[0])
-                if kind is Constant:
-                    values[fact[0]][value] += 1
-                elif isinstance(value, float):
-                    quantities[fact[0]].append(value)
-                elif isinstance(value, datetime):
-                    quantities[fact[0]].append(_magnitude(value))
-                    dates.add(fact[0])
-            if resources:
-                mentions.update(resources)
-                linked.update({link[0] for link in _links(case)})
-
-        types = defaultdict(str, {name: predicate.datatype or "" for name, predicate in declared.items()})
+        survey.count_neighbours()
+        quantities, values, dates, linked = survey.quantities, survey.values, survey.dates, survey.linked
+        types = defaultdict(str, {name: predicate.datatype or "" for name, predicate in survey.declared.items()})
         ordered = {name: array("d", filter(math.isfinite, quantities.pop(name))) for name in list(quantities)}
         untyped = {name: found for name, found in ordered.items() if not types[name] and name not in dates}
         serial = {name for name, found in untyped.items() if count_off(set(found), len(found))}
@@ -126,17 +96,17 @@ class Scheme:
             for text, count in values[name].items():
                 words.update(list(set(words_of(text))) * min(count, 2))
         quantified = {
-            name: cuts(found, CUTS_FOR_PARTS if name in of_parts else CUTS, name in dates)
+            name: cuts(found, CUTS_FOR_PARTS if name in survey.of_parts else CUTS, name in dates)
             for name, found in sorted(ordered.items())
             if name not in ignored
         }
         return cls(
-            frozenset(str(name) for name, count in mentions.items() if count > 1),
+            frozenset(survey.shared),
             {name: list(found) for name, found in quantified.items()},
             frozenset(dates),
             frozenset(ignored),
             {name: len(values[name]) for name in sorted(values)},
-            frozenset(name for name in to_resources if 0 < linked[name] <= OPTIONAL * total),
+            frozenset(name for name in survey.to_resources if 0 < linked[name] <= OPTIONAL * survey.total),
             frozenset(texts),
             frozenset(word for word, count in words.items() if count > 1),
             {name: list(found.values()) for name, found in quantified.items()},
@@ -170,7 +140,7 @@ class Scheme:
             functor, value = fact[0], fact[-1]
             kind = type(value)
             if kind is datetime and functor in self.dates:
-                kind, value = float, _magnitude(value)
+                kind, value = float, magnitude_of(value)
             if functor in ignored and (kind is Constant or kind is float or len(fact) == 2):
                 continue
             if kind is Constant and functor in self.texts:
@@ -189,17 +159,13 @@ class Scheme:
         if self.context and (linked or is_instance(case)):
             facts += self.context.around(case)
         elif self.optional and not self.context:
-            facts += (Expression(link) for link in _links(case) if link[0] in self.optional)
+            facts += (Expression(link) for link in own_links(case) if link[0] in self.optional)
         # Two values of one predicate can share ranges, words and paths.
         repeats = (
             len(facts) > plain or self.texts or len(set(map(itemgetter(0), case.facts))) < len(case.facts)
         )
         distinct = tuple(dict.fromkeys(facts) if repeats else facts)
         return DescribedCase(case.name, distinct, case.vocabulary, anchor and THIS, case.iri)
-
-    def in_context(self, cases: Iterable[Case]) -> Scheme:
-        """The same, also describing each case by its surroundings among these."""
-        return replace(self, context=Context.fit(cases))
 
     def summarize(self, case: Case) -> Case:
         """A case as a hierarchy's generalizations have it: described, with its surroundings summed up."""
@@ -210,7 +176,13 @@ class Scheme:
 
     def describe_lazily(self, cases: Mapping[str, Case]) -> Mapping[str, Case]:
         """For work that reads only some of the cases."""
-        return LazyCases(cases, lambda name: self.describe(cases[name]))
+        packing = getattr(cases, "packing", None)
+        packing = packing and Packing(packing.pack, partial(self._unpack, packing.unpack))
+        return LazyCases(cases, lambda name: self.describe(cases[name]), packing=packing)
+
+    def for_described(self) -> Scheme:
+        """The same for cases that are described already. It leaves out what grows with their number."""
+        return replace(self, constants=frozenset(), words=frozenset(), context=self.context and Context())
 
     def summary(self) -> dict[str, str]:
         """What was made of each column or property that has values."""
@@ -244,6 +216,10 @@ class Scheme:
                     found[name, f"{side} {_spell(cut, name in self.dates)}"] = number, side == "≥", step
         return found
 
+    def _unpack(self, unpack: Callable[[Any], Iterable[Case]], packed: Any) -> Iterator[Case]:
+        # A copy, or the statements that it remembers would pile up from part to part.
+        return map(replace(self).describe, unpack(packed))
+
     def _term(self, term: Any, anchor: str | None) -> Any:
         if type(term) is Expression:
             return Expression((term[0], *[self._term(argument, anchor) for argument in term[1:]]))
@@ -264,7 +240,7 @@ class Scheme:
     def _ranges(self, fact: Expression) -> tuple[Expression, ...]:
         if not isinstance(fact[-1], float | datetime):
             return (fact,)
-        magnitude, is_date = _magnitude(fact[-1]), fact[0] in self.dates
+        magnitude, is_date = magnitude_of(fact[-1]), fact[0] in self.dates
         return tuple(
             Expression((*fact[:-1], Range(f"{'≥' if magnitude >= cut else '<'} {_spell(cut, is_date)}")))
             for cut in self.cuts.get(fact[0], ())
@@ -277,42 +253,9 @@ def described(cases: Cases) -> list[Case]:
     return found if all(map(is_plain, found)) else list(map(Scheme.of(found).describe, found))
 
 
-def is_plain(case: Case) -> bool:
-    """Whether it has only entities inside, as in predicate calculus, so that no scheme bears on it."""
-    if case.anchor is not None:
-        return False
-    facts: Sequence[Expression] = case.facts
-    while facts:
-        terms = [term for fact in facts for term in fact if type(term) is not str]
-        if not {Expression}.issuperset(map(type, terms)):
-            return False
-        facts = terms
-    return True
-
-
-def naive(moment: datetime) -> datetime:
-    """A moment in UTC, without its time zone, so that any two can be compared."""
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-
-
-def _links(case: Case) -> Iterator[tuple[str, str, str]]:
-    """The anchor's links, with SOMETHING at the other end. A value such as "Air or Land" counts as one."""
-    for fact in case.facts:
-        if len(fact) == 3:
-            if isinstance(fact[2], Constant) and fact[1] == case.anchor:
-                yield fact[0], THIS, SOMETHING
-            elif type(fact[1]) is Resource and type(fact[2]) is str and fact[2] == case.anchor:
-                yield fact[0], SOMETHING, THIS
-
-
-def _magnitude(value: float | datetime) -> float:
-    """A number as it is, and a date as days since 1970."""
-    return (naive(value) - _EPOCH) / timedelta(days=1) if isinstance(value, datetime) else value
-
-
 def _spell(cut: float, is_date: bool) -> str:
     if is_date:
-        moment = _EPOCH + timedelta(seconds=round(cut * 86400))
+        moment = EPOCH + timedelta(seconds=round(cut * 86400))
         return moment.isoformat(" ").removesuffix(" 00:00:00")
     # Seventeen digits are exact, and seldom needed.
     return f"{cut:.15g}" if float(f"{cut:.15g}") == cut else repr(cut)

@@ -53,7 +53,7 @@ def over_parts(
     size = min(max(FACTS_IN_A_PART * len(measured) // (sum(measured) + 1), 1), SAMPLE)
     parts = [names[start : start + size] for start in range(0, len(names), size)]
     extras = (each and list(map(each, part)) for part in parts)
-    if packing := getattr(cases, "packing", None):
+    if len(parts) > 1 and (packing := getattr(cases, "packing", None)):
         batches = zip(map(packing.pack, parts), extras, strict=True)
         results = workers.spread(_unpacked, (function, packing.unpack, common), batches)
     else:

@@ -18,6 +18,7 @@ from sortal.reasoners.nearest_merge.growing import grow
 from sortal.reasoners.nearest_merge.guiding import by_label, by_type, classes_of
 from sortal.reasoners.nearest_merge.settings import Settings
 from sortal.reasoners.nearest_merge.state import Learning
+from sortal.reasoners.nearest_merge.surveying import fit_scheme
 from sortal.reasoners.nearest_merge.tree import Ints, Tree
 from sortal.reasoners.nearest_merge.units import Units
 from sortal.reasoners.workers import Threads, Workers
@@ -67,7 +68,7 @@ def learn_tree(
 ) -> Learned:
     found = list(cases.values())
     if scheme is None:
-        scheme = Scheme.fit(found).in_context(found) if settings.method == "default" else Scheme.fit(found)
+        scheme = fit_scheme(cases, list(cases), workers or Threads()) if settings.method == "default" else Scheme.fit(found)
     examples, types = dict(examples or {}), {}
     if examples_from_types:
         typed = by_type(cases)
