@@ -314,6 +314,9 @@ class LazyCases(Mapping[str, Case]):
         self._names, self._make, self.packing = names, make, packing
         self.memo: dict[str, Any] = getattr(names, "memo", {}) if memo is None else memo
 
+    def among(self, names: Iterable[str]) -> LazyCases:
+        return LazyCases(dict.fromkeys(names), self._make, packing=self.packing)
+
     def __getitem__(self, name: str) -> Case:
         return self._make(name)
 

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import chain
 from typing import Any, TypeAlias
 
 from sortal.cases import Case, Constant, Expression, Resource
@@ -141,5 +138,3 @@ def links_of(facts: Iterable[Expression], node: str | None) -> Iterator[tuple[Ro
             yield (fact[0], 1), fact[2]
         elif len(fact) == 3 and fact[2] == node and type(fact[2]) is not Constant:
             yield (fact[0], 2), fact[1]
-
-

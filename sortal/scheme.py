@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -23,11 +23,10 @@ from sortal.cases import (
     LazyCases,
     Packing,
     Resource,
-    Vocabulary,
     case_list,
 )
 from sortal.context import Context, is_instance
-from sortal.described import SOMETHING, THIS, Range, Word
+from sortal.described import THIS, Range, Word
 from sortal.survey import EPOCH, Survey, is_plain, magnitude_of, own_links
 from sortal.words import words_of
 
@@ -82,7 +81,9 @@ class Scheme:
 
         survey.count_neighbours()
         quantities, values, dates, linked = survey.quantities, survey.values, survey.dates, survey.linked
-        types = defaultdict(str, {name: predicate.datatype or "" for name, predicate in survey.declared.items()})
+        types = defaultdict(
+            str, {name: predicate.datatype or "" for name, predicate in survey.declared.items()}
+        )
         ordered = {name: array("d", filter(math.isfinite, quantities.pop(name))) for name in list(quantities)}
         untyped = {name: found for name, found in ordered.items() if not types[name] and name not in dates}
         serial = {name for name, found in untyped.items() if count_off(set(found), len(found))}

@@ -22,7 +22,7 @@ class Survey:
     def __init__(self, cases: Iterable[Case] = ()):
         """One pass over the cases, which need not be held in memory."""
         self.total, self.declared = 0, Vocabulary()
-        self.quantities: dict[str, array[float]] = defaultdict(partial(array, "d"))
+        self.quantities: dict[str, Any] = defaultdict(partial(array, "d"))
         self.values: dict[str, Counter[str]] = defaultdict(Counter)
         # A neighbour's value counts once, however many cases reach it.
         self.of_neighbours: dict[str, set[Expression]] = defaultdict(set)
@@ -128,5 +128,3 @@ def own_links(case: Case) -> Iterator[tuple[str, str, str]]:
 def magnitude_of(value: float | datetime) -> float:
     """A number as it is, and a date as days since 1970."""
     return (naive(value) - EPOCH) / timedelta(days=1) if isinstance(value, datetime) else value
-
-

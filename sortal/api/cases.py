@@ -8,7 +8,7 @@ from sortal.api import lookup
 from sortal.cases import Case
 from sortal.errors import unknown
 from sortal.kb.store import Store
-from sortal.scheme import is_plain
+from sortal.survey import is_plain
 
 if TYPE_CHECKING:
     from sortal.reasoners.macfac.library import Content, Reminding

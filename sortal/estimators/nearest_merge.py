@@ -64,7 +64,7 @@ class NearestMerge(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
             self.names_ = [f"{name} ({position})" for position, name in enumerate(self.names_)]
         with open_workers(self.n_jobs, self.scheduler) as workers:
             named = dict(zip(self.names_, cases, strict=True))
-            self.hierarchy_, tree, leaves = learn_tree(
+            self.hierarchy_, tree, leaves, _ = learn_tree(
                 named, settings, None, workers, self._examples(examples), linkage=True
             )
         self.categories_ = [concept for concept in self.hierarchy_.concepts.values() if concept.natural]

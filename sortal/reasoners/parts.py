@@ -27,13 +27,22 @@ def fit(names: Collection[str]) -> bool:
     return len(names) <= MOST_HELD
 
 
-def sample(names: Iterable[str], size: int | None = None) -> list[str]:
+def sample(names: Iterable[str], size: int) -> list[str]:
     """Some of the names, as if by lot. The same ones are drawn in whatever order they come."""
 
     def lot(name: str) -> bytes:
         return blake2b(name.encode(errors="replace"), digest_size=8).digest()
 
-    return heapq.nsmallest(size or SAMPLE, names, key=lot)
+    return heapq.nsmallest(size, names, key=lot)
+
+
+def held(groups: Collection[Sequence[str]]) -> list[str]:
+    """All the names if they fit. Otherwise a sample, in which even the smallest group has its say."""
+    total = sum(map(len, groups))
+    if total <= MOST_HELD:
+        return [name for group in groups for name in group]
+    fewest = SAMPLE // (2 * len(groups)) + 1
+    return [name for group in groups for name in sample(group, max(SAMPLE * len(group) // total, fewest))]
 
 
 def over_parts(

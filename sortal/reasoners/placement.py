@@ -118,6 +118,32 @@ class Placer:
         """For each probe, some of the exemplars, the best first, and its NSIM to each."""
         return nearest(probes, exemplars.arrays, exemplars.postings, self.workers)
 
+    def categories(self, probes: CaseArrays) -> list[str]:
+        """The concept of each probe's best exemplar."""
+        return self.exemplars.concepts[self.rank(probes, self.exemplars)[0][:, 0]].tolist()
+
+    def compiled(self, ids: list[str]) -> CaseArrays:
+        """The generalizations of some concepts."""
+        return self.encoder.encode(self._generalizations(ids))
+
+    def descend(self, probes: CaseArrays, moving: Mapping[int, Member]) -> dict[int, Member]:
+        """Where those of these probes end up that go on down."""
+        found: dict[int, Member] = {}
+        while moving:
+            at, moved = defaultdict(list), {}
+            for probe, (concept, _) in moving.items():
+                if self.children[concept]:
+                    at[concept].append(probe)
+            for concept, here in at.items():
+                below = self._exemplars(self.children[concept])
+                ids, (rows, nsims) = below.concepts, self.rank(probes.take(here), below)
+                for probe, id, nsim in zip(here, ids[rows[:, 0]].tolist(), nsims[:, 0].tolist(), strict=True):
+                    if self.goes_down(concept, moving[probe].similarity, nsim):
+                        moved[probe] = Member(id, nsim)
+            found |= moved
+            moving = moved
+        return found
+
     def goes_down(self, concept: str, above: float, below: float) -> bool:
         """Whether a case goes on from a concept to its best subordinate, given its NSIM to the two."""
         return below > above
@@ -131,7 +157,9 @@ class Placer:
             runner_up = next((rival for rival in rivals if rival.concept != category), None)
             found.append(Placement(category, similarity, ids[0], runner_up))
         if descend and not self._contexts:
-            self._descend(probes, found)
+            starts = {probe: Member(one.concept, one.similarity) for probe, one in enumerate(found)}
+            for probe, member in self.descend(probes, starts).items():
+                found[probe] = found[probe]._replace(concept=member.concept)
         elif len(self._contexts) > 1:
             self._find_runners_up(probes, found)
         return found
@@ -150,20 +178,6 @@ class Placer:
         if "by" in self.hierarchy.parameters and id not in self._contexts:
             return str(self.hierarchy.concepts[id].parent)
         return id
-
-    def _descend(self, probes: CaseArrays, found: list[Placement]) -> None:
-        moving = {probe: placement.similarity for probe, placement in enumerate(found)}
-        while moving:
-            at, similarities, moving = defaultdict(list), moving, {}
-            for probe in similarities:
-                if self.children[found[probe].concept]:
-                    at[found[probe].concept].append(probe)
-            for concept, here in at.items():
-                below = self._exemplars(self.children[concept])
-                ids, (rows, nsims) = below.concepts, self.rank(probes.take(here), below)
-                for probe, id, nsim in zip(here, ids[rows[:, 0]].tolist(), nsims[:, 0].tolist(), strict=True):
-                    if self.goes_down(concept, similarities[probe], nsim):
-                        found[probe], moving[probe] = found[probe]._replace(concept=id), nsim
 
     def _exemplars(self, ids: list[str], examples: Sequence[tuple[str, Case]] = ()) -> Exemplars:
         cases = chain(self._generalizations(ids), (self._bare(case) for _, case in examples))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -228,13 +228,14 @@ def adding_feature_types(store: Store, with_text: str | bool) -> Callable[[Case]
     return joined
 
 
-def with_feature_types(store: Store, key: str, cases: Sequence[Case]) -> list[Case]:
-    joined = list(map(adding_feature_types(store, key), cases))
-    described = sum(len(new.facts) > len(old.facts) for new, old in zip(joined, cases, strict=True))
-    if not described:
+def check_feature_types(store: Store, with_text: str, names: Iterable[str]) -> None:
+    """Say how many of these cases the text is about. That it is about none is an error."""
+    from sortal.reasoners.bcf.words import key
+
+    terms, label = set(_model(store, with_text).terms), store.vocabulary().label
+    if not (described := sum(key(label(name)) in terms for name in names)):
         raise InputError("no case has a label that is one of the terms of `sortal categorize`")
     log.info("Feature types join the facts of %s.", counted(described, "case"))
-    return joined
 
 
 def _learn(

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from sortal.reasoners.placement import Placer
 
 
+def unchanged(case: Case) -> Case:
+    return case
+
+
 class Reasons(NamedTuple):
     """Why a member is where it is. `CaseExplanation` says what each part is."""
 
@@ -80,11 +84,13 @@ class Learner(ABC):
 
     def as_learned(self, store: Store, parameters: Mapping[str, Any]) -> Callable[[Case], Case]:
         """Gives a raw case as the learner was given it."""
-        return lambda case: case
+        return unchanged
 
-    def cases(self, store: Store, collection: str, parameters: Mapping[str, Any]) -> Mapping[str, Case]:
+    def cases(self, store: Store, collection: str, parameters: Mapping[str, Any]) -> LazyCases:
         """The stored cases, each read when it is asked for, as the learner was given them."""
         stored, as_learned = store.lazy_cases(collection), self.as_learned(store, parameters)
+        if as_learned is unchanged:
+            return stored
         return LazyCases(stored, lambda name: as_learned(stored[name]))
 
     def described(self, store: Store, run: Run, tree: Hierarchy) -> Mapping[str, Case] | None:

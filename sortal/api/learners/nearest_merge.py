@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sortal.api import lookup
 from sortal.api.learners import bcf
-from sortal.api.learners.learner import Learner
+from sortal.api.learners.learner import Learner, unchanged
 from sortal.api.learners.publishing import publish
 from sortal.cases import Case
 from sortal.errors import InputError, unknown
@@ -55,9 +55,9 @@ def cluster(
     from sortal.reasoners.nearest_merge import learn
 
     with open_workers(n_jobs, scheduler) as workers:
-        cases = list(store.cases(run.collection))
+        cases = LEARNER.cases(store, run.collection, {"with_text": text_model})
         if text_model:
-            cases = bcf.with_feature_types(store, text_model, cases)
+            bcf.check_feature_types(store, text_model, cases)
         hierarchy = learn(
             cases,
             n_clusters=k,
@@ -161,13 +161,13 @@ class NearestMergeLearner(Learner):
     def split(self, store: Store, run: Run, tree: Hierarchy, names: list[str], k: int) -> list[set[str]]:
         from sortal.reasoners.nearest_merge import learn
 
-        cases = map(self.as_learned(store, tree.parameters), store.cases(run.collection, names))
-        learned = learn(cases, n_clusters=k, scheme=tree.scheme())
+        cases = self.cases(store, run.collection, tree.parameters)
+        learned = learn(cases.among(names), n_clusters=k, scheme=tree.scheme())
         return [set(learned.extension(id)) for id, concept in learned.concepts.items() if concept.natural]
 
     def as_learned(self, store: Store, parameters: Mapping[str, Any]) -> Callable[[Case], Case]:
         model = parameters.get("with_text")
-        return bcf.adding_feature_types(store, model) if model else lambda case: case
+        return bcf.adding_feature_types(store, model) if model else unchanged
 
 
 LEARNER = NearestMergeLearner()

@@ -87,7 +87,7 @@ class Collections(Records):
         cases = itertools.starmap(read, bodies)
         return cases if len(bodies) < 1000 else tracked("Reading cases", in_batches(cases), len(bodies))
 
-    def lazy_cases(self, collection: str | None = None) -> Mapping[str, Case]:
+    def lazy_cases(self, collection: str | None = None) -> LazyCases:
         """A collection's cases by name, as they are now, for work that needs only some at a time."""
         with self.reading():
             collection = self.collection(collection)

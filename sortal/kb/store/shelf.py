@@ -9,9 +9,9 @@ import threading
 import weakref
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from tempfile import SpooledTemporaryFile
-from typing import NamedTuple
 
 from sortal.cases import Case, Vocabulary
 from sortal.errors import LimitError, StoreError
@@ -56,7 +56,8 @@ class Shelf:
         return found
 
 
-class Unpacker(NamedTuple):
+@dataclass(frozen=True)
+class Unpacker:
     """Makes cases of what was taken from a shelf, in any process."""
 
     source: str

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Collection, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache, lru_cache
+from itertools import compress
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from sortal.cases import Case, Vocabulary
 from sortal.described import NEAR
 from sortal.hierarchy import Evidence, Hierarchy
+from sortal.reasoners import parts
 from sortal.reasoners.explanation.observing import Observer
 from sortal.statements import Phrase
 from sortal.wording import Wording
@@ -21,6 +24,7 @@ from sortal.wording import Wording
 Mask: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float64]
 
+MOST_EXCEPTIONS = 5
 # How much harder than a class's name each form is to take in, on a scale of 0 to 1.
 _FORM_COSTS = {
     "class": 0,
@@ -42,12 +46,16 @@ _FEW_ROWS = 100
 class Census:
     """One sparse matrix of cases by statements. A statement is a column's number, and a case a row's.
 
-    Both are in an order that depends on content only, so that ties fall alike in every run.
+    Both are in an order that depends on content only, so that ties fall alike in every run. Of more
+    members than fit in memory, it has a sample.
     """
 
     def __init__(self, hierarchy: Hierarchy, cases: Mapping[str, Case]):
         self.hierarchy, self.children = hierarchy, hierarchy.children()
-        self.names = sorted(hierarchy.members)
+        homes = defaultdict(list)
+        for name, member in hierarchy.members.items():
+            homes[member.concept].append(name)
+        self.names = sorted(parts.held(homes.values()))
         self.vocabulary = cases[self.names[0]].vocabulary if self.names else Vocabulary()
         self.is_anchored = bool(self.names) and cases[self.names[0]].anchor is not None
         self.rows = _rows(hierarchy, self.names)
@@ -109,9 +117,7 @@ class Census:
         return found
 
     def holders(self, column: int) -> Mask:
-        found, starts = np.zeros(len(self.names), bool), self._columns.indptr
-        found[self._columns.indices[starts[column] : starts[column + 1]]] = True
-        return found
+        return holders_in(self._columns, column)
 
     def count(self, cases: Mask) -> Floats:
         """How many of these cases hold each statement."""
@@ -153,6 +159,26 @@ def incidence(rows: Iterable[Collection[int]]) -> csr_array:
     indices = np.asarray(columns, np.int32)
     shape = len(starts) - 1, int(indices.max(initial=-1)) + 1
     return csr_array((np.ones(len(indices), np.int8), indices, np.asarray(starts)), shape)
+
+
+def holders_in(matrix: csc_array, column: int) -> Mask:
+    found = np.zeros(matrix.shape[0], bool)
+    found[matrix.indices[matrix.indptr[column] : matrix.indptr[column + 1]]] = True
+    return found
+
+
+def joined(cover: Mask, operator: str, holders: Mask) -> Mask:
+    """The cases that fit a definition, once it has one more condition."""
+    return cover | holders if operator == "or" else cover & (holders == (operator == "and"))
+
+
+def lacking_most(
+    holders: Callable[[int], Mask], rows: NDArray[np.int64], weights: Mapping[int, float]
+) -> list[tuple[int, list[int]]]:
+    """The few of these rows that lack most of some statements by weight, each with those that it lacks."""
+    lacks = np.array([~holders(column)[rows] for column in weights]).reshape(len(weights), len(rows))
+    worst = best(np.array([*weights.values()]) @ lacks, MOST_EXCEPTIONS)
+    return [(rows[place], list(compress(weights, lacks[:, place]))) for place in worst]
 
 
 def column_sums(matrix: csr_array) -> Floats:

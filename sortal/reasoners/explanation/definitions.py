@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sortal.reasoners.explanation.census import Census, Floats, best
+from sortal.reasoners.explanation.census import Census, Floats, best, joined
 from sortal.statements import Condition, Definition
 
 MOST_CONDITIONS = 5
@@ -84,7 +84,6 @@ class Definer:
             if not options:
                 break
             _, operator, column = max(options, key=lambda option: option[0])
-            holders = census.holders(column)
-            cover = cover | holders if operator == "or" else cover & (holders == (operator == "and"))
+            cover = joined(cover, operator, census.holders(column))
             conditions.append(Condition(operator, census.statements[column]))
         return Definition(tuple(conditions), right / (taken or 1), right / (size or 1))

@@ -10,13 +10,14 @@ import numpy as np
 from sortal.cases import Case, uncollected
 from sortal.hierarchy import Hierarchy, Outlier
 from sortal.reasoners.explanation import naming
-from sortal.reasoners.explanation.census import Census, Floats, best
+from sortal.reasoners.explanation.census import Census, Floats, best, lacking_most
 from sortal.reasoners.explanation.definitions import Definer
+from sortal.reasoners.explanation.tallying import tally
+from sortal.reasoners.workers import Threads, Workers
 from sortal.statements import Statement
 
 MOST_STATEMENTS = 8
 MOST_TYPICAL = 3
-MOST_EXCEPTIONS = 5
 # A defining statement holds of at least this share of the members.
 DEFINING = 0.75
 # A distinguishing statement's probability differs by at least this from the siblings'.
@@ -30,8 +31,17 @@ _ABSENCE_COST = 0.2
 
 
 @uncollected()
-def annotate(hierarchy: Hierarchy, cases: Mapping[str, Case]) -> None:
-    """Give each concept its evidence, its definition and its label. `cases` are described."""
+def annotate(hierarchy: Hierarchy, cases: Mapping[str, Case], workers: Workers | None = None) -> None:
+    """Give each concept its evidence, its definition and its label. `cases` are described.
+
+    Among very many, the statements are chosen on a sample, and then counted in all.
+    """
+    if _choose(hierarchy, cases) < len(hierarchy.members):
+        tally(hierarchy, cases, sorted(hierarchy.members), workers or Threads())
+
+
+def _choose(hierarchy: Hierarchy, cases: Mapping[str, Case]) -> int:
+    """Gives the number of members that were looked at."""
     census = Census(hierarchy, cases)
     definer = Definer(census)
     for id, concept in hierarchy.concepts.items():
@@ -44,6 +54,7 @@ def annotate(hierarchy: Hierarchy, cases: Mapping[str, Case]) -> None:
         concept.exceptions = _exceptions(census, id, [column for column in defining if here[column] < 1])
         concept.definitions = definer.definitions(id)
     naming.name(census)
+    return len(census.names)
 
 
 def repeats(first: Statement, second: Statement) -> bool:
@@ -120,14 +131,8 @@ def _typical(census: Census, id: str, usual: np.ndarray) -> tuple[str, ...]:
 
 def _exceptions(census: Census, id: str, doubtful: list[int]) -> tuple[Outlier, ...]:
     """The members that lack most of the defining statements, each of which weighs by its probability."""
-    if not doubtful:
-        return ()
-    rows = census.rows[id]
-    lacking = ~np.array([census.holders(column)[rows] for column in doubtful])
+    weights = dict(zip(doubtful, census.probabilities(id)[doubtful].tolist(), strict=True))
     return tuple(
-        Outlier(
-            census.names[rows[place]],
-            tuple(census.phrase(c) for c, lacks in zip(doubtful, lacking[:, place], strict=True) if lacks),
-        )
-        for place in best(census.probabilities(id)[doubtful] @ lacking, MOST_EXCEPTIONS)
+        Outlier(census.names[row], tuple(map(census.phrase, lacks)))
+        for row, lacks in lacking_most(census.holders, census.rows[id], weights)
     )

@@ -42,7 +42,7 @@ class Observer:
         self._links: dict[Expression, tuple[Step, Resource]] = {}
         self._ends = lru_cache(maxsize=None, typed=True)(self._end)
         self._through = cache(self._prefixed)
-        self._known = cache(lambda step: self._number(Statement((step,), "known")))
+        self._known = cache(lambda step: self.number(Statement((step,), "known")))
         self._tallies = cache(self._tallied)
         self._relations = cache(self._relation)
 
@@ -84,7 +84,7 @@ class Observer:
         found.update(counts, *(self._tallies(number, n) for number, n in counts.items() if n > 1))
         return found
 
-    def _number(self, statement: Statement) -> int:
+    def number(self, statement: Statement) -> int:
         number = self._numbers.setdefault(statement, len(self.statements))
         if number == len(self.statements):
             self.statements.append(statement)
@@ -93,16 +93,16 @@ class Observer:
     def _end(self, functor: str, forward: bool, end: Any = None) -> tuple[int, ...]:
         """The statements of an attribute, or of a link to an `end`."""
         if end is None:
-            return (self._number(Statement((), "class", str(functor))),)
+            return (self.number(Statement((), "class", str(functor))),)
         path = (Step(str(functor), forward),)
         said = [] if functor == NEAR else [Statement(path, "some" if _is_node(end) else "known")]
         if type(end) is not str and end != SOMETHING:
             said.append(Statement(path, form_of(end), str(end)))
-        return tuple(map(self._number, said))
+        return tuple(map(self.number, said))
 
     def _summary(self, fact: Expression) -> tuple[int, ...]:
         """The statement of a fact that describes another case: (child this (child that something))."""
-        number = self._number(Statement.said_by(fact))
+        number = self.number(Statement.said_by(fact))
         self.summaries.add(number)
         return (number,)
 
@@ -134,14 +134,14 @@ class Observer:
     def _prefixed(self, step: Step, number: int) -> int:
         path, form, end, _ = self.statements[number]
         # The description of another case does not tell a literal from a thing.
-        return self._number(Statement((step, *path), "some" if form == "known" else form, end))
+        return self.number(Statement((step, *path), "some" if form == "known" else form, end))
 
     def _tallied(self, number: int, count: int) -> tuple[int, ...]:
         statement = self.statements[number]
         tallies = (
             () if statement.form in ("range", "known") else (tally for tally in TALLIES if tally <= count)
         )
-        return tuple(self._number(statement._replace(least=tally)) for tally in tallies)
+        return tuple(self.number(statement._replace(least=tally)) for tally in tallies)
 
     def _patterns(self, facts: Sequence[Expression]) -> Iterator[int]:
         """The statements of facts that no path leads to, once for each fact or entity that fits."""
@@ -169,7 +169,7 @@ class Observer:
             if len(filled) ** 2 <= MOST_PATTERNS
             for pair in combinations(sorted(filled), 2)
         }
-        yield from (self._number(Statement((), "pattern", ("join", *pair))) for pair in joins)
+        yield from (self.number(Statement((), "pattern", ("join", *pair))) for pair in joins)
 
     def _relation(self, functor: str | None, terms: tuple[Pattern, ...]) -> tuple[int, ...]:
         """Every pattern that a relation fits. Without a functor, those of one thing or nested fact."""
@@ -183,7 +183,7 @@ class Observer:
             patterns = _descriptions(terms[0], 2)[1:]
         else:
             patterns = list(self._generalized(terms[0]))
-        return tuple({self._number(Statement((), "pattern", pattern)) for pattern in patterns})
+        return tuple({self.number(Statement((), "pattern", pattern)) for pattern in patterns})
 
     def _generalized(self, nested: Pattern) -> Iterator[Pattern]:
         """A nested fact with its dimensions and without, since analogous cases differ in those."""

@@ -12,7 +12,7 @@ from typing import Any
 from sortal.cases import Case, Expression, is_flat
 from sortal.described import Range, is_description
 from sortal.reasoners.sme import match
-from sortal.scheme import naive
+from sortal.survey import naive
 from sortal.wording import INDEFINITE, Wording, tightest
 
 MOST_ROWS = 100

@@ -1,13 +1,14 @@
 """From a tree of merges to concepts, with their generalizations and cohesiveness."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from sortal.hierarchy import Concept
+from sortal.cases import Case
+from sortal.hierarchy import Concept, Hierarchy
 from sortal.progress import task
 from sortal.reasoners.compiled import CaseArrays, concatenate, to_case
 from sortal.reasoners.generalization import recount
@@ -15,6 +16,8 @@ from sortal.reasoners.nearest_merge.tree import Floats, Ints, Tree, grouped, low
 from sortal.reasoners.nearest_merge.units import CUTOFF, EFFORT, Units
 from sortal.reasoners.revision.identity import fresh_id
 from sortal.reasoners.sme import self_scores
+from sortal.reasoners.workers import Workers
+from sortal.scheme import Scheme
 
 # Rarer statements than this are left out of a stored generalization.
 RAREST_KEPT = 0.04
@@ -124,6 +127,31 @@ def generalize(
         for index in levels[0].tolist():
             concepts[index].cohesiveness = round(float(means[index]) / concepts[index].size, 4)
     return Generalized(fingerprints, similarities)
+
+
+def regeneralize(
+    hierarchy: Hierarchy,
+    stale: Collection[str],
+    members: Mapping[str, Case],
+    counted: Sequence[tuple[str, Case, float]],
+    scheme: Scheme,
+    workers: Workers,
+) -> dict[str, float]:
+    """Generalize some concepts again, in place, and give each member's similarity to its own.
+
+    Members that are `counted` already come as their concept, their generalization and its cohesiveness.
+    """
+    concepts, sources = hierarchy.concepts, [*members.values(), *(general for _, general, _ in counted)]
+    weighted = hierarchy.parameters.get("method", "default") == "default"
+    units = Units(sources, scheme, workers, collapsed=False, weighted=weighted)
+    places = {id: place for place, id in enumerate(id for id in concepts if id in stale)}
+    ids = [*(hierarchy.members[name].concept for name in members), *(id for id, _, _ in counted)]
+    homes = np.zeros(len(units), np.int64)
+    homes[units.of_case] = [places[id] for id in ids]
+    known = dict(zip(units.of_case[len(members) :].tolist(), (known for *_, known in counted), strict=True))
+    above = [places.get(concepts[id].parent or "", -1) for id in places]
+    similarities = generalize([concepts[id] for id in places], above, units, homes, known).similarities
+    return dict(zip(members, similarities[units.of_case].round(4).tolist(), strict=False))
 
 
 def _combined(groups: list[list[tuple[CaseArrays, int]]], units: Units) -> CaseArrays:

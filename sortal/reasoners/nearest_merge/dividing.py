@@ -25,6 +25,7 @@ class Division(NamedTuple):
     rule: Rule
     supported: int  # the most groups that the evidence supports
     other_counts: list[int]
+    natural: int  # how many groups it would choose, were no number asked for
 
 
 def divide(
@@ -48,9 +49,9 @@ def divide(
     def price_in(tree: Merged) -> float:
         return rule.price if rule else max(min(1 + tree.best_yield(view.overhead), plain), least)
 
-    price = price_in(tree)
+    natural = tree.count(price := price_in(tree))
     if k:
-        arranged = view.arrange(_as_asked(view, trees, min(k, len(view.sizes)), tree.count(price)))
+        arranged = view.arrange(_as_asked(view, trees, min(k, len(view.sizes)), natural))
     else:
         # The first merges rest on single cases. So the cut is chosen again, over finer groups that have
         # settled, where even a faint split has its chance to show.
@@ -69,7 +70,7 @@ def divide(
         arranged = view.arrange(_without(view, arranged.leaves, small))
     supported = 1 + max(int((one.strengths >= view.least).sum()) for one in (tree, arranged))
     others = tree.other_counts(1 + len(arranged.merges))
-    return Division(arranged, Rule(view.name, round(price, 4)), supported, others)
+    return Division(arranged, Rule(view.name, round(price, 4)), supported, others, natural)
 
 
 def _as_asked(view: View, trees: dict[View, Merged], k: int, natural: int) -> Ints:

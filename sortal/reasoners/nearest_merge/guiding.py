@@ -64,9 +64,8 @@ def classes_of(case: Case) -> list[str]:
     return [fact[0] for fact in case.facts if len(fact) == 2 and fact[1] == case.anchor]
 
 
-def by_type(cases: Mapping[str, Case]) -> dict[str, str]:
+def by_type(types: Mapping[str, list[str]]) -> dict[str, str]:
     """The rarest class of each case that has one, leaving out those that all cases have."""
-    types = {name: classes_of(case) for name, case in cases.items()}
     sizes = Counter(name for names in types.values() for name in names)
     return {
         case: min(some, key=lambda name: (sizes[name], name))

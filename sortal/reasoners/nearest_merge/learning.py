@@ -2,33 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from sortal.cases import Case, Cases, case_list, uncollected
+from sortal.cases import Case, Cases, LazyCases, case_list, uncollected
+from sortal.context import Context
 from sortal.errors import InputError, unknown
-from sortal.hierarchy import Hierarchy, Member
-from sortal.progress import log
+from sortal.hierarchy import Hierarchy
+from sortal.progress import log, tracked
+from sortal.reasoners import parts
 from sortal.reasoners.explanation.evidence import annotate
 from sortal.reasoners.nearest_merge import paper
-from sortal.reasoners.nearest_merge.concepts import concepts_of
-from sortal.reasoners.nearest_merge.dividing import Rule
-from sortal.reasoners.nearest_merge.growing import grow
-from sortal.reasoners.nearest_merge.guiding import by_label, by_type, classes_of
+from sortal.reasoners.nearest_merge.guiding import by_type, classes_of
+from sortal.reasoners.nearest_merge.sampling import Sampler
 from sortal.reasoners.nearest_merge.settings import Settings
+from sortal.reasoners.nearest_merge.sorting import Learned, sort
 from sortal.reasoners.nearest_merge.state import Learning
 from sortal.reasoners.nearest_merge.surveying import fit_scheme
-from sortal.reasoners.nearest_merge.tree import Ints, Tree
-from sortal.reasoners.nearest_merge.units import Units
 from sortal.reasoners.workers import Threads, Workers
 from sortal.scheme import Scheme
+from sortal.survey import is_plain
 
-
-class Learned(NamedTuple):
-    hierarchy: Hierarchy
-    tree: Tree  # over distinct cases; whole only if the `linkage` was asked for
-    leaves: Ints  # each case's leaf
+# The cases of a sample that each category asked for needs, on average.
+FEWEST_SAMPLED = 20
 
 
 def learn(
@@ -50,98 +45,108 @@ def learn(
     >>> sorted(hierarchy.extension(id) for id, concept in hierarchy.concepts.items() if concept.natural)
     [['0', '2'], ['1', '3']]
     """
-    named: dict[str, Case] = {}
-    for case in case_list(cases):
+    named: Any = cases if isinstance(cases, LazyCases) else {}
+    for case in () if named is cases else case_list(cases):
         if named.setdefault(case.name, case) is not case:
             raise InputError(f"two cases have the name {case.name!r}")
-    return learn_tree(named, Settings(**settings), scheme, workers, examples, examples_from_types).hierarchy
+    return learn_hierarchy(
+        named, Settings(**settings), scheme, workers or Threads(), examples, examples_from_types
+    )
+
+
+def learn_hierarchy(
+    cases: Mapping[str, Case],
+    settings: Settings,
+    scheme: Scheme | None,
+    workers: Workers,
+    examples: Mapping[str, str] | None = None,
+    examples_from_types: bool = False,
+) -> Hierarchy:
+    """From all the cases at once if they fit in memory or have to be compared, and otherwise in parts."""
+    if settings.method != "default":
+        paper.check_size(len(cases))
+    # A sample cannot show every merge, or nearly as many categories as it has cases.
+    is_fine = settings.full or (settings.n_clusters or 0) > parts.SAMPLE // FEWEST_SAMPLED
+    if parts.fit(cases) or is_fine or settings.method != "default":
+        with uncollected():
+            held = dict(tracked("Reading cases", cases.items(), len(cases)))
+        return learn_tree(held, settings, scheme, workers, examples, examples_from_types).hierarchy
+
+    names = parts.sample(cases, len(cases))
+    # Plain cases need no survey. Should one that is not turn up after all, the work is done again.
+    is_trusted = scheme is None and all(is_plain(cases[name]) for name in names[: parts.SAMPLE // 8])
+    scheme = Scheme(context=Context()) if is_trusted else scheme or fit_scheme(cases, names, workers)
+    guided, told, types = _guidance(cases, settings, scheme, workers, examples, examples_from_types)
+    described = guided.describe_lazily(cases)
+    sampler = Sampler(described, names, settings, guided, workers, told)
+    hierarchy = sampler.learn()
+    if is_trusted and not sampler.stream.is_plain:
+        scheme = fit_scheme(cases, names, workers)
+        return learn_hierarchy(cases, settings, scheme, workers, examples, examples_from_types)
+    del sampler
+    hierarchy.state = replace(Learning.of(hierarchy), scheme=guided.to_json(), types=types).to_json()
+    annotate(hierarchy, described, workers)
+    _warn_of_too_few(hierarchy, settings)
+    return hierarchy
 
 
 def learn_tree(
     cases: Mapping[str, Case],
     settings: Settings,
     scheme: Scheme | None,
-    workers: Workers | None,
+    workers: Workers,
     examples: Mapping[str, str] | None = None,
     examples_from_types: bool = False,
     linkage: bool = False,
 ) -> Learned:
-    found = list(cases.values())
+    """From all the cases at once, which also gives the tree of their merges."""
     if scheme is None:
-        scheme = fit_scheme(cases, list(cases), workers or Threads()) if settings.method == "default" else Scheme.fit(found)
-    examples, types = dict(examples or {}), {}
-    if examples_from_types:
-        typed = by_type(cases)
-        if not typed:
-            raise InputError("no case has a class of its own, so there are no examples to take")
-        types = {name: found[0].vocabulary.label(name) for name in sorted(set(typed.values()))}
-        examples = {name: types[kind] for name, kind in typed.items()} | examples
-        # Were classes compared, the cases without one would be like no example.
-        scheme = replace(scheme, ignored=scheme.ignored.union(*map(classes_of, found)))
-    if examples and (settings.n_clusters or settings.method != "default"):
-        raise InputError("examples say what the categories are; give no number of them and no other method")
-    for name in sorted(examples.keys() - cases.keys()):
-        raise unknown("case", name, cases)
+        is_default = settings.method == "default"
+        scheme = fit_scheme(cases, list(cases), workers) if is_default else Scheme.fit(cases.values())
+    scheme, examples, types = _guidance(cases, settings, scheme, workers, examples, examples_from_types)
     with uncollected():
-        found = list(map(scheme.describe, found))
-    learned = sort(
-        list(cases), found, settings, scheme, workers or Threads(), examples=examples, linkage=linkage
-    )
+        found = list(map(scheme.describe, cases.values()))
+    learned = sort(list(cases), found, settings, scheme, workers, examples=examples, linkage=linkage)
     learned.hierarchy.state = replace(Learning.of(learned.hierarchy), types=types).to_json()
-    annotate(learned.hierarchy, dict(zip(cases, found, strict=True)))
-    count = sum(concept.natural for concept in learned.hierarchy.concepts.values())
-    if count < (settings.n_clusters or 0):
-        reason = "are large enough" if count < len(learned.tree.merges) + 1 else "can be told apart"
-        log.warning("Asked for %d categories, but only %d %s.", settings.n_clusters, count, reason)
+    annotate(learned.hierarchy, dict(zip(cases, found, strict=True)), workers)
+    _warn_of_too_few(learned.hierarchy, settings)
     return learned
 
 
-def sort(
-    names: list[str],
-    cases: list[Case],
+def _guidance(
+    cases: Mapping[str, Case],
     settings: Settings,
     scheme: Scheme,
     workers: Workers,
-    rule: Rule | None = None,
-    examples: Mapping[str, str] | None = None,
-    linkage: bool = False,
-) -> Learned:
-    """The concepts and their members, still without labels or evidence."""
-    if not cases:
-        raise InputError("there are no cases to cluster")
-    default = settings.method == "default"
-    if not default:
-        paper.check_size(len(cases))
-    labelled = by_label(examples or {})
-    numbers = {name: number for number, some in enumerate(labelled.values()) for name in some}
-    labels = np.array([numbers.get(name, -1) for name in names]) if numbers else None
-    units = Units(cases, scheme, workers, collapsed=default, weighted=default, labels=labels)
-    if labels is not None:
-        labels = labels[np.unique(units.of_case, return_index=True)[1]]
-    state = Learning(scheme.to_json(), examples=labelled, learned=len(cases))
-    if default:
-        tree, found = grow(units, settings, rule, labels, linkage or settings.full)
-        state = replace(
-            state, **found.rule._asdict(), supported=found.supported, other_counts=found.other_counts
-        )
-    else:
-        tree = _as_published(units, settings)
-    concepts, homes, similarities = concepts_of(tree, units, settings.max_depth, settings.min_size)
-    places = [Member(*place) for place in zip(homes, similarities.round(4).tolist(), strict=True)]
-    members = {name: places[unit] for name, unit in zip(names, units.of_case.tolist(), strict=True)}
-    return Learned(
-        Hierarchy("nearest-merge", concepts, members, settings.to_json(), state=state.to_json()),
-        tree,
-        units.of_case,
-    )
+    given: Mapping[str, str] | None,
+    from_types: bool,
+) -> tuple[Scheme, dict[str, str], dict[str, str]]:
+    """The scheme to learn by, each example's label, and the label of each class that gave examples."""
+    examples, types = dict(given or {}), {}
+    if from_types:
+        classes: dict[str, list[str]] = {}
+        for names, found in parts.over_parts("Reading classes", _classes, cases, list(cases), workers):
+            classes.update(zip(names, found, strict=True))
+        if not (typed := by_type(classes)):
+            raise InputError("no case has a class of its own, so there are no examples to take")
+        vocabulary = cases[next(iter(cases))].vocabulary
+        types = {name: vocabulary.label(name) for name in sorted(set(typed.values()))}
+        examples = {name: types[kind] for name, kind in typed.items()} | examples
+        # Were classes compared, the cases without one would be like no example.
+        scheme = replace(scheme, ignored=scheme.ignored.union(*classes.values()))
+    if examples and (settings.n_clusters or settings.method != "default"):
+        raise InputError("examples say what the categories are; give no number of them and no other method")
+    for name in sorted(name for name in examples if name not in cases):
+        raise unknown("case", name, cases)
+    return scheme, examples, types
 
 
-def _as_published(units: Units, settings: Settings) -> Tree:
-    k = settings.n_clusters and min(settings.n_clusters, len(units))
-    if settings.method == "paper":
-        tree = paper.nearest_merge(units.arrays, k, settings.lower_bound, settings.upper_bound, units.workers)
-    else:
-        tree = paper.average_linkage(
-            units.arrays, k, "cv" if settings.method == "average-cv" else "sme", units.workers
-        )
-    return tree if settings.full else tree._replace(dissolved=tree.dissolved | tree.deep(2))
+def _classes(cases: list[Case], *_: Any) -> list[list[str]]:
+    return list(map(classes_of, cases))
+
+
+def _warn_of_too_few(hierarchy: Hierarchy, settings: Settings) -> None:
+    count = sum(concept.natural for concept in hierarchy.concepts.values())
+    if count < (settings.n_clusters or 0):
+        reason = "are large enough" if settings.min_size > 1 else "can be told apart"
+        log.warning("Asked for %d categories, but only %d %s.", settings.n_clusters, count, reason)

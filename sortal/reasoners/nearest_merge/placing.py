@@ -31,12 +31,13 @@ def placer(
 
 class ByProbability(Placer):
     def rank(self, probes: CaseArrays, exemplars: Exemplars) -> tuple[Ints, Floats]:
-        by_structure = Learning.of(self.hierarchy).view == "structure"
-        rows, scores = (self._aligned if by_structure else self._unaligned)(probes, exemplars)
-        rows = np.take_along_axis(rows, np.argsort(-scores, kind="stable")[:, :2], 1)
+        rows = self._likeliest(probes, exemplars)
         each = np.repeat(np.arange(len(rows)), rows.shape[1])
         found = nsims(probes, each, exemplars.arrays, rows.ravel(), workers=self.workers)
         return rows, found.reshape(rows.shape)
+
+    def categories(self, probes: CaseArrays) -> list[str]:
+        return self.exemplars.concepts[self._likeliest(probes, self.exemplars)[:, 0]].tolist()
 
     def goes_down(self, concept: str, above: float, below: float) -> bool:
         """Subordinates that share out all of a concept's members take its new ones too."""
@@ -44,6 +45,12 @@ class ByProbability(Placer):
         return (
             below > above or sum(concepts[id].size for id in self.children[concept]) == concepts[concept].size
         )
+
+    def _likeliest(self, probes: CaseArrays, exemplars: Exemplars) -> Ints:
+        """The best two for each probe."""
+        by_structure = Learning.of(self.hierarchy).view == "structure"
+        rows, scores = (self._aligned if by_structure else self._unaligned)(probes, exemplars)
+        return np.take_along_axis(rows, np.argsort(-scores, kind="stable")[:, :2], 1)
 
     def _unaligned(self, probes: CaseArrays, exemplars: Exemplars) -> tuple[Ints, Floats]:
         keys = np.unique(exemplars.arrays.ground["key"])

@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-import numpy as np
-
 from sortal.cases import Case
-from sortal.hierarchy import Concept, Hierarchy, Member
+from sortal.hierarchy import Hierarchy, Member
+from sortal.reasoners import parts
 from sortal.reasoners.explanation.absorbing import absorb
 from sortal.reasoners.explanation.evidence import annotate
-from sortal.reasoners.nearest_merge.concepts import generalize
-from sortal.reasoners.nearest_merge.units import Units
+from sortal.reasoners.nearest_merge.concepts import regeneralize
+from sortal.reasoners.nearest_merge.streaming import Start, Stream
 from sortal.reasoners.workers import Threads, Workers
 
 
@@ -26,36 +25,31 @@ def refresh(
     `only` has the concepts whose own members or subordinates changed. `added` are members that their
     concepts do not count yet: they are assimilated, and the older members need not be read.
     """
-    scheme = hierarchy.scheme()
-    concepts, children = hierarchy.concepts, hierarchy.children()
+    scheme, workers, members = hierarchy.scheme(), workers or Threads(), hierarchy.members
+    concepts, children, described = hierarchy.concepts, hierarchy.children(), scheme.describe_lazily(cases)
     recounted = {id for id, c in concepts.items() if only is None or id in only or c.generalization is None}
-    grown = {hierarchy.members[name].concept for name in added}
+    grown = {members[name].concept for name in added}
     stale = {above.id for id in recounted | grown | {hierarchy.root.id} for above in hierarchy.lineage(id)}
     assimilating = {id for id in grown - recounted if not children[id]}
 
     read = defaultdict(list)
-    for name, member in hierarchy.members.items():
+    for name, member in members.items():
         if name in added or (member.concept in stale and member.concept not in assimilating):
             read[member.concept].append(name)
     names = [name for some in read.values() for name in some]
     # A concept that is not read again is counted by its generalization.
-    whole: list[tuple[str, Concept]] = [(id, concepts[id]) for id in concepts if id in assimilating]
-    whole += [(c.parent, c) for id, c in concepts.items() if c.parent in stale and id not in stale]
+    unread = [(id, concepts[id]) for id in concepts if id in assimilating]
+    unread += [(c.parent, c) for id, c in concepts.items() if c.parent in stale and id not in stale]
+    whole = [(id, c.generalization, c.cohesiveness) for id, c in unread if c.generalization]
 
-    sources = [*(cases[name] for name in names), *(c.generalization for _, c in whole if c.generalization)]
-    weighted = hierarchy.parameters.get("method", "default") == "default"
-    units = Units(sources, scheme, workers or Threads(), collapsed=False, weighted=weighted)
-    places = {id: place for place, id in enumerate(id for id in concepts if id in stale)}
-    homes = np.zeros(len(units), np.int64)
-    homes[units.of_case] = [
-        places[id] for id in (*(hierarchy.members[n].concept for n in names), *(id for id, _ in whole))
-    ]
-    known = dict(zip(units.of_case[len(names) :].tolist(), (c.cohesiveness for _, c in whole), strict=True))
-    above = [places.get(concepts[id].parent or "", -1) for id in places]
-    similarities = generalize([concepts[id] for id in places], above, units, homes, known).similarities
-
-    for name, similarity in zip(names, similarities[units.of_case].round(4).tolist(), strict=False):
-        hierarchy.members[name] = Member(hierarchy.members[name].concept, similarity)
-    described = scheme.describe_lazily(cases)
+    held = {name: described[name] for name in parts.held(read.values())}
+    for name, similarity in regeneralize(hierarchy, stale, held, whole, scheme, workers).items():
+        members[name] = Member(members[name].concept, similarity)
+    if len(held) < len(names):
+        stream = Stream(described, scheme, workers)
+        stream.count(hierarchy, sorted(names), lambda name: Start(members[name].concept))
+        members |= stream.members
+        whole += stream.sums(cases[names[0]].vocabulary)
+        regeneralize(hierarchy, stale, {}, whole, scheme, workers)
     if recounted or not absorb(hierarchy, described, added):
-        annotate(hierarchy, described)
+        annotate(hierarchy, described, workers)

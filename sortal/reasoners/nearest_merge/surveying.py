@@ -81,7 +81,7 @@ def _context(found: Iterable[Links], names: list[str]) -> Context:
             kind_of[list(map(numbers.get, some.roles, repeat(-1)))], kind_of[-1] = own, -1
         for role, both in some.pairs.items():
             for column, more in zip(pairs.setdefault(role, (array("i"), array("i"))), both, strict=True):
-                column.extend(map(numbers.get, more, repeat(-1)))  # type: ignore[arg-type]
+                column.extend(map(numbers.get, more, repeat(-1)))
 
     roles, telling, edges = list(kinds), {}, [np.empty((2, 0), np.int32)]
     for link in sorted(pairs):
@@ -129,7 +129,9 @@ def _landmarks(neighbours: csr_array, names: list[str]) -> dict[str, list[str]]:
     marks[:, 0], shares[:, 0] = own, 1
     for _ in range(FARTHEST):
         after = np.full_like(marks, -1), np.zeros_like(shares)
-        _walk(bounds, ends, own, marks, shares, *after, np.zeros(len(chosen)), np.zeros(len(chosen), np.int32))
+        _walk(
+            bounds, ends, own, marks, shares, *after, np.zeros(len(chosen)), np.zeros(len(chosen), np.int32)
+        )
         marks, shares = after
     near = np.sort(marks[:, :NEAREST])
     is_kept = np.append(np.bincount(near[near >= 0], minlength=len(chosen)) >= FEWEST_NEAR, False)

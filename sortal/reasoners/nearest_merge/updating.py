@@ -13,14 +13,16 @@ from dataclasses import replace
 from sortal.cases import Case
 from sortal.hierarchy import Hierarchy, Member
 from sortal.progress import log
+from sortal.reasoners import parts
 from sortal.reasoners.nearest_merge.dividing import Rule, divide
 from sortal.reasoners.nearest_merge.growing import one_blas_thread
 from sortal.reasoners.nearest_merge.guiding import by_label, classes_of
-from sortal.reasoners.nearest_merge.learning import learn_tree, sort
+from sortal.reasoners.nearest_merge.learning import learn_hierarchy
 from sortal.reasoners.nearest_merge.placing import placer
 from sortal.reasoners.nearest_merge.refreshing import refresh
 from sortal.reasoners.nearest_merge.selection import Whole
 from sortal.reasoners.nearest_merge.settings import Settings
+from sortal.reasoners.nearest_merge.sorting import sort
 from sortal.reasoners.nearest_merge.state import Learning
 from sortal.reasoners.nearest_merge.tree import grouped
 from sortal.reasoners.nearest_merge.units import Units
@@ -60,10 +62,10 @@ def update(
 
     def afresh() -> Hierarchy:
         log.info("Much has changed, so every category is sorted again.")
-        return learn_tree(cases, settings, None, workers, examples, bool(state.types and examples)).hierarchy
+        return learn_hierarchy(cases, settings, None, workers, examples, bool(state.types and examples))
 
     # The paper's methods have no incremental form.
-    if settings.method != "default" or drift > WHOLE_TURNOVER * state.learned:
+    if settings.method != "default" or drift > WHOLE_TURNOVER * state.learned or not parts.fit(arrivals):
         return afresh()
 
     editor, categories = Editor(hierarchy), hierarchy.categories()
@@ -104,7 +106,8 @@ def update(
     # With a fixed number of categories, one can only appear or go if others merge or split.
     # Examples say what their categories are only when all cases are sorted.
     forced = (settings.n_clusters and (founders or emptied)) or (examples and names)
-    if 2 * len(names) > len(members) or forced or (hierarchy.root.natural and (founders or names)):
+    is_most = 2 * len(names) > len(members) or not parts.fit(names)
+    if is_most or forced or (hierarchy.root.natural and (founders or names)):
         return afresh()
     for some in founded:
         editor.tree.concepts[kind := editor.add(hierarchy.root.id, some)].natural = True

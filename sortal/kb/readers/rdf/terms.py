@@ -8,7 +8,7 @@ from functools import lru_cache
 from sortal.cases import Atom, Constant, Resource
 from sortal.kb import terms
 from sortal.kb.readers.reading import NO, YES
-from sortal.scheme import naive
+from sortal.survey import naive
 
 PREFIXES = {prefix: terms.PREFIXES[prefix] for prefix in ("rdf", "rdfs", "owl", "xsd", "skos")} | {
     "schema": "http://schema.org/",

@@ -17,7 +17,7 @@ from sortal.kb.readers.spool import Spool, by_column
 from sortal.kb.readers.tables.grid import MAX_SHEET_CELLS
 from sortal.kb.readers.tables.table import Table, named_apart, text_of
 from sortal.progress import log
-from sortal.scheme import naive
+from sortal.survey import naive
 
 PLACE = "the table"
 # Past the limit on cells, at least one in this many must be filled.

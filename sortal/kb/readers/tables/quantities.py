@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Literal, TypeAlias
 
 from sortal.kb.readers.tables import units
-from sortal.scheme import naive
+from sortal.survey import naive
 
 # "1,234" and "01/02/2024" mean one thing in each of two conventions.
 Convention: TypeAlias = Literal["decimal point", "decimal comma", "day first", "month first"]
