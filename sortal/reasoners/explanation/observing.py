@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import chain, combinations, product
+from itertools import chain, combinations, product, starmap
 from typing import Any
 
 from sortal.cases import Case, Expression, Resource, Vocabulary
@@ -30,7 +30,8 @@ class Observer:
     ('thing', 'cube')
     """
 
-    def __init__(self, vocabulary: Vocabulary):
+    def __init__(self, vocabulary: Vocabulary, asked: Sequence[Statement] | None = None):
+        """If only some statements are `asked` about, they are numbered first and others may be passed by."""
         self.vocabulary = vocabulary
         self.statements: list[Statement] = []
         # The statements that cases make of the other cases that they link to, by their numbers.
@@ -42,14 +43,21 @@ class Observer:
         self._links: dict[Expression, tuple[Step, Resource]] = {}
         self._ends = lru_cache(maxsize=None, typed=True)(self._end)
         self._through = cache(self._prefixed)
-        self._known = cache(lambda step: self.number(Statement((step,), "known")))
+        self._known = cache(lambda step: self._number(Statement((step,), "known")))
         self._tallies = cache(self._tallied)
         self._relations = cache(self._relation)
+        self._joins = cache(lambda *roles: self._numbered([("join", *roles)]))
+        self._asked = None if asked is None else {one.end for one in asked if one.form == "pattern"}
+        self._named = None if asked is None else {name for one in asked for name in one.names()}
+        for statement in asked or ():
+            self._number(statement)
 
     def statements_of(self, case: Case) -> set[Statement]:
         return {self.statements[number] for number in self.numbers_of(case)}
 
     def numbers_of(self, case: Case) -> set[int]:
+        if case.anchor is None:
+            return self._counted(self._patterns(case.facts))
         known = list(map(self._values.get, case.facts))
         found = set(chain.from_iterable(filter(None, known)))
         if None not in known:
@@ -60,10 +68,10 @@ class Observer:
         for fact in [fact for fact, numbers in zip(case.facts, known, strict=True) if numbers is None]:
             if link := self._links.get(fact):
                 links.append(link)
-            elif anchor is not None and any(map(is_description, fact)):
+            elif any(map(is_description, fact)):
                 self._values[fact] = self._summary(fact)
                 found.update(self._values[fact])
-            elif anchor is None or not 1 < len(fact) < 4 or Expression in map(type, fact):
+            elif not 1 < len(fact) < 4 or Expression in map(type, fact):
                 loose.append(fact)
             elif fact[1] == anchor and (len(fact) == 2 or not _is_node(fact[2])):
                 self._values[fact] = self._ends(fact[0], True, *fact[2:])
@@ -80,29 +88,34 @@ class Observer:
         ended = {step for step, node in links if node != SOMETHING}
         found.update(self._known(step) for step, _ in links if step.forward and step not in ended)
         links = [(step, node) for step, node in links if node != SOMETHING]
-        counts = Counter(chain(self._linked(links, around), self._patterns(loose) if loose else ()))
-        found.update(counts, *(self._tallies(number, n) for number, n in counts.items() if n > 1))
-        return found
+        return found | self._counted(
+            chain(self._linked(links, around), self._patterns(loose) if loose else ())
+        )
 
-    def number(self, statement: Statement) -> int:
+    def _number(self, statement: Statement) -> int:
         number = self._numbers.setdefault(statement, len(self.statements))
         if number == len(self.statements):
             self.statements.append(statement)
         return number
 
+    def _counted(self, numbers: Iterable[int]) -> set[int]:
+        """These statements, and those that say how often the repeated ones hold."""
+        counts = Counter(numbers)
+        return set(counts).union(*[self._tallies(number, n) for number, n in counts.items() if n > 1])
+
     def _end(self, functor: str, forward: bool, end: Any = None) -> tuple[int, ...]:
         """The statements of an attribute, or of a link to an `end`."""
         if end is None:
-            return (self.number(Statement((), "class", str(functor))),)
+            return (self._number(Statement((), "class", str(functor))),)
         path = (Step(str(functor), forward),)
         said = [] if functor == NEAR else [Statement(path, "some" if _is_node(end) else "known")]
         if type(end) is not str and end != SOMETHING:
             said.append(Statement(path, form_of(end), str(end)))
-        return tuple(map(self.number, said))
+        return tuple(map(self._number, said))
 
     def _summary(self, fact: Expression) -> tuple[int, ...]:
         """The statement of a fact that describes another case: (child this (child that something))."""
-        number = self.number(Statement.said_by(fact))
+        number = self._number(Statement.said_by(fact))
         self.summaries.add(number)
         return (number,)
 
@@ -134,46 +147,56 @@ class Observer:
     def _prefixed(self, step: Step, number: int) -> int:
         path, form, end, _ = self.statements[number]
         # The description of another case does not tell a literal from a thing.
-        return self.number(Statement((step, *path), "some" if form == "known" else form, end))
+        return self._number(Statement((step, *path), "some" if form == "known" else form, end))
 
     def _tallied(self, number: int, count: int) -> tuple[int, ...]:
         statement = self.statements[number]
         tallies = (
             () if statement.form in ("range", "known") else (tally for tally in TALLIES if tally <= count)
         )
-        return tuple(self.number(statement._replace(least=tally)) for tally in tallies)
+        return tuple(self._number(statement._replace(least=tally)) for tally in tallies)
 
-    def _patterns(self, facts: Sequence[Expression]) -> Iterator[int]:
+    def _patterns(self, facts: Sequence[Expression]) -> list[int]:
         """The statements of facts that no path leads to, once for each fact or entity that fits."""
         attributes: dict[str, list[str]] = defaultdict(list)
-        for fact in filter(_is_attribute, facts):
-            attributes[fact[1]].append(fact[0])
-        things = {entity: ("thing", *sorted(names)) for entity, names in attributes.items()}
-        roles: dict[str, set[tuple[str, int]]] = defaultdict(set)
-        for thing in things.values():
-            yield from self._relations(None, (thing,))
+        others, relations, found = [], self._relations, list[int]()
         for fact in facts:
-            if Expression in map(type, fact):
-                yield from self._relations(None, (self._skeleton(fact),))
-            elif not _is_attribute(fact):
-                terms = (
+            if len(fact) == 2 and type(fact[1]) is str:
+                attributes[fact[1]].append(fact[0])
+            else:
+                others.append(fact)
+        things = {entity: ("thing", *sorted(names)) for entity, names in attributes.items()}
+        for thing in things.values():
+            found += relations(None, (thing,))
+        roles: dict[str, set[tuple[str, int]]] = defaultdict(set)
+        for fact in others:
+            # A relation between two entities is the commonest fact, so it has a short way.
+            if len(fact) == 3 and type(fact[1]) is type(fact[2]) is str:
+                terms: Any = things.get(fact[1], ANYTHING), things.get(fact[2], ANYTHING)
+            elif Expression in map(type, fact):
+                found += relations(None, (self._skeleton(fact),))
+                continue
+            else:
+                terms = tuple(
                     things.get(t, ANYTHING) if type(t) is str else (form_of(t), str(t)) for t in fact[1:]
                 )
-                yield from self._relations(fact[0], tuple(terms))
-                for place in (1, 2) if len(fact) == 3 else ():
-                    if type(fact[place]) is str and fact[place] not in things:
-                        roles[fact[place]].add((fact[0], place))
-        joins = {
-            pair
-            for filled in roles.values()
-            if len(filled) ** 2 <= MOST_PATTERNS
-            for pair in combinations(sorted(filled), 2)
-        }
-        yield from (self.number(Statement((), "pattern", ("join", *pair))) for pair in joins)
+            found += relations(fact[0], terms)
+            if len(fact) == 3:
+                if terms[0] is ANYTHING:
+                    roles[fact[1]].add((fact[0], 1))
+                if terms[1] is ANYTHING:
+                    roles[fact[2]].add((fact[0], 2))
+        joins: set[int] = set()
+        for filled in roles.values():
+            if len(filled) ** 2 <= MOST_PATTERNS:
+                joins.update(*starmap(self._joins, combinations(sorted(filled), 2)))
+        return [*found, *joins]
 
     def _relation(self, functor: str | None, terms: tuple[Pattern, ...]) -> tuple[int, ...]:
         """Every pattern that a relation fits. Without a functor, those of one thing or nested fact."""
         if functor is not None:
+            if self._named is not None and functor not in self._named:
+                return ()
             for most in (2, 1, 0):
                 ways = [_descriptions(term, most) if term[0] == "thing" else [term] for term in terms]
                 if math.prod(map(len, ways)) <= MOST_PATTERNS:
@@ -183,7 +206,11 @@ class Observer:
             patterns = _descriptions(terms[0], 2)[1:]
         else:
             patterns = list(self._generalized(terms[0]))
-        return tuple({self.number(Statement((), "pattern", pattern)) for pattern in patterns})
+        return self._numbered(patterns)
+
+    def _numbered(self, patterns: Iterable[Pattern]) -> tuple[int, ...]:
+        kept = patterns if self._asked is None else filter(self._asked.__contains__, patterns)
+        return tuple({self._number(Statement((), "pattern", pattern)) for pattern in kept})
 
     def _generalized(self, nested: Pattern) -> Iterator[Pattern]:
         """A nested fact with its dimensions and without, since analogous cases differ in those."""
@@ -206,9 +233,11 @@ class Observer:
         return [part for part in term[2:] if part[0] == "fact"] if is_joint else []
 
     def _skeleton(self, term: Any) -> Pattern:
-        if type(term) is Expression:
-            return self._fact(term[0], [self._skeleton(part) for part in term[1:]])
-        return ANYTHING if type(term) is str else (form_of(term), str(term))
+        if type(term) is not Expression:
+            return ANYTHING if type(term) is str else (form_of(term), str(term))
+        if len(term) == 3 and type(term[1]) is type(term[2]) is str:
+            return "fact", term[0], ANYTHING, ANYTHING
+        return self._fact(term[0], [ANYTHING if type(t) is str else self._skeleton(t) for t in term[1:]])
 
     def _without_functions(self, pattern: Pattern) -> Pattern:
         if pattern[0] != "fact":
@@ -226,10 +255,6 @@ def _descriptions(thing: Pattern, most: int) -> list[Pattern]:
     names = thing[1:]
     sizes = range((most if len(names) ** 2 <= MOST_PATTERNS else min(most, 1)) + 1)
     return [("thing", *some) for size in sizes for some in combinations(names, size)]
-
-
-def _is_attribute(fact: Expression) -> bool:
-    return len(fact) == 2 and type(fact[1]) is str
 
 
 def _is_node(term: Any) -> bool:

@@ -130,11 +130,9 @@ def _put(
 
 
 def _answer(cases: list[Case], questions: _Questions, homes: list[tuple[int, ...]]) -> _Answers:
-    observer, count = Observer(cases[0].vocabulary), len(questions.defining)
-    # Numbered first, the statements that are asked about are the first columns.
-    asked = len(list(map(observer.number, questions.statements)))
+    observer, count = Observer(cases[0].vocabulary, questions.statements), len(questions.defining)
     held = incidence(map(observer.numbers_of, cases))
-    held.resize(len(cases), asked)
+    held.resize(len(cases), len(questions.statements))
     own = incidence(homes)
     own.resize(len(cases), count)
     members, by_column = csr_array((own @ questions.lineages).T > 0, dtype=float), held.tocsc()

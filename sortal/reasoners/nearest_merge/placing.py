@@ -9,6 +9,7 @@ import numpy as np
 from sortal.cases import Case
 from sortal.hierarchy import Hierarchy
 from sortal.reasoners.compiled import CaseArrays
+from sortal.reasoners.macfac.content import content_vectors
 from sortal.reasoners.nearest_merge import structures
 from sortal.reasoners.nearest_merge.concepts import RAREST_KEPT
 from sortal.reasoners.nearest_merge.evidence import commonest, log_odds
@@ -18,6 +19,9 @@ from sortal.reasoners.nearest_merge.tree import Floats, Ints
 from sortal.reasoners.placement import Exemplars, Placer
 from sortal.reasoners.sme.batches import nsims, over_pairs
 from sortal.reasoners.workers import Workers
+
+# Where no runner-up is wanted, a concept is aligned only if MAC's estimate has this share of the best one.
+CONTENDING = 0.85
 
 
 def placer(
@@ -31,13 +35,15 @@ def placer(
 
 class ByProbability(Placer):
     def rank(self, probes: CaseArrays, exemplars: Exemplars) -> tuple[Ints, Floats]:
-        rows = self._likeliest(probes, exemplars)
+        rows, scores = self._scores(probes, exemplars)
+        rows = np.take_along_axis(rows, np.argsort(-scores, kind="stable")[:, :2], 1)
         each = np.repeat(np.arange(len(rows)), rows.shape[1])
         found = nsims(probes, each, exemplars.arrays, rows.ravel(), workers=self.workers)
         return rows, found.reshape(rows.shape)
 
     def categories(self, probes: CaseArrays) -> list[str]:
-        return self.exemplars.concepts[self._likeliest(probes, self.exemplars)[:, 0]].tolist()
+        rows, scores = self._scores(probes, self.exemplars, CONTENDING)
+        return self.exemplars.concepts[rows[np.arange(len(rows)), scores.argmax(axis=1)]].tolist()
 
     def goes_down(self, concept: str, above: float, below: float) -> bool:
         """Subordinates that share out all of a concept's members take its new ones too."""
@@ -46,11 +52,11 @@ class ByProbability(Placer):
             below > above or sum(concepts[id].size for id in self.children[concept]) == concepts[concept].size
         )
 
-    def _likeliest(self, probes: CaseArrays, exemplars: Exemplars) -> Ints:
-        """The best two for each probe."""
-        by_structure = Learning.of(self.hierarchy).view == "structure"
-        rows, scores = (self._aligned if by_structure else self._unaligned)(probes, exemplars)
-        return np.take_along_axis(rows, np.argsort(-scores, kind="stable")[:, :2], 1)
+    def _scores(self, probes: CaseArrays, exemplars: Exemplars, contending: float = 0) -> tuple[Ints, Floats]:
+        """Some exemplars for each probe, and its log probability under each."""
+        if Learning.of(self.hierarchy).view == "structure":
+            return self._aligned(probes, exemplars, contending)
+        return self._unaligned(probes, exemplars)
 
     def _unaligned(self, probes: CaseArrays, exemplars: Exemplars) -> tuple[Ints, Floats]:
         keys = np.unique(exemplars.arrays.ground["key"])
@@ -65,8 +71,14 @@ class ByProbability(Placer):
         scores = counted(probes, columns.keys) @ odds.T + base
         return np.broadcast_to(np.arange(len(sizes)), scores.shape), scores
 
-    def _aligned(self, probes: CaseArrays, exemplars: Exemplars) -> tuple[Ints, Floats]:
-        rows = exemplars.postings.call(probes, 3 * structures.CANDIDATES)
-        pairs = probes, np.repeat(np.arange(len(rows)), rows.shape[1]), exemplars.arrays, rows.ravel()
-        scores = np.concatenate(list(over_pairs(structures.log_probabilities, *pairs, workers=self.workers)))
-        return rows, scores.reshape(rows.shape)
+    def _aligned(self, probes: CaseArrays, exemplars: Exemplars, contending: float) -> tuple[Ints, Floats]:
+        estimates = exemplars.postings.estimates(content_vectors(probes))
+        rows = np.argsort(-estimates, kind="stable")[:, : 3 * structures.CANDIDATES]
+        estimates = np.take_along_axis(estimates, rows, 1)
+        contends = estimates >= contending * estimates[:, :1]
+        scores = np.where(contends, 0, -np.inf)
+        each, ranks = np.nonzero(contends & contends[:, 1:].any(axis=1, keepdims=True))
+        pairs = probes, each, exemplars.arrays, rows[each, ranks]
+        found = over_pairs(structures.log_probabilities, *pairs, workers=self.workers)
+        scores[each, ranks] = np.concatenate([np.empty(0), *found])
+        return rows, scores

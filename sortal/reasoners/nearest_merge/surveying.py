@@ -160,9 +160,10 @@ def _walk(
             met[0], sums[own[case]], count = own[case], 1 / FARTHEST, 1
         for at in range(bounds[case], bounds[case + 1]):
             for rank in range(most):
-                if (mark := marks[ends[at], rank]) < 0:
+                mark = marks[ends[at], rank]
+                if mark < 0:
                     break
-                if not sums[mark]:
+                if sums[mark] == 0:
                     met[count], count = mark, count + 1
                 sums[mark] += share * shares[ends[at], rank]
         for rank in range(min(most, count)):
