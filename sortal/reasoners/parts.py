@@ -14,17 +14,21 @@ from sortal.reasoners.workers import Workers
 
 T = TypeVar("T")
 
-# Up to this many cases are held in memory together. Of more, a sample is.
+# Up to this many cases are held in memory together.
 MOST_HELD = 20_000
-SAMPLE = 8_000
-# A part has about this many facts, and no more cases than a sample has.
-FACTS_IN_A_PART = 150_000
+# A part has about this many facts.
+FACTS_IN_A_PART = 100_000
 _CASES_MEASURED = 100
 
 
 def fit(names: Collection[str]) -> bool:
     """Whether these cases can be held together."""
     return len(names) <= MOST_HELD
+
+
+def sample_size(case: Case) -> int:
+    """How many such cases stand for more than fit. Those without an anchor are dear, as all is aligned."""
+    return MOST_HELD if case.anchor is not None else MOST_HELD // 4
 
 
 def sample(names: Iterable[str], size: int) -> list[str]:
@@ -36,13 +40,14 @@ def sample(names: Iterable[str], size: int) -> list[str]:
     return heapq.nsmallest(size, names, key=lot)
 
 
-def held(groups: Collection[Sequence[str]]) -> list[str]:
+def held(groups: Collection[Sequence[str]], cases: Mapping[str, Case]) -> list[str]:
     """All the names if they fit. Otherwise a sample, in which even the smallest group has its say."""
     total = sum(map(len, groups))
     if total <= MOST_HELD:
         return [name for group in groups for name in group]
-    fewest = SAMPLE // (2 * len(groups)) + 1
-    return [name for group in groups for name in sample(group, max(SAMPLE * len(group) // total, fewest))]
+    size = sample_size(cases[min(map(min, groups))])
+    fewest = size // (2 * len(groups)) + 1
+    return [name for group in groups for name in sample(group, max(size * len(group) // total, fewest))]
 
 
 def over_parts(
@@ -59,7 +64,7 @@ def over_parts(
     Stored cases go to the workers packed. The parts are the same however many workers there are.
     """
     measured = [len(cases[name].facts) for name in names[:: len(names) // _CASES_MEASURED + 1]]
-    size = min(max(FACTS_IN_A_PART * len(measured) // (sum(measured) + 1), 1), SAMPLE)
+    size = min(max(FACTS_IN_A_PART * len(measured) // (sum(measured) + 1), 1), MOST_HELD)
     parts = [names[start : start + size] for start in range(0, len(names), size)]
     extras = (each and list(map(each, part)) for part in parts)
     if len(parts) > 1 and (packing := getattr(cases, "packing", None)):

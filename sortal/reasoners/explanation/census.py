@@ -55,7 +55,7 @@ class Census:
         homes = defaultdict(list)
         for name, member in hierarchy.members.items():
             homes[member.concept].append(name)
-        self.names = sorted(parts.held(homes.values()))
+        self.names = sorted(parts.held(homes.values(), cases))
         self.vocabulary = cases[self.names[0]].vocabulary if self.names else Vocabulary()
         self.is_anchored = bool(self.names) and cases[self.names[0]].anchor is not None
         self.rows = _rows(hierarchy, self.names)

@@ -22,8 +22,7 @@ from sortal.reasoners.workers import Threads, Workers
 from sortal.scheme import Scheme
 from sortal.survey import is_plain
 
-# The cases of a sample that each category asked for needs, on average.
-FEWEST_SAMPLED = 20
+MOST_SAMPLED_CATEGORIES = 500
 
 
 def learn(
@@ -65,8 +64,8 @@ def learn_hierarchy(
     """From all the cases at once if they fit in memory or have to be compared, and otherwise in parts."""
     if settings.method != "default":
         paper.check_size(len(cases))
-    # A sample cannot show every merge, or nearly as many categories as it has cases.
-    is_fine = settings.full or (settings.n_clusters or 0) > parts.SAMPLE // FEWEST_SAMPLED
+    # A sample cannot show every merge, or very many categories.
+    is_fine = settings.full or (settings.n_clusters or 0) > MOST_SAMPLED_CATEGORIES
     if parts.fit(cases) or is_fine or settings.method != "default":
         with uncollected():
             held = dict(tracked("Reading cases", cases.items(), len(cases)))
@@ -74,7 +73,7 @@ def learn_hierarchy(
 
     names = parts.sample(cases, len(cases))
     # Plain cases need no survey. Should one that is not turn up after all, the work is done again.
-    is_trusted = scheme is None and all(is_plain(cases[name]) for name in names[: parts.SAMPLE // 8])
+    is_trusted = scheme is None and all(is_plain(cases[name]) for name in names[: parts.MOST_HELD // 4])
     scheme = Scheme(context=Context()) if is_trusted else scheme or fit_scheme(cases, names, workers)
     guided, told, types = _guidance(cases, settings, scheme, workers, examples, examples_from_types)
     described = guided.describe_lazily(cases)

@@ -42,7 +42,7 @@ def refresh(
     unread += [(c.parent, c) for id, c in concepts.items() if c.parent in stale and id not in stale]
     whole = [(id, c.generalization, c.cohesiveness) for id, c in unread if c.generalization]
 
-    held = {name: described[name] for name in parts.held(read.values())}
+    held = {name: described[name] for name in parts.held(read.values(), cases)}
     for name, similarity in regeneralize(hierarchy, stale, held, whole, scheme, workers).items():
         members[name] = Member(members[name].concept, similarity)
     if len(held) < len(names):

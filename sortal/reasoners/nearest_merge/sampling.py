@@ -64,9 +64,10 @@ class Sampler:
     def learn(self) -> Hierarchy:
         """The concepts and all their members, still without labels or evidence."""
         labelled, stream = by_label(self._examples), self.stream
+        size = parts.sample_size(self._cases[self._names[0]])
         told = (parts.sample(some, MOST_FITTED // len(labelled) + 1) for some in labelled.values())
-        held = dict.fromkeys([*self._names[: parts.SAMPLE], *(name for some in told for name in some)])
-        smallest = math.ceil(self._settings.min_size * parts.SAMPLE / len(self._names))
+        held = dict.fromkeys([*self._names[:size], *(name for some in told for name in some)])
+        smallest = math.ceil(self._settings.min_size * size / len(self._names))
         tree, natural = self._sorted(list(held), smallest)
         waiting = [name for name in self._names if name not in held]
         # With a fixed number of categories, a rare kind could only have one at the cost of a common kind.
@@ -79,7 +80,7 @@ class Sampler:
                 kinds, again = [], self._sorted(list(held), smallest)[0]
             elif rounds and (kinds := self._kinds(misfits, fits)):
                 again = self._sorted([*held, *(name for kind in kinds for name in kind)], smallest)[0]
-                if len(again.concepts) <= len(tree.concepts) or not any(_has(again, kind) for kind in kinds):
+                if _categories(again) < _categories(tree) or not any(_has(again, kind) for kind in kinds):
                     break
                 rounds -= 1
             else:
@@ -157,6 +158,10 @@ class _Fits:
 
     def score(self, member: Member) -> float:
         return (member.similarity - self.means[member.concept]) / self._deviations[member.concept]
+
+
+def _categories(tree: Hierarchy) -> int:
+    return sum(concept.natural for concept in tree.concepts.values())
 
 
 def _has(tree: Hierarchy, kind: list[str]) -> bool:

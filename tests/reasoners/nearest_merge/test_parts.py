@@ -20,8 +20,7 @@ from tests.trees import assert_sound
 
 
 def lower(patch, sample=120, facts=900):
-    patch.setattr(parts, "MOST_HELD", 2 * sample)
-    patch.setattr(parts, "SAMPLE", sample)
+    patch.setattr(parts, "MOST_HELD", sample)
     patch.setattr(parts, "FACTS_IN_A_PART", facts)
 
 
@@ -96,8 +95,8 @@ def test_rows_are_placed_and_counted_exactly(small, kb, write):
 
 
 def test_relational_cases_get_the_generalizations_that_all_at_once_would(small, tools, tmp_path, monkeypatch):
-    cases, labels = planted(tools, tmp_path, 900)
-    lower(monkeypatch, 400, 6000)
+    cases, labels = planted(tools, tmp_path, 1700)
+    lower(monkeypatch, 1600, 6000)
     streamed, kind = learn(cases), dict(zip((case.name for case in cases), labels, strict=True))
     assert agreement(streamed, kind.get) > 0.95
     assert_exact(streamed, {case.name: case for case in cases})
