@@ -23,12 +23,12 @@ import pyoxigraph
 from pyoxigraph import RdfFormat
 
 from sortal.errors import StoreError
-from sortal.kb.outline import OUTLINE, Extent, selected
+from sortal.kb.outline import OF_CONCEPTS, OUTLINE, Extent, selected
 from sortal.kb.store.connections import uri
 from sortal.kb.store.database import Shown
 from sortal.kb.store.packing import lines_of
 from sortal.kb.store.records import Records
-from sortal.kb.terms import absolute, load_quads, nquads
+from sortal.kb.terms import PREFIXES, absolute, load_quads, nquads
 from sortal.progress import task
 
 MOST_IN_MEMORY = 50_000
@@ -60,9 +60,12 @@ class Index:
 
 
 def open_index(
-    store: Records, named: bool = False, predicates: Callable[[], frozenset[str] | None] = lambda: None
+    store: Records,
+    named: bool = False,
+    predicates: Callable[[], frozenset[str] | None] = lambda: None,
+    only_concepts: Callable[[], bool] = lambda: False,
 ) -> Index:
-    """The index of the present state. `predicates` is asked only if none that has all of them is at hand."""
+    """The index of the present state. The functions say what a query needs, if no whole index is at hand."""
     with store.reading():
         stamp, index, whole = store.meta("stamp"), store.index, Extent(None, named)
         if index and index.stamp == stamp and index.extent.covers(whole):
@@ -74,7 +77,10 @@ def open_index(
             if index and index.stamp == stamp and index.extent.covers(wanted):
                 return index
             index = store.index = None
-            found = _existing(store.cache(), stamp, wanted) or _new(store, stamp, wanted)
+            found = _existing(store.cache(), stamp, wanted)
+            if not found and not named and only_concepts() and (small := _of_concepts(store, stamp)):
+                return small
+            found = found or _new(store, stamp, wanted)
         store.index = found
         return found
 
@@ -92,6 +98,20 @@ def _in_memory(store: Records, stamp: str) -> Index | None:
     for folder in store.cache_path.glob("index-*"):
         _clear_if_unused(folder)
     return Index(quads, stamp, _WHOLE, None)
+
+
+def _of_concepts(store: Records, stamp: str) -> Index | None:
+    """An index for one query, of the concepts alone. None if the user's RDF might speak of them too."""
+    marks = f"<{store.iris.base}", f"<{PREFIXES['sortal']}"
+    for (body,) in store.execute("SELECT body FROM rows WHERE kind = 'source'"):
+        if any(mark in text for text in store.blocks(body) for mark in marks):
+            return None
+    quads = pyoxigraph.Store()
+    rows = "SELECT graph, body FROM rows WHERE kind IN ('tree', 'evidence') AND shown = ?"
+    for graph, body in store.execute(rows, Shown.BY_DEFAULT):
+        text = selected(store.unpack(body).decode(), OF_CONCEPTS, set())
+        quads.extend(_parsed(nquads(absolute(text, graph))))
+    return Index(quads, stamp, Extent(OF_CONCEPTS, False), None)
 
 
 def _existing(cache: Path, stamp: str, wanted: Extent) -> Index | None:

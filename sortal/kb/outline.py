@@ -7,7 +7,7 @@ of the whole, and most queries need little more.
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Callable, Collection, Iterator, Set
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -15,6 +15,11 @@ from sortal.kb.terms import RDF, RDFS, SORTAL
 
 OUTLINE = frozenset({RDF.type, RDFS.label, SORTAL.anchor, SORTAL.describes})
 _LONGEST_QUERY = 5000
+# The predicates that only concepts have, and those that they share with other things.
+_ONLY_OF_CONCEPTS = frozenset({SORTAL.size, SORTAL.natural, SORTAL.cohesiveness})
+OF_CONCEPTS = _ONLY_OF_CONCEPTS | {RDF.type, RDFS.label, RDFS.subClassOf, RDFS.comment}
+# rdflib's parser puts even a lone predicate inside these.
+_WRAPPERS = "PathAlternative", "PathSequence", "PathElt"
 
 
 class Extent(NamedTuple):
@@ -58,26 +63,20 @@ def predicates_of(query: str, prefixes: dict[str, str]) -> frozenset[str] | None
     >>> predicates_of("ASK { ?c <a:p>+ ?t }", {}), predicates_of("ASK { ?c ?p ?t }", {})
     (frozenset({'<a:p>'}), None)
     """
-    from rdflib import URIRef, Variable
-    from rdflib.plugins.sparql.parser import Query, parseQuery
+    from rdflib import Variable
 
     found: set[str] = set()
 
-    def term(name: Any) -> str:
-        return f"<{name if isinstance(name, URIRef) else known[name.prefix or ''] + (name.localname or '')}>"
-
-    def is_named(path: Any) -> bool:
+    def is_named(path: Any, known: dict[str, str]) -> bool:
         if isinstance(path, list):
-            return all(map(is_named, path))
-        if isinstance(path, URIRef) or path.name == "pname":
-            found.add(term(path))
+            return all(is_named(part, known) for part in path)
+        if term := _term(path, known):
+            found.add(term)
             return True
-        return path.name != "PathNegatedPropertySet" and is_named(path.part)
+        return path.name != "PathNegatedPropertySet" and is_named(path.part, known)
 
-    def is_answered(block: Any) -> bool:
-        terms = iter([one for statement in block.triples for one in statement])
-        triples = list(zip(terms, terms, terms, strict=True))
-        if any(isinstance(path, Variable) or not is_named(path) for _, path, _ in triples):
+    def is_answered(triples: list[Any], known: dict[str, str]) -> bool:
+        if any(isinstance(path, Variable) or not is_named(path, known) for _, path, _ in triples):
             return False
         # A path of no steps matches every node of a graph, unless another pattern has chosen its end.
         chosen = {
@@ -88,20 +87,77 @@ def predicates_of(query: str, prefixes: dict[str, str]) -> frozenset[str] | None
             for s, path, o in triples
         )
 
+    return frozenset(found) if _all_blocks(query, prefixes, is_answered) else None
+
+
+def is_about_concepts(query: str, prefixes: dict[str, str]) -> bool:
+    """Whether a valid query can match only what hierarchies say of their concepts, and nothing of a case.
+
+    >>> from sortal.kb.terms import PREFIXES
+    >>> [is_about_concepts(f"ASK {{ ?c {p} ?x ; rdfs:label ?l }}", PREFIXES) for p in ("sortal:size", "a")]
+    [True, False]
+    """
+    from rdflib import Variable
+
+    blocks = []
+
+    def is_answered(triples: list[Any], known: dict[str, str]) -> bool:
+        blocks.append(triples)
+        said = [(s, _link(path, known), _term(o, known)) for s, path, o in triples]
+        if not all(type(s) is Variable and link in OF_CONCEPTS for s, link, _ in said):
+            return False
+        concepts = {
+            s for s, link, o in said if link in _ONLY_OF_CONCEPTS or (link, o) == (RDF.type, SORTAL.Concept)
+        }
+        return concepts.issuperset(s for s, _, _ in said)
+
+    return _all_blocks(query, prefixes, is_answered) and bool(blocks)
+
+
+def _all_blocks(
+    query: str, prefixes: dict[str, str], test: Callable[[list[Any], dict[str, str]], bool]
+) -> bool:
+    """Whether each run of triple patterns passes a test, which also gets the prefixes. False if in doubt."""
+    from rdflib.plugins.sparql.parser import Query, parseQuery
+
+    def triples(block: Any) -> list[Any]:
+        terms = iter([one for statement in block.triples for one in statement])
+        return list(zip(terms, terms, terms, strict=True))
+
     # Two parsers might read escapes differently, and rdflib's is slow.
     if len(query) > _LONGEST_QUERY or re.search(r"\\[uU]|:\S*\\", query):
-        return None
+        return False
     try:
         prologue, form = parseQuery(query)
         if form.name == "DescribeQuery" or any(line.name == "Base" for line in prologue):
-            return None
+            return False
         known = prefixes | {line.prefix or "": str(line.iri) for line in prologue}
-        return frozenset(found) if all(map(is_answered, _blocks(form))) else None
+        return all(test(triples(block), known) for block in _blocks(form))
     except Exception:  # It raises many kinds on syntax that only the engine knows, such as SPARQL 1.2's.
-        return None
+        return False
     finally:
         # pyparsing may cache exceptions, whose frames would keep an outdated index open.
         Query.reset_cache()
+
+
+def _term(name: Any, known: dict[str, str]) -> str | None:
+    """That of an IRI or a prefixed name."""
+    from rdflib import URIRef
+
+    if isinstance(name, URIRef):
+        return f"<{name}>"
+    is_prefixed = isinstance(name, dict) and name.name == "pname"  # type: ignore[attr-defined]
+    return f"<{known[name.prefix or '']}{name.localname or ''}>" if is_prefixed else None
+
+
+def _link(path: Any, known: dict[str, str]) -> str | None:
+    """The predicate of a path that is one step forward."""
+    while isinstance(path, dict) and path.name in _WRAPPERS and not path.mod:  # type: ignore[attr-defined]
+        parts = path.part if isinstance(path.part, list) else [path.part]  # type: ignore[attr-defined]
+        if len(parts) > 1:
+            return None
+        path = parts[0]
+    return _term(path, known)
 
 
 def _blocks(tree: Any) -> Iterator[Any]:

@@ -17,7 +17,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, QueryBoolean, QuerySolutio
 
 from sortal.errors import InputError, LimitError
 from sortal.kb.index import open_index
-from sortal.kb.outline import predicates_of
+from sortal.kb.outline import is_about_concepts, predicates_of
 from sortal.kb.store import Store
 from sortal.kb.terms import PREFIXES
 from sortal.progress import task
@@ -85,7 +85,9 @@ def evaluate(
         check(query, known)
         named = bool(dataset) or any(_uses(keyword, query, known) for keyword in ("graph", "from"))
         with preparing():
-            index = open_index(store, named, lambda: predicates_of(query, known))
+            index = open_index(
+                store, named, lambda: predicates_of(query, known), lambda: is_about_concepts(query, known)
+            )
     extra = {NamedNode(iri): function for iri, function in (functions or {}).items()}
     try:
         with task("Answering the query"):

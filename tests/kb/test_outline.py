@@ -7,11 +7,21 @@ import pytest
 
 from sortal import KnowledgeBase
 from sortal.kb import index
+from sortal.kb.terms import PREFIXES
 from tests.stored import add, animals
 
 NAMES = [f"c{n}" for n in range(40)]
-OUTLINED = [
+OF_CONCEPTS = [
     "SELECT * { ?c sortal:natural true ; rdfs:label ?label ; sortal:size ?size }",
+    "SELECT * { ?c a sortal:Concept, ?type ; rdfs:subClassOf ?up . ?up sortal:size ?n }",
+]
+OUTLINED = [
+    "SELECT * { ?c a sortal:Concept . ?case a ?c }",
+    "SELECT * { ?c a sortal:Concept ; ^a ?case }",
+    "SELECT * { ?c a sortal:Concept OPTIONAL { ?x rdfs:label ?label } }",
+    "SELECT * { ?c a sortal:Concept ; rdfs:subClassOf/rdfs:label ?label }",
+    "SELECT * { ?c sortal:size|rdfs:label ?x }",
+    "PREFIX s: <urn:sortal:vocabulary#> SELECT * { ?c a s:Case ; rdfs:label ?label }",
     "SELECT * { ?case a/rdfs:subClassOf* ?c . ?c a sortal:Concept }",
     "SELECT * { ?c a sortal:Concept ; rdfs:subClassOf* ?above }",
     "SELECT * { ?c sortal:defining [ sortal:text ?text ] OPTIONAL { ?c rdfs:subClassOf+ ?above } }",
@@ -66,6 +76,22 @@ def test_an_index_leaves_out_only_what_changes_no_answer(filled, monkeypatch, qu
     with KnowledgeBase(filled.store.path) as large:
         assert Counter(large.query(query)) == expected
         assert (not large.store.index.extent.left_out) == (query in WHOLE)
+
+
+@pytest.mark.parametrize("query", OF_CONCEPTS)
+@pytest.mark.parametrize(
+    "own", ["", ":mine <urn:sortal:vocabulary#size> 1 ; sortal:natural true ; rdfs:label 'x' ."]
+)
+def test_a_query_about_concepts_indexes_no_case_unless_the_data_has_some_too(
+    filled, write, monkeypatch, query, own
+):
+    prefixes = "".join(f"@prefix {name}: <{iri}> ." for name, iri in PREFIXES.items() if own)
+    filled.ingest(write("parts.trig", prefixes + PARTS + own), collection="parts")
+    expected = Counter(filled.query(query))
+    monkeypatch.setattr(index, "MOST_IN_MEMORY", 0)
+    with KnowledgeBase(filled.store.path) as large:
+        assert Counter(large.query(query)) == expected != Counter()
+        assert any(large.store.cache().glob("index-*")) == bool(own)
 
 
 def test_an_outline_follows_writes_and_keeps_the_predicates_that_were_asked_for(filled, monkeypatch):

@@ -50,6 +50,11 @@ class Data:
             if value[0] != '"'
         )
 
+    def drop_indexes(self) -> None:
+        """Free their memory. They are made again if they are needed."""
+        for name in "out", "into":
+            vars(self).pop(name, None)
+
     def source_triples(self) -> Iterator[Triple]:
         blocks = (block[0] for _, text in self.sources() for block in _BLOCK.finditer(text))
         return chain.from_iterable(map(split, blocks))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from sortal.kb.ontology.data import Data, datatype_of, is_users
 from sortal.kb.terms import OWL, PREFIXES, RDF, RDFS, XSD, Triple
@@ -35,8 +35,11 @@ class Declarations:
     def __init__(self, data: Data):
         self._data = data
         uses: dict[str, set[str]] = defaultdict(set)
-        for predicate, values in dict.fromkeys(chain.from_iterable(map(dict.items, data.out.values()))):
-            uses[predicate].update(map(_use, values))
+        pairs = chain.from_iterable(map(dict.items, data.out.values()))
+        # Most values recur, and each is looked at once in a batch.
+        while batch := dict.fromkeys(islice(pairs, 1_000_000)):
+            for predicate, values in batch:
+                uses[predicate].update(map(_use, values))
         for said in data.out.values():
             # What is said of an ontology or a property is a note on it.
             for predicate in () if _SCHEMA.isdisjoint(said.get(RDF.type, ())) else said:

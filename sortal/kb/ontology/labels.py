@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from sortal.cases import local_name
-from sortal.kb.ontology.data import Data
 from sortal.kb.terms import OWL, RDFS, Triple, bare, literal, spelling
 
 # What follows the label of a concept whose name one of the user's classes has already.
@@ -17,16 +16,22 @@ _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
 
 def label_triples(
-    kinds: Mapping[str, str], names: Mapping[str, str], concepts: Collection[str], data: Data
+    kinds: Mapping[str, str],
+    names: Mapping[str, str],
+    concepts: Collection[str],
+    labels: Mapping[str, Iterable[str]],
+    are_in_rdf: bool,
 ) -> Iterator[Triple]:
-    """Each entity of `kinds` keeps the labels that the user's RDF gives it, or else gets its name."""
-    given = {term: own for term in kinds if term not in concepts and (own := _own_labels(term, data))}
+    """Each entity of `kinds` keeps the `labels` that the user's data gives it, or else gets its name."""
+    given = {
+        term: own for term in kinds if term not in concepts and (own := _own_labels(labels.get(term, ())))
+    }
     made = {term: (_cleaned(names.get(term, "")) or _tail(term), "") for term in kinds if term not in given}
     theirs = Counter((kinds[term], label) for term, own in given.items() for label in own)
     ours = Counter((kinds[term], label) for term, label in made.items())
     # An individual that the export leaves out has its labels too, once the two files are opened together.
-    unseen = (term for term in data.out if term not in kinds and data.has_sources)
-    taken = {*theirs, *((OWL.NamedIndividual, label) for term in unseen for label in _own_labels(term, data))}
+    unseen = (found for term, found in labels.items() if term not in kinds and are_in_rdf)
+    taken = {*theirs, *((OWL.NamedIndividual, label) for found in unseen for label in _own_labels(found))}
 
     def distinct(term: str, text: str, language: str, is_shared: bool) -> Triple:
         options = [text] * (not is_shared) + [text + LEARNED] * (term in concepts)
@@ -55,9 +60,9 @@ def writable(term: str) -> str:
     return term
 
 
-def _own_labels(term: str, data: Data) -> list[tuple[str, str]]:
+def _own_labels(terms: Iterable[str]) -> list[tuple[str, str]]:
     """Each with its language tag, if it has one."""
-    labels = (label for label in data.said(term, RDFS.label) if label[0] == '"')
+    labels = (label for label in terms if label[0] == '"')
     found = {
         (_cleaned(spelling(label)), re.sub(r"--.*|\^\^.*", "", label[label.rindex('"') + 1 :]))
         for label in labels

@@ -81,7 +81,10 @@ class Ontology:
         self._instances: dict[str, set[str]] = {id: set() for id in hierarchy.concepts}
         for name in () if axioms.members_are_classes else hierarchy.members:
             for place in hierarchy.places(name):
-                self._add_instances(place.concept, {axioms.member(name)})
+                self._instances[place.concept].add(axioms.member(name))
+        for id, concept in reversed(hierarchy.concepts.items()):
+            if concept.parent is not None:
+                self._instances[concept.parent] |= self._instances[id]
         self._definitions: dict[str, tuple[Class, set[str]]] = {}
 
     def define(self, id: str, expression: Class, fitting: set[str]) -> bool:
@@ -101,6 +104,9 @@ class Ontology:
             words = ", ".join(f"{word} ({weight:.3g})" for word, weight in feature_type.words)
             triples.append((axioms.feature_type(id), SORTAL.topWords, literal(words)))
         triples += [*self._declared(triples), *self._declarations.of_source()]
+        labels = {term: said[RDFS.label] for term, said in self._data.out.items() if RDFS.label in said}
+        # A million individuals take as much memory as the data's indexes do.
+        self._data.drop_indexes()
         triples += self._members(
             individuals,
             {subject for subject, _, kind in triples if kind == OWL.Class}
@@ -108,7 +114,7 @@ class Ontology:
         )
         used = {term for triple in triples for term in triple[1:]}
         triples += [triple for triple in vocabulary_triples() if triple[0] in used]
-        return [(s, p, writable(o)) for s, p, o in self._labelled(triples)]
+        return [t if (o := writable(t[2])) is t[2] else (*t[:2], o) for t in self._labelled(triples, labels)]
 
     def _head(self, name: str) -> Iterator[Triple]:
         term, parameters = f"<{self.axioms.iris.base.rstrip('#/:')}>", self.hierarchy.parameters
@@ -225,23 +231,20 @@ class Ontology:
                 ]
             yield from triples
 
-    def _labelled(self, triples: list[Triple]) -> list[Triple]:
-        kinds = {
-            s: o
-            for s, p, o in sorted(triples, reverse=True)
-            if p == RDF.type and s[0] == "<" and not is_users(o)
-        }
+    def _labelled(self, triples: list[Triple], labels: Mapping[str, Iterable[str]]) -> list[Triple]:
+        declared = (t for t in triples if t[1] == RDF.type and t[0][0] == "<" and not is_users(t[2]))
+        kinds = {s: o for s, _, o in sorted(declared, reverse=True)}
         kinds = {term: kind for term, kind in kinds.items() if kind not in (OWL.Ontology, RDFS.Datatype)}
         label = self.expressions.wording.vocabulary.label
-        names = {term: label(self.axioms.iris.predicate_name(term)) for term in kinds}
-        names |= {s: spelling(o) for s, p, o in triples if p == RDFS.label}
+        names = {s: spelling(o) for s, p, o in triples if p == RDFS.label}
+        names |= {term: label(self.axioms.iris.predicate_name(term)) for term in kinds if term not in names}
         names |= {
             self.axioms.concepts[id]: f"{words} (retired)"
             for id, (words, _) in self.hierarchy.retired.items()
         }
         concepts = {self.axioms.concepts[id] for id in self.hierarchy.concepts}
         unlabelled = [triple for triple in triples if triple[1] != RDFS.label or triple[0] not in kinds]
-        return [*unlabelled, *label_triples(kinds, names, concepts, self._data)]
+        return [*unlabelled, *label_triples(kinds, names, concepts, labels, self._data.has_sources)]
 
     def _can_state(self, expression: Class) -> bool:
         """Whether it uses each of the user's terms as the kind of entity that the export makes it."""

@@ -25,6 +25,7 @@ from sortal.progress import tracked
 from sortal.scheme import Scheme
 
 _OF_COLLECTION = "FROM rows WHERE kind = 'case' AND scope = ?"
+_INSTANCES = f"{_OF_COLLECTION} AND subject NOT NULL AND instance_of NOT NULL"
 # How many of the cases that were read last are kept, since one job asks for the same ones several times.
 _MOST_KEPT = 20_000
 
@@ -246,9 +247,28 @@ class Collections(Records):
     def case_terms(self, collection: str) -> Callable[[str], str]:
         """Gives the term of each of a collection's cases, and of those that were removed."""
         iris = self.iris
-        known = dict(self.select(f"SELECT key, coalesce(subject, graph) {_OF_COLLECTION}", collection))
-        removed = self.json(f"removed/{collection}", {})
-        return lambda name: known.get(name) or removed.get(name) or iris.case(collection, name)
+        with self.reading():
+            known = dict(
+                self.execute(f"SELECT key, subject {_OF_COLLECTION} AND subject NOT NULL", collection)
+            )
+            for name, term in self.json(f"removed/{collection}", {}).items():
+                if not self.select(f"SELECT 1 {_OF_COLLECTION} AND key = ?", collection, name):
+                    known[name] = term
+        return lambda name: known.get(name) or iris.case(collection, name)
+
+    def classes(self, collection: str) -> list[str]:
+        """The terms of the user's classes that a collection's cases were read as instances of."""
+        return sorted(
+            term for (term,) in self.select(f"SELECT DISTINCT instance_of {_INSTANCES}", collection)
+        )
+
+    def covering_classes(self, collection: str) -> list[str]:
+        """The same if every case is an instance of one of them, and else none."""
+        with self.reading():
+            if not (classes := self.classes(collection)):
+                return []
+            counts = [self.select(f"SELECT count(*) {of}", collection) for of in (_INSTANCES, _OF_COLLECTION)]
+        return classes if counts[0] == counts[1] else []
 
     def touch(self, collection: str) -> None:
         self.set_meta(f"cases/{collection}", os.urandom(12).hex())
@@ -271,11 +291,10 @@ class Collections(Records):
         """The shared vocabulary or, where the cases are of one class, a copy that says which."""
         shared, key = self.vocabulary(), (collection, self.cases_stamp(collection))
         if self._subjects is None or self._subjects[0] is not shared or self._subjects[1] != key:
-            classes = self.select(f"SELECT DISTINCT instance_of {_OF_COLLECTION} LIMIT 2", collection)
-            own = shared
-            if len(classes) == 1 and classes[0][0]:
+            classes, own = self.covering_classes(collection), shared
+            if len(classes) == 1:
                 own = copy(shared)
-                own.subject = bare(classes[0][0])
+                own.subject = bare(classes[0])
             self._subjects = shared, key, own
         return self._subjects[2]
 

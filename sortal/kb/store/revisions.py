@@ -26,7 +26,6 @@ MEMBERS_IN_A_GRAPH = 512
 _GRAPHS = "tree", "evidence", "generalization", "members"
 # The kinds of row whose scope is a revision's number.
 REVISION_KINDS = (*_GRAPHS, "state", deltas.KIND)
-_INSTANCES = "FROM rows WHERE kind = 'case' AND scope = ? AND subject NOT NULL AND instance_of NOT NULL"
 
 
 class Changes(NamedTuple):
@@ -154,12 +153,6 @@ class Revisions(Collections):
         parents = {parent for said in about.values() for parent in said[RDFS.subClassOf] + said[RDF.first]}
         return sorted(parents - about.keys() - {SORTAL.FeatureType})
 
-    def classes(self, collection: str) -> list[str]:
-        """The terms of the user's classes that a collection's cases were read as instances of."""
-        return sorted(
-            term for (term,) in self.select(f"SELECT DISTINCT instance_of {_INSTANCES}", collection)
-        )
-
     def changes(self, revision: Revision) -> Changes:
         with self.reading():
             # Every command that reads a hierarchy asks, so the usual answer must not read its members.
@@ -203,10 +196,7 @@ class Revisions(Collections):
     def _graphs(self, hierarchy: Hierarchy, collection: str) -> Iterator[tuple[str, str, str]]:
         writer = HierarchyWriter(hierarchy.learner, self.iris, self.case_terms(collection))
         graphs = GraphWriter(self.iris)
-        [(instances,)] = self.select(f"SELECT count(*) {_INSTANCES}", collection)
-        # Only if every case is an instance of one of them are they above all.
-        are_all = instances == self.collections().get(collection) and not writer.members_are_classes
-        above = self.classes(collection) if are_all else []
+        above = [] if writer.members_are_classes else self.covering_classes(collection)
         yield "tree", "", join(writer.tree(hierarchy, above))
         expressions = collection_expressions(self, collection, above)
         for id, concept in hierarchy.concepts.items():
