@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from sortal.cases import Constant, Expression, Resource
@@ -160,6 +161,7 @@ def _bracketed(text: str) -> str:
     return f"({text})" if " " in text else text
 
 
+@lru_cache(4096)
 def _covers(general: Pattern, specific: Pattern) -> bool:
     """Whether whatever fits the specific pattern has a part that fits the general one."""
     if specific[0] == "join" or general[0] == "join":

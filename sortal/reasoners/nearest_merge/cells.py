@@ -28,11 +28,6 @@ class Fields(NamedTuple):
     trials: Ints
     weights: Floats  # for each cell
 
-    @classmethod
-    def of_flags(cls, weights: Floats) -> Fields:
-        """For statements that each case either holds or does not."""
-        return cls(np.arange(len(weights) + 1), np.zeros(len(weights) + 1, np.int64), np.append(0, weights))
-
 
 def tabulate(counts: csr_array, columns: Columns, sizes: Ints) -> tuple[csr_array, Fields]:
     """Each unit's count in each cell. A missing value is no outcome, so it counts for nothing."""

@@ -18,6 +18,10 @@ PLAIN = 2.0
 # They have next to nothing inside them if their cut has this share of the cost of a cut at the lenient price.
 # Without that test, the inner structure of real classes would become categories.
 MOST_OF_COST, LENIENT = 0.95, 1.3
+# Other numbers of groups are looked for at so many prices. One that is best at few of them is an accident.
+PRICES, FEWEST_PRICES = 50, 4
+# So many are offered at most. One that is within a fifth of another is no real choice.
+MOST_OTHERS, LEAST_DIFFERENCE = 3, 0.2
 
 
 class Merged:
@@ -64,13 +68,13 @@ class Merged:
     def other_counts(self, but: int) -> list[int]:
         """The few numbers of groups that are best over the widest ranges of prices."""
         highest = self.strengths.max(initial=LEAST_STRENGTH)
-        counts = Counter(map(self.count, np.geomspace(LEAST_STRENGTH, highest, 50)))
+        counts = Counter(map(self.count, np.geomspace(LEAST_STRENGTH, highest, PRICES)))
         found = [but]
         for count, prices in counts.most_common():
-            # One that is within a fifth of another is no real choice.
-            if count > 1 and prices > 3 and all(5 * abs(count - other) >= other for other in found):
+            is_distinct = all(abs(count - other) / other >= LEAST_DIFFERENCE for other in found)
+            if count > 1 and prices >= FEWEST_PRICES and is_distinct:
                 found.append(count)
-        return sorted(found[1:4])
+        return sorted(found[1 : 1 + MOST_OTHERS])
 
     def cut(self, count: int, natural: int) -> Ints:
         """Each unit's group. Past the `natural` count, merges are undone with or without evidence."""

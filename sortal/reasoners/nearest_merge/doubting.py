@@ -21,6 +21,12 @@ from sortal.reasoners.nearest_merge.units import Units
 from sortal.reasoners.nearest_merge.views import views_of
 from sortal.reasoners.workers import Threads
 
+# Once there are answers, a case is unsure by how close its two best categories score. This power of the
+# closeness lets the near ties outweigh the many cases that are fairly clear.
+SHARPNESS = 4
+# Every case counts at least this much, so that where all are sure the most typical ones are asked about.
+LEAST_DOUBT = 1e-3
+
 
 def doubts(
     hierarchy: Hierarchy, cases: Mapping[str, Case], answered: Collection[str], top: int
@@ -49,8 +55,8 @@ def doubts(
         if len(set(homes[known])) > 1:
             labels = numbered(homes[known])
             scores = guiding.regressed(spaces, sizes, known, np.eye(labels.max() + 1)[labels])[0]
-            unsure = (1 - np.diff(np.sort(scores)[:, -2:])[:, 0].clip(0, 1)) ** 4
-        chosen = _most_telling(likeness, unsure.astype(np.float32) + 1e-3, known.tolist(), top)
+            unsure = (1 - np.diff(np.sort(scores)[:, -2:])[:, 0].clip(0, 1)) ** SHARPNESS
+        chosen = _most_telling(likeness, unsure.astype(np.float32) + LEAST_DOUBT, known.tolist(), top)
     to_categories[everyone, homes] = -1
     return [(names[row], str(ids[to_categories[row].argmax()])) for row in chosen]
 

@@ -36,6 +36,8 @@ _MIXTURES = np.array(
 )
 # The cases' worth of prior for each value, when a case is scored against a generalization.
 _SMOOTHING = 1.5
+# Fewer cases than this show nothing, however they are split.
+_FEWEST = 4
 # Groups times statements. The odds of each pair are held at once.
 MOST_ODDS = 10_000_000
 # A range is a valley if a concept has less than this share of what it has of the ranges on both sides.
@@ -72,10 +74,8 @@ def _weigh(merges: Any, ends: Any, cells: Any, counts: Any, fields: Any, trials:
         one, other = merges[merge, 0], merges[merge, 1]
         found = _join(held[one], tallies[one], held[other], tallies[other], both, sides)
         ours, theirs = sides[0, 0], sides[0, 1]
-        # Two sides of one size can be swapped.
-        ways = math.lgamma(ours + theirs + 1) - math.lgamma(ours + 1) - math.lgamma(theirs + 1)
-        costs[merge] = max(ways - math.log(2) * (ours == theirs), 1.0)
-        if ours + theirs > 3:
+        costs[merge] = _cost(ours, theirs)
+        if ours + theirs >= _FEWEST:
             gains[merge] = _gain(both[:found], costs[merge], sides, fields, trials, weights, factors, totals)
         sums = np.empty(found, np.float32)
         for at in range(found):
@@ -86,6 +86,33 @@ def _weigh(merges: Any, ends: Any, cells: Any, counts: Any, fields: Any, trials:
         held[one] = held[other] = cells[:0]
         tallies[one] = tallies[other] = counts[:0]
     return gains, costs
+
+
+@kernel
+def weigh_flags(rows: Any, ours: float, theirs: float) -> tuple[float, float]:
+    """The gain and cost of a split into sides of two sizes, by statements that each case holds or lacks.
+
+    A statement's row has its count on each side, and its weight.
+    """
+    factors, totals = np.zeros(len(_PRIORS) + 1), np.zeros(len(_MIXTURES))
+    for n in range(len(rows) if ours + theirs >= _FEWEST else 0):
+        _add_outcome(rows[n, 0], rows[n, 1], ours, theirs, rows[n, 2], factors, totals)
+    return _largest(totals), _cost(ours, theirs)
+
+
+@step
+def _cost(ours: float, theirs: float) -> float:
+    ways = math.lgamma(ours + theirs + 1) - math.lgamma(ours + 1) - math.lgamma(theirs + 1)
+    # Two sides of one size can be swapped.
+    return max(ways - math.log(2) * (ours == theirs), 1.0)
+
+
+@step
+def _largest(totals: Any) -> float:
+    best = totals[0]
+    for total in totals:
+        best = max(best, total)
+    return best
 
 
 @step
@@ -126,11 +153,8 @@ def _gain(
             _add_outcome(sides[cell, 0], sides[cell, 1], ours, theirs, weights[first], factors, totals)
             ours, theirs = ours - sides[cell, 0], theirs - sides[cell, 1]
         start = end
-    best = totals[0]
-    for mixture in range(len(totals)):
-        best = max(best, totals[mixture])
     # A gap that shows only among these cases is a second thing that the split predicts.
-    return best + cost * parted
+    return _largest(totals) + cost * parted
 
 
 @step

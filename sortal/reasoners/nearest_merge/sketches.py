@@ -85,7 +85,16 @@ def directions(sketches: Any) -> Sketches:
 
 def means(sketches: Sketches, labels: Ints, sizes: Ints) -> Sketches:
     shares = (sizes / np.bincount(labels, sizes)[labels]).astype(np.float32)
-    return indicator(labels).T @ (sketches * shares[:, None])
+    return _sums(sketches * shares[:, None], labels.astype(np.int64), int(labels.max()) + 1)
+
+
+@kernel
+def _sums(rows: Any, labels: Any, count: int) -> Any:
+    sums = np.zeros((count, rows.shape[1]), rows.dtype)
+    for row in range(len(rows)):
+        for column in range(rows.shape[1]):
+            sums[labels[row], column] += rows[row, column]
+    return sums
 
 
 @kernel

@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.compiled.layout import ENTITY, FUNCTION, starts
 from sortal.reasoners.generalization import merge_pairs
-from sortal.reasoners.nearest_merge.cells import Fields
-from sortal.reasoners.nearest_merge.evidence import weigh_splits
+from sortal.reasoners.jit import kernel
+from sortal.reasoners.nearest_merge.evidence import weigh_flags
 from sortal.reasoners.nearest_merge.rounds import pair_costs
 from sortal.reasoners.nearest_merge.sketches import Sketches, means
 from sortal.reasoners.nearest_merge.tree import Floats, Ints, numbered
@@ -109,15 +108,8 @@ def merge_generalizations(
         nearest = costs.argmin(axis=1)
         ones = np.flatnonzero((nearest[nearest] == np.arange(len(nodes))) & (np.arange(len(nodes)) < nearest))
         others = nearest[ones]
-        for one, other in zip(ones.tolist(), others.tolist(), strict=True):
-            found.append(
-                (
-                    nodes[one],
-                    nodes[other],
-                    costs[one, other],
-                    *(_weigh(pool, one, other, weights, effort) if weights else (0, 0)),
-                )
-            )
+        evidence = _weigh(pool, ones, others, weights, effort) if weights else np.zeros((len(ones), 2))
+        found += zip(nodes[ones], nodes[others], costs[ones, others], *evidence.T, strict=True)
 
         left = np.setdiff1d(np.arange(len(nodes)), np.append(ones, others))
         made = over_pairs(merge_pairs, pool, ones, pool, others, CUTOFF, effort, workers=workers)
@@ -134,23 +126,35 @@ def _stated(nodes: Any) -> Ints:
     return nodes["count"] * (nodes["flags"] & (ENTITY | FUNCTION) == 0)
 
 
-def _weigh(pool: CaseArrays, one: int, other: int, weights: Weights, effort: int) -> tuple[float, float]:
-    """The gain and cost of keeping two generalizations apart. Aligned facts are one statement."""
-    partners = align_pairs(pool, [one], pool, [other], effort)[1]
-    ours, theirs, sizes = pool.nodes_of(one), pool.nodes_of(other), pool.cases["members"][[one, other]]
-    lone = np.delete(theirs, partners[partners >= 0])
-    counts = np.array(
-        [
-            np.append(_stated(ours), np.zeros(len(lone))),
-            np.append(np.append(_stated(theirs), 0)[partners], _stated(lone)),
-        ]
-    )
-    kept = (counts >= RAREST_COMPARED * sizes[:, None]).any(axis=0)
-    fields = Fields.of_flags(weights.of(np.append(ours["functor"], lone["functor"])[kept]))
-    gains, costs = weigh_splits(
-        np.array([[0, 1]]), csr_array(np.column_stack([sizes, counts[:, kept]])), fields
-    )
-    return gains[0], costs[0]
+def _weigh(pool: CaseArrays, ones: Ints, others: Ints, weights: Weights, effort: int) -> Floats:
+    """The gain and cost of keeping each pair of generalizations apart."""
+    partners = align_pairs(pool, ones, pool, others, effort)[1]
+    stated, weight = _stated(pool.nodes), weights.of(pool.nodes["functor"])
+    return _weigh_aligned(pool.cases, ones, others, partners, stated, weight)
+
+
+@kernel
+def _weigh_aligned(cases: Any, ones: Any, others: Any, partners: Any, stated: Any, weights: Any) -> Floats:
+    """Aligned facts are one statement."""
+    evidence, read = np.empty((len(ones), 2)), 0
+    for pair in range(len(ones)):
+        one, other = cases[ones[pair]], cases[others[pair]]
+        # For each node of the two: its count on each side, and its weight.
+        rows = np.zeros((one.node_count + other.node_count, 3))
+        for n in range(other.node_count):
+            at = other.node_start + n
+            rows[one.node_count + n, 1], rows[one.node_count + n, 2] = stated[at], weights[at]
+        for n in range(one.node_count):
+            rows[n, 0], rows[n, 2] = stated[one.node_start + n], weights[one.node_start + n]
+            if partners[read + n] >= 0:
+                at = one.node_count + partners[read + n]
+                rows[n, 1], rows[at, 1] = rows[at, 1], 0
+        read += one.node_count
+        for n in range(len(rows)):
+            if rows[n, 0] < RAREST_COMPARED * one.members and rows[n, 1] < RAREST_COMPARED * other.members:
+                rows[n, 0] = rows[n, 1] = 0
+        evidence[pair, 0], evidence[pair, 1] = weigh_flags(rows, float(one.members), float(other.members))
+    return evidence
 
 
 def log_probabilities(arrays: CaseArrays, cases: Ints, pool: CaseArrays, concepts: Ints) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from functools import cached_property
 from typing import ClassVar
@@ -10,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import entr
 
-from sortal.reasoners.compiled import CaseArrays
+from sortal.reasoners.compiled import CaseArrays, concatenate
 from sortal.reasoners.generalization import recount
 from sortal.reasoners.macfac.content import content_vectors
 from sortal.reasoners.nearest_merge import sketches, structures
@@ -228,6 +229,10 @@ class Structure(View):
     def __init__(self, some: Selection):
         super().__init__(some)
         self.arrays, self.workers = some.whole.structures.view(some.rows), some.whole.units.workers
+        # Most groups outlast a pass of moves. So their generalizations are kept, by their members and with
+        # a number each, as are the last pass's scores, by those numbers and the units.
+        self._groups: dict[bytes, tuple[int, CaseArrays]] = {}
+        self._numbers, self._scored, self._scores = itertools.count(), np.array([-1]), np.zeros(1)
 
     def applies(self) -> bool:
         return not self.some.whole.units.anchored or structures.has_like_parts(self.arrays)
@@ -269,13 +274,31 @@ class Structure(View):
             for rows in self._chunks(len(options))
         )
         called = options[np.vstack([np.argpartition(-some, count - 1)[:, :count] for some in guesses])]
-        pairs = whole.structures, np.repeat(self.some.rows, count), self._generalize(labels), called.ravel()
-        scores = over_pairs(structures.log_probabilities, *pairs, workers=self.workers, shared=whole.shared)
-        return called[np.arange(len(labels)), np.concatenate(list(scores)).reshape(-1, count).argmax(axis=1)]
+        pool, units, groups = (
+            self._generalize(labels),
+            np.repeat(np.arange(len(labels)), count),
+            called.ravel(),
+        )
+        codes = np.array([number for number, _ in self._groups.values()])[groups] * len(labels) + units
+        at = np.searchsorted(self._scored, codes, "right") - 1
+        scores, new = self._scores[at], np.flatnonzero(self._scored[at] != codes)
+        pairs = whole.structures, self.some.rows[units[new]], pool, groups[new]
+        found = over_pairs(structures.log_probabilities, *pairs, workers=self.workers, shared=whole.shared)
+        scores[new] = np.concatenate([np.empty(0), *found])
+        order = np.argsort(codes)
+        self._scored, self._scores = codes[order], scores[order]
+        return called[np.arange(len(labels)), scores.reshape(-1, count).argmax(axis=1)]
 
     def _generalize(self, labels: Ints) -> CaseArrays:
-        whole, groups = self.some.whole, [self.some.rows[group] for group in grouped(labels)]
-        return recount(whole.structures, groups, None, CUTOFF, EFFORT, self.workers, whole.shared)
+        whole, known = self.some.whole, self._groups
+        groups = {group.tobytes(): self.some.rows[group] for group in grouped(labels)}
+        new = [key for key in groups if key not in known]
+        found = recount(
+            whole.structures, [groups[key] for key in new], None, CUTOFF, EFFORT, self.workers, whole.shared
+        )
+        known |= {key: (next(self._numbers), found.take([n])) for n, key in enumerate(new)}
+        self._groups = {key: known[key] for key in groups}
+        return concatenate(arrays for _, arrays in self._groups.values())
 
 
 def views_of(some: Selection) -> list[View]:

@@ -207,6 +207,45 @@ def _share(items: Any, links: Any, start: int, stop: int) -> None:
 
 
 @inlined
+def _is_simple(base: Any) -> bool:
+    """Most statements have one or two links, in order, and no rule. Their pairs have shorter loops."""
+    return 1 <= base.last - base.first <= 2 and base.rule < 0 and not base.flags & (COMMUTATIVE | FUNCTION)
+
+
+@inlined
+def _hand_down_simply(base: Any, items: Any, links: Any, table: Any) -> None:
+    """`_hand_down` for all the pairs of a simple statement."""
+    one, two, row, scale = links[base.first], links[base.last - 1], wide(base.row), base.mass * base.weight
+    row_one, row_two, share_one, share_two = items[one.item].row, items[two.item].row, one.share, two.share
+    has_two, seed = base.last - base.first == 2, base.flags & SEED
+    for t in range(np.uint64(base.low), np.uint64(base.high)):
+        target, flow = items[t], table[np.uint64(row + wide(t))]
+        if flow > 0 or seed & target.flags:
+            total, link = flow + scale * target.weight, links[np.uint64(target.first)]
+            table[np.uint64(row_one + link.item)] += total * min(share_one, link.share)
+            if has_two:
+                link = links[np.uint64(target.first + 1)]
+                table[np.uint64(row_two + link.item)] += total * min(share_two, link.share)
+
+
+@inlined
+def _rank_simply(base: Any, items: Any, links: Any, table: Any) -> None:
+    """The same for `_rank_pairs`."""
+    row_one, row_two = items[links[base.first].item].row, items[links[base.last - 1].item].row
+    row, reach, rank = wide(base.row), base.reach, np.float64(base.rank)
+    has_two, seed = base.last - base.first == 2, base.flags & SEED
+    for t in range(np.uint64(base.low), np.uint64(base.high)):
+        target, slot = items[t], np.uint64(row + wide(t))
+        if seed & target.flags or table[slot] > 0:
+            votes = np.float64(table[np.uint64(row_one + links[np.uint64(target.first)].item)])
+            if has_two:
+                votes += table[np.uint64(row_two + links[np.uint64(target.first + 1)].item)]
+            table[slot] = votes
+            rank = max(rank, votes * reach * target.reach if seed & target.flags else -1.0)
+    base.rank = rank
+
+
+@inlined
 def _hand_down(flow: float, base: Any, target: Any, items: Any, links: Any, table: Any) -> None:
     """Add to the votes of a pair's arguments. Statements that compete for an argument share one vote."""
     if not base.flags & COMMUTATIVE:
@@ -260,6 +299,9 @@ def _collect_votes(items: Any, links: Any, table: Any, scale: float) -> None:
         base.stake += base.mass * base.weight * base.weight
         for link in range(base.first, base.last):
             items[links[link].item].stake += base.stake
+        if b < base.low and _is_simple(base):
+            _hand_down_simply(base, items, links, table)
+            continue
         for t in range(base.low, base.high if b < base.low else 0):
             target, flow = items[t], table[base.row + t]
             if flow > 0 or is_seed(base, target):
@@ -292,6 +334,9 @@ def _weigh_items(items: Any, links: Any, table: Any) -> None:
 def _rank_pairs(items: Any, links: Any, table: Any) -> None:
     for b in range(len(items)):
         base = items[b]
+        if b < base.low and _is_simple(base):
+            _rank_simply(base, items, links, table)
+            continue
         for t in range(base.low, base.high if base.functor and b < base.low else 0):
             seed = is_seed(base, items[t])
             if seed or table[base.row + t] > 0:

@@ -10,12 +10,15 @@ from scipy.stats import betabinom, hypergeom
 
 from sortal.reasoners.nearest_merge import evidence
 from sortal.reasoners.nearest_merge.cells import Fields
-from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH, strengths, weigh_splits
+from sortal.reasoners.nearest_merge.evidence import LEAST_STRENGTH, strengths, weigh_flags, weigh_splits
 
 
 def weighed(sizes, ours, theirs):
     cells = csr_array(np.array([[sizes[0], *ours], [sizes[1], *theirs]]))
-    [gain], [cost] = weigh_splits(np.array([[0, 1]]), cells, Fields.of_flags(np.ones(len(ours))))
+    flags = Fields(np.arange(len(ours) + 1), np.zeros(len(ours) + 1, np.int64), np.ones(len(ours) + 1))
+    [gain], [cost] = weigh_splits(np.array([[0, 1]]), cells, flags)
+    rows = np.column_stack([ours, theirs, np.ones(len(ours))])
+    assert weigh_flags(rows, *map(float, sizes)) == pytest.approx((gain, cost))
     return gain, cost
 
 
