@@ -103,6 +103,8 @@ class Predicate:
     domain: tuple[str, ...] = ()
     range: tuple[str, ...] = ()
     unit: str | None = None
+    # Whether the user chose the datatype, so that no look at the values overrules it.
+    is_typed: bool = False
 
     def __post_init__(self) -> None:
         if self.kind not in get_args(Kind):

@@ -88,6 +88,7 @@ class Scheme:
         untyped = {name: found for name, found in ordered.items() if not types[name] and name not in dates}
         serial = {name for name, found in untyped.items() if count_off(set(found), len(found))}
         unique = {name for name, n in values.items() if name not in ordered and are_unique(len(n), n.total())}
+        unique -= {name for name, predicate in survey.declared.items() if predicate.is_typed}
         texts = {
             name for name in values if types[name] == "text" or (not types[name] and _is_text(values[name]))
         }

@@ -190,3 +190,12 @@ def test_what_comes_with_new_cases_reaches_the_earlier_ones(tmp_path, write, mor
         in_turn.ingest(file, cases_of="Thing")
     assert len(in_turn.case("http://example.org/a").facts) == 2
     assert in_turn.case("http://example.org/a") == at_once.case("http://example.org/a")
+
+
+def test_a_column_typed_as_a_category_is_one_even_if_its_values_differ(kb):
+    rows = [{"id": f"r{n}", "code": f"c{n}", "kg": n % 3 + 0.5} for n in range(60)]
+    assert "identifier" in kb.ingest(rows[:30]).columns["code"]
+    assert kb.ingest(rows[:30], types={"code": "category"}).columns["code"] == "category, 30 values"
+    assert KnowledgeBase(kb.store.path).ingest(rows[30:]).columns["code"] == "category, 30 values"
+    assert "code" not in kb.cluster().scheme().ignored
+    assert "identifier" in kb.ingest(rows, types={"code": "id"}).columns["code"]

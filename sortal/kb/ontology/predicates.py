@@ -22,6 +22,8 @@ def predicate_triples(vocabulary: Vocabulary, iris: Iris) -> Iterator[Triple]:
         yield term, SORTAL.ubiquitous, literal(bool(predicate.ubiquitous))
         if predicate.datatype:
             yield term, SORTAL.datatype, literal(predicate.datatype)
+        if predicate.is_typed:
+            yield term, SORTAL.typedByUser, literal(True)
         if predicate.unit:
             yield term, SORTAL.unit, literal(predicate.unit)
         for parent in dict.fromkeys(predicate.parents):
@@ -46,4 +48,5 @@ def read_predicates(text: str, iris: Iris) -> Iterator[Predicate]:
             tuple(map(iris.predicate_name, about[SORTAL.domain])),
             tuple(map(iris.predicate_name, about[SORTAL.range])),
             unit=next(map(spelling, about[SORTAL.unit]), None),
+            is_typed=about[SORTAL.typedByUser] == true,
         )

@@ -121,7 +121,10 @@ class Reading:
         parents = tuple(dict.fromkeys(known.parents + predicate.parents))
         datatype = predicate.datatype or known.datatype
         unit = (predicate.unit or known.unit) if datatype == "number" else None
-        self.vocabulary.declare(replace(predicate, parents=parents, datatype=datatype, unit=unit))
+        is_typed = predicate.is_typed or known.is_typed or predicate.name in self.typed
+        self.vocabulary.declare(
+            replace(predicate, parents=parents, datatype=datatype, unit=unit, is_typed=is_typed)
+        )
 
 
 def several(names: str | Iterable[str] | None) -> tuple[str, ...]:
