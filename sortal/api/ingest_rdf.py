@@ -58,7 +58,8 @@ def keep_rdf(
             log.warning("Removed %s that the files no longer have.", counted(len(gone), "case"))
         if changed := change.finish(fresh | draft.having(gone)):
             log.info("That changed %s from before.", counted(len(changed), "case"))
-    reading.neighbourhoods = None
+    if reading.neighbourhoods:
+        reading.neighbourhoods.walk.graph.release()
     drafts.save(store, collection, draft)
     return gone
 
@@ -136,6 +137,7 @@ class _Change:
             stale = changed_cases(old, new, kinds, before.depth, retyped, large)
         else:
             stale = new.cases
+        graph.release()
         nodes = new.graph.in_order(stale & ~skipped)
         reading.classes = {}
         self._put(tracked("Reading again", around.cases(memoryview(nodes), self._options.depth), len(nodes)))

@@ -271,6 +271,10 @@ class Graph:
         if not all(map(is_kept, self.predicates)):
             self._change(*(one.compress(self.rows(is_kept, one), axis=1) for one in (self.data, self.texts)))
 
+    def release(self) -> None:
+        """Give up the links and their indexes now. Memos refer to the graph, so it is not freed at once."""
+        self._change(self.data[:, :0].copy(), self.texts[:, :0].copy())
+
     def _change(self, data: Array, texts: Array) -> None:
         self.data, self.texts = data, texts
         for index in "_outgoing", "_incoming", "_texts":
