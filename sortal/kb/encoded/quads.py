@@ -19,6 +19,7 @@ from sortal.kb.terms import RDF
 
 # How many quads are objects or text at once.
 PART = 20_000
+_SUBJECTS = 200_000
 # The default graph's name is the empty term, which sorts first. Lists need their end to be a term.
 DEFAULT_GRAPH = 0
 _ALWAYS = b"", RDF.nil.encode()
@@ -130,17 +131,25 @@ class Quads:
 
     def among(self, other: Quads) -> Array:
         """The rows that the other has too."""
-        own, other = self.aligned(other)
-        found, near = np.zeros(len(own), bool), np.flatnonzero(other.used(0)[own.subjects])
-        if len(near):
-            own = own.where(near)
-            other = other.where(own.used(0)[other.subjects])
-            rows = np.concatenate([other.rows, own.rows], axis=1)
+        return self.overlap(other)[0]
+
+    def overlap(self, other: Quads) -> tuple[Array, Array]:
+        """The same for both."""
+        both = self.aligned(other)
+        found = np.zeros(len(self), bool), np.zeros(len(other), bool)
+        subjects = np.flatnonzero(both[0].used(0) & both[1].used(0))
+        # A range of subjects at a time, since sorting takes several times the room of the rows.
+        for some in np.array_split(subjects, 1 + len(subjects) // _SUBJECTS) if len(subjects) else ():
+            near = [np.flatnonzero(mask(len(one.terms), some)[one.subjects]) for one in both]
+            rows = np.concatenate([one.rows[:, at] for one, at in zip(both, near, strict=True)], axis=1)
             order = order_by(*rows)
-            starts = firsts(*(column[order] for column in rows))
-            # The other's rows come first among equal ones.
-            is_shared = (order[starts] < len(other))[starts.cumsum(dtype=np.int32) - 1]
-            found[near[order[is_shared & (order >= len(other))] - len(other)]] = True
+            groups = np.empty(len(order), np.int32)
+            groups[order] = firsts(*rows[:, order]).cumsum() - 1
+            own, theirs = np.split(groups, [len(near[0])])
+            found[0][near[0]], found[1][near[1]] = (
+                mask(len(order), theirs)[own],
+                mask(len(order), own)[theirs],
+            )
         return found
 
     def ordered(self) -> Quads:

@@ -44,6 +44,7 @@ class Draft:
         self.kept = np.ones(len(self.stored), bool)
         self.added = self.stored.where(slice(0)).digested()
         self.is_case = is_case
+        self._overlap: tuple[Array, Array] | None = None
 
     @property
     def terms(self) -> Dictionary:
@@ -68,17 +69,30 @@ class Draft:
     def add(self, quads: Quads) -> None:
         quads = self.adopt(quads)
         self.added += quads
+        self._overlap = None
+
+    def only(self, is_wanted: Callable[[Quads], Array]) -> None:
+        """Leave out all other quads, stored or added."""
+        self.added, self._overlap = self.added.where(is_wanted(self.added)), None
+        self.kept &= is_wanted(self.stored)
 
     def earlier(self) -> Quads:
         return self.stored.where(self.kept)
 
     def quads(self) -> Quads:
         """All that there are now, the added ones first."""
-        return self.added + self.stored.where(self.kept & ~self.stored.among(self.added))
+        return self.added + self.stored.where(self.kept & ~self._shared()[0])
 
     def dropped(self) -> Quads:
-        gone = self.stored.where(~self.kept)
-        return gone.where(~gone.among(self.added))
+        return self.stored.where(~self.kept & ~self._shared()[0])
+
+    def new(self) -> Quads:
+        return self.added.where(~self._shared()[1])
+
+    def _shared(self) -> tuple[Array, Array]:
+        """The stored rows that were added again, and those added rows."""
+        self._overlap = self._overlap or self.stored.overlap(self.added)
+        return self._overlap
 
     def forget(self, cases: Array) -> None:
         """Drop what was said of some terms, and of what only they lead to if that is blank or comes anew."""
@@ -129,7 +143,7 @@ def _load(store: Records, collection: str) -> Quads:
 
 def save(store: Records, collection: str, draft: Draft) -> None:
     """Store the graphs that a draft has changed."""
-    new, lost = draft.added.where(~draft.added.among(draft.stored)).ordered(), draft.dropped()
+    new, lost = draft.new().ordered(), draft.dropped()
     scope = () if collection == DEFAULT_COLLECTION else ("collection", collection)
     ids = np.flatnonzero(new.used(3) | lost.used(3))
     spans = [

@@ -115,9 +115,9 @@ def test_a_case_inherits_what_its_classes_say(things, write):
 def test_the_schema_may_be_in_another_file_or_an_earlier_one(write, said):
     schema, data = write("schema.ttl", ZOO), write("data.ttl", REX)
     assert said([data, schema], cases_of=":T") == {"rex": INHERITED}
-    earlier = read(schema)
-    assert list(earlier.cases) == []
-    (case,) = read(data, cases_of=":T", earlier=lambda: Draft(earlier.documents[0].quads)).cases
+    draft = Draft()
+    assert list(read(schema, earlier=lambda: draft).cases) == []
+    (case,) = read(data, cases_of=":T", earlier=lambda: Draft(draft.quads())).cases
     assert case == read_cases([data, schema], cases_of=":T")[EX + "rex"]
 
 

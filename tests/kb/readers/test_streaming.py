@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from sortal import KnowledgeBase, read_cases
 from sortal.errors import InputError, LimitError
-from sortal.kb.encoded import quads
+from sortal.kb.encoded import dictionary, quads
 from sortal.kb.readers import files, read, spool
 from sortal.kb.store import batches, packing
 
@@ -21,6 +21,9 @@ def in_small_parts(patch, cells=7, block=64):
     patch.setattr(files, "_BLOCK", block)
     patch.setattr(packing, "BLOCK", block)
     patch.setattr(quads, "PART", cells)
+    patch.setattr(quads, "_SUBJECTS", cells)
+    patch.setattr(dictionary, "_PART", cells)
+    patch.setattr(dictionary, "_PAGE", 3)
 
 
 def outcome(path):
@@ -115,7 +118,7 @@ def test_a_long_table_is_never_held_whole(write, monkeypatch):
     assert peak() < whole / 2
 
 
-@pytest.mark.parametrize("ending", ["nt", "nq"])
+@pytest.mark.parametrize("ending", ["nt", "nq", "ttl"])
 def test_a_graph_in_parts_is_stored_as_the_whole_graph(tmp_path, write, monkeypatch, ending):
     def lines(numbers):
         for n in numbers:
@@ -156,3 +159,23 @@ def test_a_full_temporary_folder_is_named_and_nothing_is_kept(tmp_path, write, m
         KnowledgeBase(kb).ingest(path)
     assert not kb.exists()
     assert len(read_cases([{"kg": n, "at": {"x": n}} for n in range(20)])) == 20
+
+
+@pytest.mark.parametrize("quotes", ['"""', "'''"])
+def test_nesting_is_told_from_a_long_string_across_blocks(write, monkeypatch, quotes):
+    in_small_parts(monkeypatch)
+    text = "<< \n" * 300
+    case = f"<a:s> a <a:T> ; <a:says> {quotes}{text}{quotes} .\n"
+    assert len(read_cases(write("a.ttl", case), cases_of="a:T")) == 1
+    with pytest.raises(InputError, match="nested more than"):
+        read_cases(write("b.ttl", case + text), cases_of="a:T")
+
+
+def test_a_case_keeps_the_same_sample_of_too_many_links_in_any_order(write, monkeypatch, caplog):
+    monkeypatch.setattr("sortal.kb.readers.rdf.walks.MAX_LINKS", 250)
+    lines = [f"<a:t{n}> a <a:T> ; <a:knows> <a:t0> .\n" for n in range(400)]
+    one, other = (
+        read_cases(write("a.ttl", "".join(lines[::way])), cases_of="a:T")["a:t0"] for way in (1, -1)
+    )
+    assert one == other and 250 <= len(one.facts) <= 251
+    assert "150 links of 1 hub" in caplog.text

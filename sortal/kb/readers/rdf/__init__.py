@@ -32,6 +32,9 @@ def read_rdf(reading: Reading, earlier: Callable[[], Draft] | None) -> Iterator[
     prefixes = PREFIXES | {k: v for document in documents for k, v in document.prefixes.items()}
     draft = earlier() if earlier else Draft()
     draft.add(joined([document.quads for document in documents]))
+    for document in documents:
+        # Its own copy of the terms would double the memory.
+        document.quads = Quads.of(())
     added, statements = draft.added, statements_of(draft, reading, prefixes)
     graph, classes = statements.graph, statements.classes
     own = graph if not len(draft.stored) else Graph(added)
@@ -63,7 +66,9 @@ def read_rdf(reading: Reading, earlier: Callable[[], Draft] | None) -> Iterator[
         _redescribe(draft, statements, new & repeated, every, reading)
     exclude(draft, statements)
     if kinds:
-        del graph, classes, own, types
+        if own is not statements.graph:
+            own.release()
+        del added, graph, classes, own, types
         yield from _by_instance(reading, statements, kinds, new, place)
     elif (yield from by_graph(reading, added, statements)):
         return
@@ -82,8 +87,7 @@ def statements_of(draft: Draft, reading: Reading, prefixes: dict[str, str]) -> S
 
 def exclude(draft: Draft, statements: Statements) -> None:
     if statements.excluded:
-        draft.added = draft.added.where(statements.kept(draft.added))
-        draft.kept &= statements.kept(draft.stored)
+        draft.only(statements.kept)
 
 
 def _described(quads: Quads) -> tuple[Array, Array]:
@@ -105,6 +109,7 @@ def _redescribe(draft: Draft, statements: Statements, again: Array, every: Array
         again[nodes] |= graph.mains(every)[nodes] != nodes
     draft.forget(again)
     if len(quads := draft.quads()) < len(graph.quads):
+        graph.release()
         graph = Graph(quads)
         reading.vocabulary.labels.update(labels(graph, draft.dropped().used(0), statements.keeps))
         statements.turn_to(graph)
