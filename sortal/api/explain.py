@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
 
 from sortal.api import lookup, staleness
@@ -20,6 +20,9 @@ from sortal.kb.store.decisions import read_decisions
 from sortal.scheme import Scheme
 from sortal.statements import Phrase
 from sortal.wording import Wording
+
+if TYPE_CHECKING:
+    from sortal.reasoners.explanation.observing import Observer
 
 # A profile has this many subordinates, statements of each, and numbers, and reads this many members of each.
 # Statements, which cost more than numbers, are counted in half as many.
@@ -209,7 +212,7 @@ class Explainer:
         """Every member that lacks a defining statement, the worst first. A concept stores only a few."""
         from sortal.reasoners.explanation.membership import exceptions
 
-        return exceptions(self._with_evidence(id), map(self._described, self._members(id)))
+        return exceptions(self._with_evidence(id), map(self._described, self._members(id)), self._observer)
 
     def profile(self, id: str) -> dict[str, Any]:
         """A concept's numbers beside those of all the cases, and its largest subordinates side by side."""
@@ -268,6 +271,13 @@ class Explainer:
         numbers = [(predicate, *spread[::4]) for predicate, spread in quantities([case]).items()]
         found = align(general, described := self._scheme.summarize(self._described(name)))
         return {"alignedWith": id, "alignment": found, "numbers": numbers, "facts": len(described.facts)}
+
+    @cached_property
+    def _observer(self) -> Observer:
+        """For `exceptions` alone: the explorer answers each kind of question on one thread at a time."""
+        from sortal.reasoners.explanation.observing import Observer
+
+        return Observer(self._store.vocabulary())
 
     def _members(self, id: str) -> list[str]:
         return [name for name in self._with_members.extension(id) if name not in self._outdated]

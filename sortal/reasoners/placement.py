@@ -197,9 +197,9 @@ class Placer:
 
 def likely_inferences(generalization: Case, case: Case) -> list[Inference]:
     """What most members hold, and a described case neither holds nor contradicts; the likeliest first."""
-    found = match(generalization, case).inferences
+    found = match(generalization, case).inferences_above(LIKELY)
     # That the others are linked to this very case is no reason to link it to itself.
-    likely = [fact for fact in found if fact.probability > LIKELY and case.iri not in set(fact.atoms())]
+    likely = [fact for fact in found if not case.iri or case.iri not in fact.atoms()]
     # Paths and landmarks only sum up other facts.
     likely = [fact for fact in likely if fact[0] != NEAR and not any(map(is_description, fact))]
     kept = set(tightest(likely))

@@ -109,10 +109,11 @@ class Learner(ABC):
     ) -> Callable[[str, tuple[Member, ...], Concept], Reasons]:
         """Gives the reasons from a member's name, its places and its category, inside `store.reading()`."""
         from sortal.reasoners.explanation import membership
+        from sortal.reasoners.explanation.observing import Observer
 
         placer, as_learned = self.placer(store, revision), self.as_learned(store, revision.parameters)
         tree, scheme = placer.hierarchy, placer.hierarchy.scheme()
-        predicates = store.vocabulary().keys() - scheme.ignored
+        predicates, observer = store.vocabulary().keys() - scheme.ignored, Observer(store.vocabulary())
 
         def reasons(name: str, homes: tuple[Member, ...], category: Concept) -> Reasons:
             try:
@@ -127,7 +128,7 @@ class Learner(ABC):
             return Reasons(
                 next((rival for rival in rivals if rival.concept not in own), None),
                 dict(rivals).get(category.id),
-                *membership.agreement(category, case),
+                *membership.agreement(category, case, observer),
                 [] if is_full else membership.suggestions(placer.inferences(homes[0].concept, case), case),
             )
 

@@ -1,11 +1,11 @@
 """From cases to arrays."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from sortal.cases import Case, Constant, Expression, Generalization, Predicate
+from sortal.cases import Case, Constant, Expression, Generalization
 from sortal.errors import InputError, LimitError
 from sortal.reasoners import objects
 from sortal.reasoners.compiled.canonical import canonicalize
@@ -25,32 +25,26 @@ def compile_cases(cases: Iterable[Case], symbols: Symbols | None = None) -> Case
     1
     """
     cases = list(cases)
-    return Compiler(declarations(cases), symbols).compile(cases)[0]
+    return compile_with(Forms(declarations(cases), symbols), cases)
 
 
-class Compiler:
-    """Compiles batches under one declaration of each predicate."""
-
-    def __init__(self, predicates: Mapping[str, Predicate], symbols: Symbols | None = None):
-        self._forms = Forms(predicates, symbols)
-
-    def compile(self, cases: list[Case]) -> tuple[CaseArrays, Any]:
-        """The batch, and what `canonicalize` gives for it."""
-        records = np.zeros(len(cases), CASE)
-        records["members"] = [case.size for case in cases]
-        parts: tuple[list[bytes], ...] = [], [], []
-        given = tuple((tuple(case.facts), case.anchor, counts_of(case)) for case in cases)
-        job: Any = given, self._forms, KNOWN, [], *parts
-        if (done := _compile(records, id(job))) < len(cases):
-            raise refusal(cases[done], records[done]["node_count"], 0)
-        nodes, args, ground = map(bytearray().join, parts)
-        arrays = CaseArrays(
-            records, np.frombuffer(nodes, NODE), np.frombuffer(args, np.int32), np.frombuffer(ground, GROUND)
-        )
-        before = canonicalize(arrays)
-        for large in np.flatnonzero(records["hypotheses"] > MAX_HYPOTHESES):
-            raise refusal(cases[large], 0, records[large]["hypotheses"])
-        return arrays, before
+def compile_with(forms: Forms, cases: list[Case]) -> CaseArrays:
+    """The same under the declarations of some forms, which may have served earlier batches."""
+    records = np.zeros(len(cases), CASE)
+    records["members"] = [case.size for case in cases]
+    parts: tuple[list[bytes], ...] = [], [], []
+    given = tuple((tuple(case.facts), case.anchor, counts_of(case)) for case in cases)
+    job: Any = given, forms, KNOWN, [], *parts
+    if (done := _compile(records, id(job))) < len(cases):
+        raise refusal(cases[done], records[done]["node_count"], 0)
+    nodes, args, ground = map(bytearray().join, parts)
+    arrays = CaseArrays(
+        records, np.frombuffer(nodes, NODE), np.frombuffer(args, np.int32), np.frombuffer(ground, GROUND)
+    )
+    canonicalize(arrays)
+    for large in np.flatnonzero(records["hypotheses"] > MAX_HYPOTHESES):
+        raise refusal(cases[large], 0, records[large]["hypotheses"])
+    return arrays
 
 
 @object_kernel

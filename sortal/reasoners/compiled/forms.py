@@ -34,6 +34,8 @@ _packed = struct.Struct("5q2d").pack
 
 # Heavier statements are nodes, as a ground statement's mass has only 32 bits.
 _HEAVIEST_GROUND = 2.0**24
+# Whoever keeps forms from one job to the next starts afresh past this many.
+MOST_KEPT = 20_000
 
 
 class Forms(dict[tuple[Any, ...], bytes]):
@@ -51,6 +53,10 @@ class Forms(dict[tuple[Any, ...], bytes]):
         self._predicates, self._families = predicates, families or {}
         self._symbols = {} if symbols is None else symbols
         self._masses: dict[int, float] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It travels empty, as a form is quicker to work out again than to send."""
+        return Forms, (self._predicates, self._symbols, self._families)
 
     def __missing__(self, pattern: tuple[Any, ...]) -> bytes:
         name, places = pattern[0], pattern[1:]

@@ -16,10 +16,13 @@ SYSTEMATICITY = 0.25
 
 def weigh(arrays: CaseArrays, symbols: Symbols, scheme: Scheme) -> None:
     """Scale the weights in place: depth counts for less, and a quantity as much as one category."""
+    met: Any = symbols
+    if len(arrays.nodes) + len(arrays.ground) < len(symbols):
+        met = {*arrays.nodes["key"].tolist(), *arrays.ground["key"].tolist()} - {0}
     shares = {
         key: len(scheme.cuts.get(pattern[0], ())) or 1
-        for key, pattern in symbols.items()
-        if type(pattern[-1]) is Range
+        for key in met
+        if type((pattern := symbols[key])[-1]) is Range
     }
     keys = np.array([*sorted(shares), np.iinfo(np.int64).max])
     scales = np.array([*(shares[key] ** -0.5 for key in keys[:-1].tolist()), 1], np.float32)

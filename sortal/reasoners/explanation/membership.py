@@ -16,9 +16,9 @@ from sortal.wording import INDEFINITE, Wording
 MOST_SUGGESTIONS = 10
 
 
-def agreement(concept: Concept, case: Case) -> tuple[list[Evidence], list[Evidence]]:
+def agreement(concept: Concept, case: Case, observer: Observer) -> tuple[list[Evidence], list[Evidence]]:
     """A concept's marks that the case has, and those that it lacks."""
-    said = Observer(case.vocabulary).statements_of(case)
+    said = observer.statements_of(case)
     usual = {
         e.statement: e
         for e in (*concept.distinguishing, *concept.defining)
@@ -34,12 +34,11 @@ def agreement(concept: Concept, case: Case) -> tuple[list[Evidence], list[Eviden
     return [usual[mark] for mark in marks[:MOST_STATEMENTS]], lacking
 
 
-def exceptions(concept: Concept, members: Iterable[Case]) -> list[Outlier]:
+def exceptions(concept: Concept, members: Iterable[Case], observer: Observer) -> list[Outlier]:
     """All the members that lack a defining statement, the worst first."""
     doubtful = [item for item in concept.defining if item.statement and item.probability < 1]
-    ranked, observer = [], None
+    ranked = []
     for case in members if doubtful else ():
-        observer = observer or Observer(case.vocabulary)
         said = observer.statements_of(case)
         if lacks := [item for item in doubtful if item.statement not in said]:
             outlier = Outlier(case.name, tuple(item.text for item in lacks))

@@ -16,7 +16,7 @@ from sortal.reasoners.compiled.layout import (
     LOCAL_FUNCTIONS,
     TRICKLE,
 )
-from sortal.reasoners.jit import kernel, step
+from sortal.reasoners.jit import kernel, step, wide
 
 # Features are hashed, so vectors that were made apart can be compared.
 COLUMNS = 1 << 20
@@ -80,7 +80,7 @@ def _most_features(case: Any) -> int:
 @step
 def _fill(row: Any, case: Any, arrays: Any, structure: bool, entities: Any, roles: Any) -> int:
     """Gives the number of the case's features."""
-    found = np.int64(0)
+    found = wide(0)
     nodes = arrays.nodes[case.node_start : case.node_start + case.node_count]
     for n in range(case.ground_start, case.ground_start + case.ground_count):
         fact = arrays.ground[n]

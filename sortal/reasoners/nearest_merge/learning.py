@@ -89,6 +89,7 @@ def learn_hierarchy(
     return hierarchy
 
 
+@uncollected()
 def learn_tree(
     cases: Mapping[str, Case],
     settings: Settings,
@@ -103,8 +104,7 @@ def learn_tree(
         is_default = settings.method == "default"
         scheme = fit_scheme(cases, list(cases), workers) if is_default else Scheme.fit(cases.values())
     scheme, examples, types = _guidance(cases, settings, scheme, workers, examples, examples_from_types)
-    with uncollected():
-        found = list(map(scheme.describe, cases.values()))
+    found = list(map(scheme.describe, cases.values()))
     learned = sort(list(cases), found, settings, scheme, workers, examples=examples, linkage=linkage)
     learned.hierarchy.state = replace(Learning.of(learned.hierarchy), types=types).to_json()
     annotate(learned.hierarchy, dict(zip(cases, found, strict=True)), workers)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -59,6 +60,16 @@ class ByProbability(Placer):
         return self._unaligned(probes, exemplars)
 
     def _unaligned(self, probes: CaseArrays, exemplars: Exemplars) -> tuple[Ints, Floats]:
+        keys, odds, base = self._category_odds if exemplars is self.exemplars else self._odds(exemplars)
+        scores = counted(probes, keys) @ odds.T + base
+        return np.broadcast_to(np.arange(len(base)), scores.shape), scores
+
+    @cached_property
+    def _category_odds(self) -> tuple[Ints, Floats, Floats]:
+        return self._odds(self.exemplars)
+
+    def _odds(self, exemplars: Exemplars) -> tuple[Ints, Floats, Floats]:
+        """The statements that cases are scored by, and `log_odds` for them."""
         keys = np.unique(exemplars.arrays.ground["key"])
         keys = keys[commonest(counted(exemplars.arrays, keys), len(exemplars.concepts))]
         columns = Columns.of(keys, self.encoder.symbols, self.encoder.scheme)
@@ -68,8 +79,7 @@ class ByProbability(Placer):
         odds, base = log_odds(
             np.maximum(counts, rare * (sizes * (sizes * RAREST_KEPT > 1))[:, None]), sizes, columns
         )
-        scores = counted(probes, columns.keys) @ odds.T + base
-        return np.broadcast_to(np.arange(len(sizes)), scores.shape), scores
+        return keys, odds, base
 
     def _aligned(self, probes: CaseArrays, exemplars: Exemplars, contending: float) -> tuple[Ints, Floats]:
         estimates = exemplars.postings.estimates(content_vectors(probes))

@@ -11,8 +11,8 @@ import numpy as np
 from sortal.cases import Case
 from sortal.progress import task
 from sortal.reasoners.compiled import CaseArrays, concatenate
-from sortal.reasoners.compiled.compiler import declarations
 from sortal.reasoners.compiled.encoder import Encoder
+from sortal.reasoners.compiled.forms import declarations
 from sortal.reasoners.generalization import recount
 from sortal.reasoners.nearest_merge.tree import Floats, Ints, numbered
 from sortal.reasoners.sme.batches import nsims

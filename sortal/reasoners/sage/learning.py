@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sortal.cases import Case
+from sortal.cases import Case, uncollected
 from sortal.errors import InputError
 from sortal.hierarchy import Concept, Hierarchy, Member, State
 from sortal.progress import log, task
@@ -31,6 +31,7 @@ class SageState(State):
     contexts: list[str]
 
 
+@uncollected()
 def learn(
     cases: Sequence[Case],
     by: str | None = None,

@@ -141,7 +141,8 @@ def _find(ground: Any, key: int) -> int:
 @kernel
 def align(base: Any, target: Any, effort: int) -> tuple[float, NDArray[np.int32]]:
     """The best mapping's score, and each base node's partner in the target or -1."""
-    only, aligned = np.zeros(1, np.int64), np.bool_(True)
+    only = np.zeros(1, np.int64)
+    aligned: Any = np.bool_(True)  # A literal would be compiled for separately.
     scores, partners = align_batch(
         unpacked(base).arrays, only, unpacked(target).arrays, only, effort, aligned
     )

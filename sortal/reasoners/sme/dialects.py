@@ -5,11 +5,10 @@ from functools import lru_cache
 from typing import Any
 
 from sortal.cases import Predicate, Traits, Vocabulary, traits_of
-from sortal.reasoners.compiled.forms import Forms, reconciled
+from sortal.reasoners.compiled.forms import MOST_KEPT, Forms, reconciled
 
-# A dialect outlives its vocabularies, so there are limits to how many are kept, and to the forms of each.
+# A dialect outlives its vocabularies, so only the latest are kept.
 _MOST_DIALECTS = 32
-_MOST_FORMS = 10_000
 
 
 class Unsaved:
@@ -35,7 +34,7 @@ def dialects(base: Vocabulary, target: Vocabulary) -> tuple[Dialect, Dialect]:
 
 def _own(vocabulary: Vocabulary) -> Dialect:
     dialect = vocabulary.compiled = _with(frozenset(vocabulary.traits))
-    if len(dialect.forms) > _MOST_FORMS:
+    if len(dialect.forms) > MOST_KEPT:
         dialect.forms = Forms(dialect.predicates)
     return dialect
 

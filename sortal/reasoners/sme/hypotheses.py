@@ -232,7 +232,8 @@ def _hand_down_simply(base: Any, items: Any, links: Any, table: Any) -> None:
 def _rank_simply(base: Any, items: Any, links: Any, table: Any) -> None:
     """The same for `_rank_pairs`."""
     row_one, row_two = items[links[base.first].item].row, items[links[base.last - 1].item].row
-    row, reach, rank = wide(base.row), base.reach, np.float64(base.rank)
+    row, reach = wide(base.row), base.reach
+    rank: Any = np.float64(base.rank)
     has_two, seed = base.last - base.first == 2, base.flags & SEED
     for t in range(np.uint64(base.low), np.uint64(base.high)):
         target, slot = items[t], np.uint64(row + wide(t))

@@ -54,11 +54,14 @@ _NOTE = np.dtype(
 )
 
 
-def infer(side: Side, other: Side, partners: NDArray[np.int32]) -> list[Inference]:
-    """The inferences from one side, best supported first, given the partners of its nodes."""
+def infer(side: Side, other: Side, partners: NDArray[np.int32], above: float = -1.0) -> list[Inference]:
+    """The inferences from one side, best supported first, given the partners of its nodes.
+
+    Only facts with a probability `above` some value are carried over.
+    """
     ranked: list[tuple[Any, ...]] = []
     job: Any = side.shown, other.shown, _KNOWN, [], ranked
-    _infer(id(job), side.block, other.block, partners)
+    _infer(id(job), side.block, other.block, partners, above)
     if not ranked:
         return []
     ranked.sort()
@@ -70,12 +73,12 @@ def infer(side: Side, other: Side, partners: NDArray[np.int32]) -> list[Inferenc
 
 
 @object_kernel
-def _infer(job: int, base: Any, target: Any, partners: Any) -> None:
+def _infer(job: int, base: Any, target: Any, partners: Any, above: float) -> None:
     """Add each inference to the job's last list, at the end of a tuple that ranks it."""
     ours = unpacked(base)
     notes, scratch = np.empty(len(ours.slots), _NOTE), np.empty(len(ours.links) + 1, np.int64)
     _note(job, ours, paired_slots(base, target, partners), notes)
-    _carry_over(job, ours, notes, scratch)
+    _carry_over(job, ours, notes, scratch, above)
 
 
 @inlined
@@ -138,7 +141,7 @@ def _weigh(root: int, ours: Unpacked, notes: Any, stack: Any) -> tuple[float, in
 
 
 @step
-def _carry_over(job: int, ours: Unpacked, notes: Any, scratch: Any) -> None:
+def _carry_over(job: int, ours: Unpacked, notes: Any, scratch: Any, above: float) -> None:
     """Make the image of each unmapped term. That of an outermost fact may be an inference."""
     terms, known, made = objects.item(job, 0), objects.item(job, 2), objects.item(job, 3)
     nodes, ground = ours.arrays.nodes, ours.arrays.ground
@@ -153,17 +156,15 @@ def _carry_over(job: int, ours: Unpacked, notes: Any, scratch: Any) -> None:
         if note.is_nested:
             note.image = _image(slot, objects.item(known, _EXPRESSION), ours.links, notes, made, scratch)
             continue
-        if slot.kind == STATEMENT and nodes[slot.number].flags & UBIQUITOUS:
+        asserted = nodes[slot.number].asserted if slot.kind == STATEMENT else ground[slot.number].asserted
+        probability = asserted / ours.arrays.cases[0].members
+        if probability <= above or (slot.kind == STATEMENT and nodes[slot.number].flags & UBIQUITOUS):
             continue
         structure, entities, names, new = _weigh(s, ours, notes, scratch)
         if not (structure or entities):
             continue
-        fact, source = (
-            _image(slot, objects.item(known, _INFERENCE), ours.links, notes, made, scratch),
-            objects.list_item(terms, s),
-        )
-        asserted = nodes[slot.number].asserted if slot.kind == STATEMENT else ground[slot.number].asserted
-        support, probability = structure + entities + names, asserted / ours.arrays.cases[0].members
+        fact = _image(slot, objects.item(known, _INFERENCE), ours.links, notes, made, scratch)
+        source, support = objects.list_item(terms, s), structure + entities + names
         attributes = (
             source,
             objects.new_float(made, LOCAL * support),

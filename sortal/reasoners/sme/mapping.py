@@ -89,6 +89,10 @@ class Mapping:
             self._inferences = infer(self._sides[0], self._sides[1], self._partners)
         return self._inferences
 
+    def inferences_above(self, probability: float) -> list[Inference]:
+        """Those from the facts that more than this share of a generalization's members hold."""
+        return infer(*self._sides, self._partners, float(probability))
+
     @cached_property
     def reverse_inferences(self) -> list[Inference]:
         """What the target suggests about the base."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from sortal.cases import Case, Constant, Expression, Term, case_list
+from sortal.cases import Case, Constant, DescribedCase, Expression, Term, case_list
 from sortal.described import THIS
 from sortal.reasoners.compiled.compiler import counts_of, refusal
 from sortal.reasoners.compiled.outline import (
@@ -90,6 +90,8 @@ def sides_of(base: Case, target: Case) -> tuple[Side, Side]:
     b = kept if (kept := target.compiled) and kept.dialect is theirs else _keep(target, theirs)
     if a and b and (base.scheme is target.scheme or (a.plain and b.plain)):
         return a, b
+    if a and b and (isinstance(base, DescribedCase) or isinstance(target, DescribedCase)):
+        return a, b
     # Without one scheme for both, how a quantity or a resource is read depends on the other case.
     ready = described([base, target])
     return Side.of(base, ready[0], ours), Side.of(target, ready[1], theirs)
@@ -97,7 +99,9 @@ def sides_of(base: Case, target: Case) -> tuple[Side, Side]:
 
 def _keep(case: Case, dialect: Dialect) -> Side | None:
     """Compile a case by itself, unless it needs a scheme and has none."""
-    if case.anchor is not None or not (side := Side(case, dialect, True)).plain:
+    if isinstance(case, DescribedCase):
+        side = Side(case, dialect)
+    elif case.anchor is not None or not (side := Side(case, dialect, True)).plain:
         if case.scheme is None:
             return None
         side = Side.of(case, case.scheme.describe(case), dialect)
