@@ -345,14 +345,17 @@ def case_list(cases: Cases) -> list[Case]:
 
 
 @contextmanager
-def uncollected() -> Iterator[None]:
-    """For making many cases. Their facts hold no cycles, and looking for some would double the time."""
+def uncollected(leaves_cycles: bool = False) -> Iterator[None]:
+    """For making many cases. Their facts hold no cycles, and looking for some would double the time.
+
+    Work that `leaves_cycles` of its own must say so, or their memory may never come back.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled and not gc.get_freeze_count():
+        if was_enabled and not leaves_cycles and not gc.get_freeze_count():
             # This files them with the old objects. As young ones they would be gone through twice.
             gc.freeze()
             gc.unfreeze()

@@ -84,5 +84,5 @@ def over_parts(
 def _unpacked(
     function: Callable[..., T], unpack: Callable[[Any], Iterable[Case]], common: Any, packed: Any, extra: Any
 ) -> T:
-    with uncollected():
+    with uncollected(leaves_cycles=True):
         return function(list(unpack(packed)), common, extra)

@@ -1,5 +1,7 @@
+import gc
 import pickle
 
+import numpy as np
 import pandas as pd
 import pytest
 import rdflib
@@ -14,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sortal import Case, NearestMerge
 from sortal.datasets import Dataset, load_demo
 from sortal.errors import InputError
+from sortal.reasoners.explanation.census import Census
 
 
 @pytest.fixture(scope="module")
@@ -79,3 +82,13 @@ def test_transform_gives_each_cases_similarity_to_each_category():
     assert list(found.columns) == ["nearestmerge0", "nearestmerge1", "nearestmerge2"]
     assert ((found > 0) & (found <= 1)).all(axis=None)
     assert (found.to_numpy().argmax(axis=1) == model.labels_).mean() > 0.9
+
+
+def test_fitting_again_and_again_leaves_nothing_behind():
+    rows = np.random.default_rng(0).normal(size=(40, 3))
+    gc.collect()
+    before = sum(type(thing) is Census for thing in gc.get_objects())
+    for _ in range(6):
+        NearestMerge().fit(rows)
+    gc.collect(0)
+    assert sum(type(thing) is Census for thing in gc.get_objects()) <= before

@@ -30,7 +30,7 @@ _MOST_WEIGHED = 60
 _ABSENCE_COST = 0.2
 
 
-@uncollected()
+@uncollected(leaves_cycles=True)
 def annotate(hierarchy: Hierarchy, cases: Mapping[str, Case], workers: Workers | None = None) -> None:
     """Give each concept its evidence, its definition and its label. `cases` are described.
 

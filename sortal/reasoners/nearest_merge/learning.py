@@ -89,7 +89,7 @@ def learn_hierarchy(
     return hierarchy
 
 
-@uncollected()
+@uncollected(leaves_cycles=True)
 def learn_tree(
     cases: Mapping[str, Case],
     settings: Settings,

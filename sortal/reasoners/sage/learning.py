@@ -31,7 +31,7 @@ class SageState(State):
     contexts: list[str]
 
 
-@uncollected()
+@uncollected(leaves_cycles=True)
 def learn(
     cases: Sequence[Case],
     by: str | None = None,

@@ -64,6 +64,7 @@ def test_a_generalization_weights_its_statements():
     best = match(general, case)
     assert best.nsim == pytest.approx(2 * 0.5 / (0.25 + 0.0625 + 2))
     assert [(str(fact), fact.probability) for fact in best.inferences] == [("(hot a)", 0.25)]
+    assert (best.inferences_above(0.2), best.inferences_above(0.25)) == (best.inferences, [])
 
 
 def test_vocabularies_that_guessed_different_kinds_still_match():
