@@ -17,6 +17,7 @@ import pyoxigraph
 
 from benchmarks.common import table
 from benchmarks.scale import graph, planted, rows
+from sortal import KnowledgeBase
 
 SMALL, LARGE = 10_000, 100_000
 # A child's peak starts from its parent's, so a small process stands between.
@@ -122,19 +123,37 @@ def queries() -> None:
         table((f"{LARGE:,} planted cases", "s", "against ingest", "MiB"), map(row, asked))
 
 
-def exports() -> None:
-    def costs(size: int) -> Iterator[tuple[float, int]]:
-        for folder, *_ in ingested(rows, size):
-            cost(folder, "cluster", "--k", 12)
-            yield from (cost(folder, "export", folder / f"out{ending}") for ending in endings)
+def commands() -> None:
+    """What each command costs on a large hierarchy."""
+    asked = {
+        "members": ["members"],
+        "definitions": ["definitions"],
+        "the first retrieve": ["retrieve", "CASE"],
+        "a query about concepts": ["query", "SELECT * { ?c a sortal:Concept ; rdfs:label ?label }"],
+        "the first query about cases": ["query", "ASK { ?case a ?c . ?c sortal:natural true }"],
+        "check": ["check"],
+        **{f"export {ending}": ["export", f"FOLDER/out{ending}"] for ending in (".owl", ".csv", ".nq")},
+    }
 
-    endings = ".owl", ".nq"
-    found = zip(endings, list(costs(SMALL)), list(costs(LARGE)), strict=True)
-    header = f"{LARGE:,} rows", "export, s", f"against {SMALL:,}", "MiB", f"against {SMALL:,}"
-    table(header, ((ending, b[0], b[0] / a[0], b[1], b[1] / a[1]) for ending, a, b in found))
+    def costs(write: Write) -> list[tuple[float, int]]:
+        found = []
+        for folder, _, used in ingested(write, LARGE):
+            cost(folder, "cluster")
+            case = KnowledgeBase(folder / "a.kb").cases()[0].case
+            lines = (
+                [w.replace("CASE", case).replace("FOLDER", str(folder)) for w in line]
+                for line in asked.values()
+            )
+            found = [used, *(cost(folder, *line) for line in lines)]
+        return found
+
+    found = zip(["ingest", *asked], costs(planted), costs(rows), strict=True)
+    header = f"{LARGE:,} cases", "planted, s", "MiB", "rows, s", "MiB"
+    table(header, ((name, *one, *other) for name, one, other in found))
 
 
-PARTS = {part.__name__: part for part in (files, graphs, again, columns, queries, exports)}
+PARTS = {part.__name__: part for part in (files, graphs, again, columns, queries, commands)}
+
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -200,6 +200,11 @@ class Hierarchy:
             counts = Counter(place.concept for name in names for place in self.places(name))
         else:
             counts = Counter(map(itemgetter(0), map(self.members.__getitem__, names)))
+        return self.totals(counts)
+
+    def totals(self, own: Counter[str]) -> Counter[str]:
+        """Each concept's count together with those of all below it."""
+        counts = own.copy()
         for id, concept in reversed(self.concepts.items()):
             if concept.parent is not None:
                 counts[concept.parent] += counts[id]

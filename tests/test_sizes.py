@@ -29,6 +29,7 @@ DIVIDING = {
     "api.query._MOST_KEPT": 1,
     "reasoners.compiled.encoder._CHUNK": 3,
     "reasoners.macfac.index._CELLS": 1,
+    "reasoners.macfac.index._MOST_WAITING": 1,
     "reasoners.generalization.merging._MOST_COUNTED": 10,
     "reasoners.sme.matching._LEAST_SHARED": 0,
     "reasoners.sme.matching._MOST_AT_ONCE": 50,

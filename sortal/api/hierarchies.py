@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from sortal.api import lookup, staleness
 from sortal.api.learners import LEARNERS
+from sortal.cases import uncollected
 from sortal.errors import InputError
 from sortal.hierarchy import Concept, Hierarchy, tree_html
 from sortal.kb.store import Revision, Store
@@ -103,12 +104,13 @@ def members(
     words: dict[str | None, Any] = {None: None, **{id: other.label for id, other in found.concepts.items()}}
     names = words if labels else iris
     wanted = found.concepts if top is None else found.subtree(top)
-    return [
-        MemberRow(name, names[categories[id]], names[id], words[categories[id]], words[id])
-        for name in sorted(found.members, key=_natural_order)
-        for id, _ in found.places(name)
-        if id in wanted
-    ]
+    with uncollected():
+        return [
+            MemberRow(name, names[categories[id]], names[id], words[categories[id]], words[id])
+            for name in sorted(found.members, key=_natural_order)
+            for id, _ in found.places(name)
+            if id in wanted
+        ]
 
 
 def _natural_order(name: str) -> str:

@@ -86,8 +86,11 @@ class GraphWriter:
             lines.append(f"<>\t{SORTAL.anchor}\t{self._atoms[Constant][case.anchor]}\n")
         nodes: dict[tuple[str, ...], str] = {}
         functors, reserved, atoms, known = self._functors, self._reserved, self._atoms, self._lines
-        for fact in case.facts:
-            if line := known.get(id(fact)):
+        made: list[Any] = list(map(known.get, map(id, case.facts)))
+        if all(made):
+            return "".join(lines + made)
+        for fact, line in zip(case.facts, made, strict=True):
+            if line:
                 lines.append(line)
                 continue
             size, last = len(fact), fact[-1]

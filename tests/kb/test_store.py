@@ -1,3 +1,4 @@
+import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from sortal import Case, KnowledgeBase, read_cases
 from sortal.errors import InputError, StoreError, UnknownNameError
 from sortal.hierarchy import Member
+from sortal.kb.store.database import Row
 from tests.stored import ANIMALS, add, animals, categories, contexts, put
 
 
@@ -177,3 +179,24 @@ def test_every_revision_reads_back_whatever_followed_it(tmp_path_factory, steps)
     for revision, hierarchy in zip(kb.store.revisions(), made, strict=True):
         assert kb.store.hierarchy(revision) == hierarchy
         assert kb.store.member(revision, "case 0") == (hierarchy.members["case 0"],)
+
+
+def test_an_earlier_revision_is_read_alike_from_edits_on_one_line(zoo):
+    store, moved = zoo.store, animals()
+    moved.members["cat"] = Member("a", 0.5)
+    first = add(zoo, animals())
+    add(zoo, moved)
+    with store.writing():
+        for kind, text in list(store.texts("delta", "1")):
+            store.put(Row("delta", "1", kind), json.dumps(json.loads(text)).encode())
+    assert KnowledgeBase(store.path).store.hierarchy(first) == animals() != moved
+
+
+def test_a_removed_instance_keeps_its_term_until_a_row_takes_its_name(kb, write):
+    kb.ingest(write("a.ttl", "<urn:x:a> a <urn:x:T> . <urn:x:b> a <urn:x:T> ."), cases_of="urn:x:T")
+    kb.store.remove_cases("default", ["urn:x:a"])
+    assert kb.store.case_terms("default")("urn:x:a") == "<urn:x:a>"
+    assert kb.store.covering_classes("default") == ["<urn:x:T>"]
+    put(kb.store, [Case.of("urn:x:a", [["red", "x"]])])
+    assert kb.store.case_terms("default")("urn:x:a") == kb.store.iris.case("default", "urn:x:a")
+    assert kb.store.covering_classes("default") == []

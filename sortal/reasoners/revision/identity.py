@@ -9,9 +9,10 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, product
 
+from sortal.cases import uncollected
 from sortal.hierarchy import Concept, Hierarchy, Member
 from sortal.names import first_free
 
@@ -23,20 +24,33 @@ class Overlap:
     """The members that the concepts of one tree share with those of another."""
 
     def __init__(self, new: Hierarchy, old: Hierarchy, ignored: Container[str] = ()):
-        self.new, self.old = new, old
-        self.shared = [name for name in new.members if name in old.members and name not in ignored]
-        self.new_sizes, self.old_sizes = new.sizes(self.shared), old.sizes(self.shared)
+        self.new, self.old, self._ignored = new, old, ignored
+        # How many members each pair of a new and an old concept have as their own.
+        self._homes = Counter[tuple[str, str]]()
+        if new.also_in or old.also_in:
+            places = chain.from_iterable(product(new.places(name), old.places(name)) for name in self.shared)
+            self._homes.update((here.concept, there.concept) for here, there in places)
+            self.new_sizes, self.old_sizes = new.sizes(self.shared), old.sizes(self.shared)
+            return
+        # One look-up for each member, since there may be millions.
+        both = zip(new.members.items(), map(old.members.get, new.members), strict=True)
+        self._homes.update(
+            (here[0], there[0]) for (name, here), there in both if there and name not in ignored
+        )
+        in_new, in_old = Counter[str](), Counter[str]()
+        for (new_id, old_id), count in self._homes.items():
+            in_new[new_id] += count
+            in_old[old_id] += count
+        self.new_sizes, self.old_sizes = new.totals(in_new), old.totals(in_old)
+
+    @cached_property
+    def shared(self) -> list[str]:
+        return [name for name in self.new.members if name in self.old.members and name not in self._ignored]
 
     def __iter__(self) -> Iterator[tuple[str, str, float]]:
         """Each new and old concept that share a member, and the Jaccard index of their shared cases."""
-        if self.new.also_in or self.old.also_in:
-            places = (product(self.new.places(name), self.old.places(name)) for name in self.shared)
-            pairs: Iterable[tuple[Member, Member]] = chain.from_iterable(places)
-        else:
-            pairs = zip(*(map(t.members.__getitem__, self.shared) for t in (self.new, self.old)), strict=True)
-        homes = Counter((here[0], there[0]) for here, there in pairs)
         counts: dict[str | None, Counter[str]] = defaultdict(Counter)
-        for (new, old), count in homes.items():
+        for (new, old), count in self._homes.items():
             counts[new].update({concept.id: count for concept in self.old.lineage(old)})
         for new, concept in reversed(self.new.concepts.items()):
             shared = counts.pop(new, Counter())
@@ -102,13 +116,15 @@ def _renamed(hierarchy: Hierarchy, ids: Mapping[str, str]) -> Hierarchy:
         id = ids[member.concept]
         return member if id == member.concept else Member(id, member.similarity)
 
+    with uncollected():
+        members = {name: renamed(member) for name, member in hierarchy.members.items()}
     return replace(
         hierarchy,
         concepts={
             ids[id]: replace(c, id=ids[id], parent=c.parent and ids[c.parent])
             for id, c in hierarchy.concepts.items()
         },
-        members={name: renamed(member) for name, member in hierarchy.members.items()},
+        members=members,
         also_in={name: tuple(map(renamed, others)) for name, others in hierarchy.also_in.items()},
     )
 

@@ -12,11 +12,13 @@ from sortal import KnowledgeBase, read_cases
 from sortal.errors import InputError, LimitError
 from sortal.kb.encoded import dictionary, quads
 from sortal.kb.readers import files, read, spool
+from sortal.kb.readers.tables import parts
 from sortal.kb.store import batches, packing
 
 
 def in_small_parts(patch, cells=7, block=64):
     patch.setattr(spool, "PART", cells)
+    patch.setattr(parts, "_MOST_SHARED", cells)
     patch.setattr(batches, "CELLS_IN_A_PART", cells)
     patch.setattr(files, "_BLOCK", block)
     patch.setattr(packing, "BLOCK", block)

@@ -1,8 +1,9 @@
 """From cells to facts. A list gives a fact for each item, and a nested object is a part of its record."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, repeat
 from typing import Any
 
@@ -20,6 +21,8 @@ from sortal.progress import log
 _FEWEST_VECTORS = 5
 # An object with more keys than this, few of them in any one record, is no fixed set of fields.
 _MOST_FIELDS = 20
+# How many different facts of a table are held while its rows are gone through.
+_MOST_SHARED = 150_000
 
 
 def leave_out(table: Table, reading: Reading) -> None:
@@ -50,20 +53,29 @@ class RowFacts:
 
     def __init__(self, length: int):
         self._length, self._file = length, SpoolFile()
-        # For each column, each row's one value, or else its facts.
-        self._single: list[tuple[str, Spool[Atom | None]]] = []
+        # For each column, what makes each row's one fact of what waits for it; or else its facts.
+        self._single: list[tuple[Callable[[Any], Iterable[Expression | None]], Spool[Any]]] = []
         self._several: list[Spool[Sequence[Expression]]] = []
+        self._room = _MOST_SHARED
 
     def add_values(self, column: Column) -> None:
-        values = list(map(column.values.get, column.cells))
-        self._single.append((column.name, Spool(_cut(values, column.table), self._file)))
+        name, values = column.name, column.values
+        if len(values) > self._room:
+            make, waiting = partial(_stated, name), list[Any](map(values.get, column.cells))
+        else:
+            # Each value's fact is made once for the whole table, and the rows wait as numbers.
+            self._room -= len(values)
+            facts = [None, *_stated(name, list(values.values()))]
+            numbers = {cell: number for number, cell in enumerate(values, 1)}
+            make, waiting = partial(map, facts.__getitem__), list(map(numbers.get, column.cells, repeat(0)))
+        self._single.append((make, Spool(_cut(waiting, column.table), self._file)))
 
     def add_facts(self, facts: Mapping[int, Sequence[Expression]], table: Table) -> None:
         if facts:
             self._several.append(Spool(_cut(list(map(facts.get, range(self._length))), table), self._file))
 
     def __iter__(self) -> Iterator[tuple[Expression, ...]]:
-        single = (chain.from_iterable(map(_stated, repeat(name), one.parts())) for name, one in self._single)
+        single = (chain.from_iterable(map(make, one.parts())) for make, one in self._single)
         rows = (tuple(filter(None, row)) for row in zip(repeat(None, self._length), *single, strict=True))
         if not self._several:
             return rows
