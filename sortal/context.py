@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
+from operator import contains
 from typing import Any, TypeAlias
 
 from sortal.cases import Case, Constant, Expression, Resource
@@ -51,7 +53,7 @@ class Context:
         Two orders are then alike in having a line for one product, however many lines they have. What is
         said of a constant is the same in every case that mentions it, so only its summary is kept.
         """
-        if all(THIS in fact for fact in facts):
+        if all(map(contains, facts, repeat(THIS))):
             return tuple(facts)
         kept, far = [], defaultdict(list)
         for fact in facts:

@@ -22,7 +22,7 @@ from sortal.statements import Phrase
 from sortal.wording import Wording
 
 if TYPE_CHECKING:
-    from sortal.reasoners.explanation.observing import Observer
+    from sortal.reasoners.explanation.membership import Holdings
 
 # A profile has this many subordinates, statements of each, and numbers, and reads this many members of each.
 # Statements, which cost more than numbers, are counted in half as many.
@@ -212,24 +212,20 @@ class Explainer:
         """Every member that lacks a defining statement, the worst first. A concept stores only a few."""
         from sortal.reasoners.explanation.membership import exceptions
 
-        return exceptions(self._with_evidence(id), map(self._described, self._members(id)), self._observer)
+        return exceptions(self._with_evidence(id), self._members(id), self._holdings)
 
     def profile(self, id: str) -> dict[str, Any]:
         """A concept's numbers beside those of all the cases, and its largest subordinates side by side."""
-        from sortal.reasoners.explanation.observing import Observer
-
         concepts, vocabulary = self._tree.concepts, self._store.vocabulary()
         below = sorted(self._children[id], key=lambda child: -concepts[child].size)[:_MOST_COMPARED]
         marks = [item for child in below for item in self._with_evidence(child).distinguishing[:_MARKS_EACH]]
         texts = {
             item.statement: item.text for item in marks if item.statement and item.statement.form != "range"
         }
-        shares, observer = [], Observer(vocabulary)
+        shares = []
         for child in below if texts else ():
             names = self._sample(child)[: _MOST_SAMPLED // 2]
-            held = Counter(
-                s for name in names for s in observer.statements_of(self._described(name)) & texts.keys()
-            )
+            held = Counter(s for name in names for s in self._holdings.held(name, texts))
             shares.append([held[statement] / (len(names) or 1) for statement in texts])
         everywhere, spreads = self._quantities(self._tree.root.id), list(map(self._quantities, (id, *below)))
 
@@ -273,11 +269,10 @@ class Explainer:
         return {"alignedWith": id, "alignment": found, "numbers": numbers, "facts": len(described.facts)}
 
     @cached_property
-    def _observer(self) -> Observer:
-        """For `exceptions` alone: the explorer answers each kind of question on one thread at a time."""
-        from sortal.reasoners.explanation.observing import Observer
+    def _holdings(self) -> Holdings:
+        from sortal.reasoners.explanation.membership import Holdings
 
-        return Observer(self._store.vocabulary())
+        return Holdings(self._store.vocabulary(), self._described, _MOST_KEPT)
 
     def _members(self, id: str) -> list[str]:
         return [name for name in self._with_members.extension(id) if name not in self._outdated]

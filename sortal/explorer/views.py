@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any, Protocol
 
+from sortal.cases import uncollected
 from sortal.errors import UnknownNameError, unknown
 from sortal.kb.store import Revision, Store
 from sortal.progress import task
@@ -100,6 +101,7 @@ class Views:
     def _case(self, name: str) -> dict[str, Any]:
         return vars(self._explainer.case(name)) | self._explainer.alignment(name)
 
+    @uncollected(leaves_cycles=True)
     def whole(self) -> dict[str, Any]:
         """Everything for a page with no server behind it."""
         with task("Explaining concepts", len(self._tree.concepts)) as advance:

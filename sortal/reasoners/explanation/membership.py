@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from array import array
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from threading import Lock
 from typing import Any
 
-from sortal.cases import Case, Expression
+from sortal.cases import Case, Expression, Vocabulary
 from sortal.hierarchy import Concept, Evidence, Outlier
 from sortal.reasoners.explanation.evidence import CONTRAST, DEFINING, MOST_STATEMENTS, repeats
 from sortal.reasoners.explanation.observing import Observer
@@ -34,14 +37,28 @@ def agreement(concept: Concept, case: Case, observer: Observer) -> tuple[list[Ev
     return [usual[mark] for mark in marks[:MOST_STATEMENTS]], lacking
 
 
-def exceptions(concept: Concept, members: Iterable[Case], observer: Observer) -> list[Outlier]:
+class Holdings:
+    """Which statements some described cases hold. The `most` cases last asked about are not read again."""
+
+    def __init__(self, vocabulary: Vocabulary, described: Callable[[str], Case], most: int):
+        self._observer, self._lock = Observer(vocabulary), Lock()
+        self._numbers = lru_cache(most)(lambda name: array("i", self._observer.numbers_of(described(name))))
+
+    def held(self, name: str, statements: Iterable[Statement]) -> set[Statement]:
+        with self._lock:
+            numbers = self._numbers(name)
+            asked = {self._observer.number(statement): statement for statement in statements}
+        return {asked[number] for number in asked.keys() & numbers}
+
+
+def exceptions(concept: Concept, members: Iterable[str], holdings: Holdings) -> list[Outlier]:
     """All the members that lack a defining statement, the worst first."""
     doubtful = [item for item in concept.defining if item.statement and item.probability < 1]
     ranked = []
-    for case in members if doubtful else ():
-        said = observer.statements_of(case)
+    for name in members if doubtful else ():
+        said = holdings.held(name, (item.statement for item in doubtful if item.statement))
         if lacks := [item for item in doubtful if item.statement not in said]:
-            outlier = Outlier(case.name, tuple(item.text for item in lacks))
+            outlier = Outlier(name, tuple(item.text for item in lacks))
             ranked.append((-sum(item.probability for item in lacks), outlier))
     return [outlier for _, outlier in sorted(ranked)]
 

@@ -43,14 +43,14 @@ class Observer:
         self._links: dict[Expression, tuple[Step, Resource]] = {}
         self._ends = lru_cache(maxsize=None, typed=True)(self._end)
         self._through = cache(self._prefixed)
-        self._known = cache(lambda step: self._number(Statement((step,), "known")))
+        self._known = cache(lambda step: self.number(Statement((step,), "known")))
         self._tallies = cache(self._tallied)
         self._relations = cache(self._relation)
         self._joins = cache(lambda *roles: self._numbered([("join", *roles)]))
         self._asked = None if asked is None else {one.end for one in asked if one.form == "pattern"}
         self._named = None if asked is None else {name for one in asked for name in one.names()}
         for statement in asked or ():
-            self._number(statement)
+            self.number(statement)
 
     def statements_of(self, case: Case) -> set[Statement]:
         return {self.statements[number] for number in self.numbers_of(case)}
@@ -92,7 +92,7 @@ class Observer:
             chain(self._linked(links, around), self._patterns(loose) if loose else ())
         )
 
-    def _number(self, statement: Statement) -> int:
+    def number(self, statement: Statement) -> int:
         number = self._numbers.setdefault(statement, len(self.statements))
         if number == len(self.statements):
             self.statements.append(statement)
@@ -106,16 +106,16 @@ class Observer:
     def _end(self, functor: str, forward: bool, end: Any = None) -> tuple[int, ...]:
         """The statements of an attribute, or of a link to an `end`."""
         if end is None:
-            return (self._number(Statement((), "class", str(functor))),)
+            return (self.number(Statement((), "class", str(functor))),)
         path = (Step(str(functor), forward),)
         said = [] if functor == NEAR else [Statement(path, "some" if _is_node(end) else "known")]
         if type(end) is not str and end != SOMETHING:
             said.append(Statement(path, form_of(end), str(end)))
-        return tuple(map(self._number, said))
+        return tuple(map(self.number, said))
 
     def _summary(self, fact: Expression) -> tuple[int, ...]:
         """The statement of a fact that describes another case: (child this (child that something))."""
-        number = self._number(Statement.said_by(fact))
+        number = self.number(Statement.said_by(fact))
         self.summaries.add(number)
         return (number,)
 
@@ -147,14 +147,14 @@ class Observer:
     def _prefixed(self, step: Step, number: int) -> int:
         path, form, end, _ = self.statements[number]
         # The description of another case does not tell a literal from a thing.
-        return self._number(Statement((step, *path), "some" if form == "known" else form, end))
+        return self.number(Statement((step, *path), "some" if form == "known" else form, end))
 
     def _tallied(self, number: int, count: int) -> tuple[int, ...]:
         statement = self.statements[number]
         tallies = (
             () if statement.form in ("range", "known") else (tally for tally in TALLIES if tally <= count)
         )
-        return tuple(self._number(statement._replace(least=tally)) for tally in tallies)
+        return tuple(self.number(statement._replace(least=tally)) for tally in tallies)
 
     def _patterns(self, facts: Sequence[Expression]) -> list[int]:
         """The statements of facts that no path leads to, once for each fact or entity that fits."""
@@ -210,7 +210,7 @@ class Observer:
 
     def _numbered(self, patterns: Iterable[Pattern]) -> tuple[int, ...]:
         kept = patterns if self._asked is None else filter(self._asked.__contains__, patterns)
-        return tuple({self._number(Statement((), "pattern", pattern)) for pattern in kept})
+        return tuple({self.number(Statement((), "pattern", pattern)) for pattern in kept})
 
     def _generalized(self, nested: Pattern) -> Iterator[Pattern]:
         """A nested fact with its dimensions and without, since analogous cases differ in those."""

@@ -76,7 +76,7 @@ def align(generalization: Case, case: Case) -> Alignment:
     shared = listed(held - alone)
     lacking = listed(fact for fact, share in shares.items() if share > USUAL and fact not in held)
     taken = {partners[fact] for fact in held - alone}
-    own = [words(fact) for fact in listed(fact for fact in case.facts if fact not in taken)]
+    own = listed(fact for fact in case.facts if fact not in taken)
 
     places: dict[Any, int] = {}
     drawing: list[tuple[str, bool, list[int]]] = []
@@ -104,7 +104,7 @@ def align(generalization: Case, case: Case) -> Alignment:
     return Alignment(
         [(shares[fact], words(partners[fact])) for fact in shared[:MOST_ROWS]],
         [(shares[fact], words(renamed(fact))) for fact in lacking[:MOST_ROWS]],
-        own[:MOST_ROWS],
+        list(map(words, own[:MOST_ROWS])),
         (len(shared), len(lacking), len(own)),
         drawing,
     )

@@ -101,8 +101,13 @@ def _counted(cases: Any, ground: Any, keys: Ints) -> Any:
         room += case.ground_count
     columns, counts, found = np.empty(room, np.int32), np.empty(room, np.float32), 0
     for row, case in enumerate(cases):
+        column = 0
         for fact in ground[case.ground_start : case.ground_start + case.ground_count]:
-            column = np.searchsorted(keys, fact.key)
+            # Both are in order, so a case that has many of the statements need not search for each.
+            if len(keys) > 16 * case.ground_count:
+                column = np.searchsorted(keys, fact.key)
+            while column < len(keys) and keys[column] < fact.key:
+                column += 1
             if fact.asserted and column < len(keys) and keys[column] == fact.key:
                 columns[found], counts[found] = column, fact.asserted
                 found += 1
