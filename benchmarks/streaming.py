@@ -18,6 +18,7 @@ import pyoxigraph
 from benchmarks.common import table
 from benchmarks.scale import graph, planted, rows
 from sortal import KnowledgeBase
+from sortal.kb.terms import PREFIXES
 
 SMALL, LARGE = 10_000, 100_000
 # A child's peak starts from its parent's, so a small process stands between.
@@ -51,6 +52,34 @@ def triples(folder: Path, size: int) -> tuple[list[object], None]:
     return [folder / "graph.nt", *options], None
 
 
+def people(folder: Path, size: int) -> tuple[list[object], None]:
+    """Ten triples a case, as in DBpedia: long IRIs, a label for everything, and many resources besides."""
+    draw, resource = random.Random(0), "<http://dbpedia.org/resource/"
+
+    def some(kind: str, count: int) -> str:
+        """A few are linked to by most."""
+        return f"{resource}{kind}_with_a_Rather_Long_Name_{int(count ** draw.random()) - 1}>"
+
+    def said(kind: str) -> list[str]:
+        if kind == "Place":
+            return [f":country {some('Country', 200)}", f":population {draw.randrange(10**6)}"]
+        if kind == "Work":
+            return [f":author {some('Person', size)}", f":genre {some('Genre', 100)}"]
+        day = f'"{draw.randrange(1800, 2000)}-0{draw.randint(1, 9)}-1{draw.randrange(10)}"^^xsd:date'
+        links = ("birthPlace", "Place", size // 4), ("job", "Job", 300), ("influencedBy", "Person", size)
+        own = [f":born {day}", f':name "Name {draw.random()}"@en']
+        return own + [f":{link} {some(*ends)}" for link, *ends in links]
+
+    with (path := folder / "people.ttl").open("w") as file:
+        for prefix, iri in (PREFIXES | {"": "http://dbpedia.org/ontology/"}).items():
+            print(f"@prefix {prefix}: <{iri}> .", file=file)
+        for kind, count in ("Person", size), ("Place", size // 4), ("Work", size // 2):
+            for n in range(count):
+                head = f'{resource}{kind}_with_a_Rather_Long_Name_{n}> a :{kind} ; rdfs:label "{kind} {n}"@en'
+                print(head, *said(kind), sep=" ; ", end=" .\n", file=file)
+    return [path, "--cases-of", "Person"], None
+
+
 def ingested(write: Write, size: int) -> Iterator[tuple[Path, list[object], tuple[float, int]]]:
     with TemporaryDirectory() as name:
         arguments = write(Path(name), size)[0]
@@ -73,11 +102,11 @@ def files() -> None:
 
 
 def graphs() -> None:
-    ingest(triples)
+    ingest(triples, people)
 
 
 def again(size: int = 20_000) -> None:
-    """A graph with blank nodes once more, and then one instance that links to two stored ones."""
+    """A graph with blank nodes once more, and then one more instance. Target for that: a fifth of the time."""
     for folder, arguments, (first, _) in ingested(triples, size):
         (more := folder / "more.ttl").write_text(
             "@prefix : <http://example.org/> . :new a :Thing ; :knows :t1, :t2 ; :has [ a :P1 ] ."

@@ -15,7 +15,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
-from itertools import chain, filterfalse, repeat
+from itertools import chain, filterfalse, islice, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ from sortal.errors import StoreError
 from sortal.kb.outline import OF_CONCEPTS, OUTLINE, Extent, selected
 from sortal.kb.store.connections import uri
 from sortal.kb.store.database import Shown
-from sortal.kb.store.packing import lines_of
+from sortal.kb.store.packing import lines_of, without
 from sortal.kb.store.records import Records
 from sortal.kb.terms import PREFIXES, absolute, load_quads, nquads
 from sortal.progress import task
@@ -244,9 +244,14 @@ class _Builder:
             if sum(graph.kind == "case" for graph in gone) * _REMOVAL_COST > len(self.wanted):
                 return None
             old: set[str] = set()
+            # The user's graphs may be too large to hold, so each is compared with its next state in turn.
+            successors, revised = {g._replace(digest=b""): g for g in new if g.kind == "source"}, {}
             for graph in gone:
                 [(body,)] = copies.execute("DELETE FROM graphs WHERE rowid = ? RETURNING body", [held[graph]])
-                old.update(lines_of(self._unpacked(graph, body, self.before.predicates)))
+                if successor := successors.pop(graph._replace(digest=b""), None):
+                    revised[successor] = body
+                else:
+                    old.update(lines_of(self._unpacked(graph, body, self.before.predicates)))
             rows = ((*graph, _body(self.store, self.wanted[graph])) for graph in new)
             copies.executemany("INSERT INTO graphs VALUES (?, ?, ?, ?, ?)", rows)
             copies.commit()
@@ -255,19 +260,30 @@ class _Builder:
         for graph in new if old else ():
             stale.difference_update(lines_of(self._quads(graph, self.before.predicates)))
         [(total,)] = self.store.select("SELECT sum(lines) FROM rows WHERE shown = ?", Shown.BY_DEFAULT)
-        if len(stale) * _REMOVAL_COST > (total or 0) * (1 + self.extent.named):
+        most = (total or 0) * (1 + self.extent.named) // _REMOVAL_COST
+        for graph, body in revised.items():
+            lost = without(self.store.blocks(body), self._blocks(graph))
+            stale.update(islice(lines_of(self._selected(graph, lost, self.before.predicates)), most + 1))
+        if len(stale) > most:
             return None
         if last:
             pyoxigraph.Store.read_only(str(last / "quads")).backup(self.folder / "quads")
         quads = pyoxigraph.Store(self.folder / "quads")
         predicates, added = self.extent.predicates, self.before.left_out - self.extent.left_out
-        widened = [g for g in self.wanted if g in held and self.before.is_selective(g.kind)] if added else []
+        kept = (graph for graph in self.wanted if graph in held or graph in revised)
+        widened = [graph for graph in kept if self.before.is_selective(graph.kind)] if added else []
         with task("Indexing for queries", len(new) + len(widened)) as advance, _loading(quads) as load:
             for quad in _parsed("\n".join(stale)):
                 quads.remove(quad)
             for term in {graph.term for graph in gone} - {graph.term for graph in self.wanted}:
                 quads.remove_graph(next(_parsed(f"{term} <a:b> <a:c> .")).subject)  # type: ignore[arg-type]
             load("\n".join([*self._still_held(stale, gone), ""]))
+            for graph, body in revised.items():
+                gained = without(self._blocks(graph), self.store.blocks(body))
+                for text in self._selected(graph, gained, predicates):
+                    load(text)
+                advance(1)
+            new = [graph for graph in new if graph not in revised]
             for graph, chosen in chain(zip(new, repeat(predicates)), zip(widened, repeat(added))):
                 for text in self._quads(graph, chosen):
                     load("\n".join([*filterfalse(old.__contains__, lines_of([text])), ""]) if old else text)
@@ -290,8 +306,16 @@ class _Builder:
         return self._unpacked(graph, _body(self.store, self.wanted[graph]), predicates)
 
     def _unpacked(self, graph: _Graph, body: bytes, predicates: frozenset[str] | None) -> Iterator[str]:
+        return self._selected(graph, self.store.blocks(body), predicates)
+
+    def _blocks(self, graph: _Graph) -> Iterator[str]:
+        return self.store.blocks(_body(self.store, self.wanted[graph]))
+
+    def _selected(
+        self, graph: _Graph, texts: Iterable[str], predicates: frozenset[str] | None
+    ) -> Iterator[str]:
         """A graph's quads in blocks of text. Of the data, only those with these predicates."""
-        for text in self.store.blocks(body):
+        for text in texts:
             if predicates is not None and self.before.is_selective(graph.kind):
                 text = selected(text, predicates, self.seen)
             if text:

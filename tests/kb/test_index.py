@@ -104,3 +104,20 @@ def test_many_first_queries_at_once(filled):
 
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(count, range(6))) == [100] * 6
+
+
+@pytest.mark.parametrize("first", ["ASK { ?s <a:size> ?o }", "ASK { ?s ?p ?o }"])
+def test_an_index_follows_a_change_to_a_large_graph_without_loading_it_again(kb, write, monkeypatch, first):
+    monkeypatch.setattr("sortal.kb.store.packing.BLOCK", 64)
+    lines = [f"<a:t{n}> a <a:T> ; <a:size> {n} ; <a:fits> <a:t{n // 2}> .\n" for n in range(200)]
+    kb.ingest(write("a.ttl", "".join(lines)), cases_of="a:T")
+    assert kb.query(first)
+    lines[7] = "<a:t7> a <a:T> ; <a:size> 1000 ; <a:colour> <a:red> .\n"
+    kb.ingest(write("a.ttl", "".join(lines)))
+    loaded, load = [], index.load_quads
+    monkeypatch.setattr(index, "load_quads", lambda quads, text: loaded.append(text) or load(quads, text))
+    assert [tuple(row) for row in kb.query("SELECT ?o { <a:t7> <a:size> ?o }")] == [(1000,)]
+    assert "<a:t8>" not in "".join(loaded)
+    said = {row[0] for row in kb.query("SELECT ?o { <a:t7> ?p ?o }")}
+    assert said == {"a:T", 1000, "a:red"}
+    assert len(kb.query("SELECT * { ?s <a:fits> ?o }")) == 199

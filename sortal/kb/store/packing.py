@@ -1,5 +1,6 @@
 """Compressed lines, which are unpacked a block at a time, since one graph may be larger than memory."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -32,3 +33,23 @@ def blocks(body: bytes) -> Iterator[str]:
 
 def lines_of(texts: Iterable[str]) -> Iterator[str]:
     return chain.from_iterable(text.split("\n")[:-1] for text in texts)
+
+
+def without(texts: Iterable[str], others: Iterable[str]) -> Iterator[str]:
+    """Blocks of sorted lines, less those of other such blocks.
+
+    >>> list(without(["a\\nb\\n", "d\\n"], ["b\\nc\\nd\\n"]))
+    ['a\\n']
+    """
+    others, ahead = iter(others), list[str]()
+    for text in texts:
+        lines = text.split("\n")[:-1]
+        while lines:
+            if not ahead and not (ahead := next(others, "").split("\n")[:-1]):
+                yield "\n".join([*lines, ""])
+                break
+            last = min(lines[-1], ahead[-1])
+            own, theirs = bisect_right(lines, last), bisect_right(ahead, last)
+            if lines[:own] != ahead[:theirs] and (kept := sorted(set(lines[:own]) - set(ahead[:theirs]))):
+                yield "\n".join([*kept, ""])
+            del lines[:own], ahead[:theirs]
