@@ -1,6 +1,6 @@
 """Time and memory against size, and against other libraries.
 
-Run as `python -m benchmarks.scale [growth|peers|threads]...`. `growth` takes some five minutes,
+Run as `python -m benchmarks.scale [growth|released|workers|peers]...`. `growth` takes some twenty minutes,
 and redraws the chart in docs/ if SORTAL_CHART is set.
 """
 
@@ -8,31 +8,26 @@ import csv
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
+
+import psutil
 
 from benchmarks.common import DATA, generate, seconds, table
 from sortal import KnowledgeBase, NearestMerge, read_cases
-from sortal.datasets import load_demo, load_towers
-from sortal.reasoners.nearest_merge import learn
-from sortal.reasoners.workers import Threads
+from sortal.datasets import load_towers
 
-SIZES = 10_000, 30_000, 100_000
+SIZES = 10_000, 100_000, 1_000_000
+RELEASED = "207f492"
 KINDS = 12
-METER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, sep="\\n")
-"""
 WARM_FIT = """
 import time, {module}, sklearn.datasets
 rows = sklearn.datasets.make_blobs(20_000, 20, centers=12, cluster_std=4, random_state=0)[0]
@@ -43,14 +38,35 @@ print(time.perf_counter() - start)
 """
 
 
-def measured(*line: object) -> tuple[float, float, str]:
-    """A new process's seconds, peak MiB and output."""
-    # Through a small process, as a child's peak starts from its parent's.
-    run = [sys.executable, "-c", METER, sys.executable, *map(str, line)]
-    *output, took, kib = subprocess.run(
-        run, stdout=subprocess.PIPE, text=True, check=True
-    ).stdout.splitlines()
-    return float(took), int(kib) / 1024, "\n".join(output)
+def measured(*line: object, **how: Any) -> tuple[float, float, str]:
+    """A new process's seconds, the peak MiB of it and its workers together, and its output."""
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen([sys.executable, *map(str, line)], stdout=subprocess.PIPE, text=True, **how) as process:
+        while process.poll() is None:
+            # Pages that processes share count once.
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(one.memory_full_info().pss for one in family))
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0.25)
+        took, output = time.perf_counter() - start, process.stdout.read()
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return took, peak / 2**20, output
+
+
+def to_hierarchy(arguments: list[object], kb: Path, **how: Any) -> tuple[float, float, int]:
+    """The seconds of `ingest` and of `cluster` at a terminal, and their peak MiB."""
+    ingest = measured("-m", "sortal", "ingest", *arguments, "--kb", kb, **how)
+    cluster = measured("-m", "sortal", "cluster", "--kb", kb, **how)
+    return ingest[0], cluster[0], round(max(ingest[1], cluster[1]))
+
+
+def warm(folder: Path, write: Callable, size: int = 21_000, **how: Any) -> Path:
+    """Compile the kernels that a large input needs. Gives the knowledge base that this made."""
+    kb = Path(mkdtemp(dir=folder), "warm.kb")
+    to_hierarchy(write(kb.parent, size)[0], kb, **how)
+    return kb
 
 
 def planted(folder: Path, size: int) -> tuple[list[object], dict[str, str]]:
@@ -98,31 +114,48 @@ def graph(folder: Path, size: int) -> tuple[list[object], dict[str, str]]:
 
 
 def growth() -> None:
-    """`ingest` and `cluster --k 12` at a terminal. Target: 15 times the time at 10 times the size, 3 GiB."""
-    NearestMerge().fit(load_demo())
-    results = []
+    """Targets for a million: 12 times the time of 100,000, 3 GiB (4 for rows and graphs), an ARI of 0.95."""
+    results: list[tuple[str, int, float, float]] = []
 
     def run(write: Callable, size: int) -> list[object]:
         with TemporaryDirectory() as name:
-            folder = Path(name)
+            folder, kb = Path(name), Path(name, "scale.kb")
+            if size == SIZES[0]:
+                warm(folder, write)
             arguments, labels = write(folder, size)
-            kb = "--kb", folder / "scale.kb"
-            ingest = measured("-m", "sortal", "ingest", *arguments, *kb)
-            cluster = measured("-m", "sortal", "cluster", "--k", KINDS, *kb)
-            score = KnowledgeBase(kb[1]).evaluate(dict(islice(labels.items(), size)))["ari"]
+            ingest, cluster, memory = to_hierarchy(arguments, kb)
+            score = KnowledgeBase(kb).evaluate(dict(islice(labels.items(), size)))["ari"]
             update: object = ""
             if (more := folder / "more.jsonl").exists():
-                measured("-m", "sortal", "ingest", more, *kb)
-                update = measured("-m", "sortal", "update", *kb)[0] / cluster[0]
-        total, memory = ingest[0] + cluster[0], round(max(ingest[1], cluster[1]))
-        results.append((write.__name__, size, total, memory))
-        first = next(row[2] for row in results if row[0] == write.__name__)
-        return [write.__name__, size, ingest[0], cluster[0], total / first, memory, score, update]
+                measured("-m", "sortal", "ingest", more, "--kb", kb)
+                update = measured("-m", "sortal", "update", "--kb", kb)[0] / cluster
+        grown = (ingest + cluster) / results[-1][2] if size > SIZES[0] else ""
+        results.append((write.__name__, size, ingest + cluster, memory))
+        return [write.__name__, size, ingest, cluster, grown, memory, score, update]
 
     header = "input", "cases", "ingest, s", "cluster, s", "growth", "MiB", "ARI", "update with 1% / cluster"
     table(header, (run(write, size) for write in (planted, rows, graph) for size in SIZES))
     if os.environ.get("SORTAL_CHART"):
         chart(results)
+
+
+def released(size: int = 100_000) -> None:
+    """Planted cases, against sortal 0.1.0, which needs faiss-cpu. Target: half its time and memory."""
+    root = Path(__file__).parents[1]
+    with TemporaryDirectory() as name:
+        folder, found = Path(name), []
+        code = subprocess.run(
+            ["git", "archive", RELEASED, "sortal"], cwd=root, check=True, stdout=subprocess.PIPE
+        )
+        subprocess.run(["tar", "-x"], cwd=folder, input=code.stdout, check=True)
+        arguments = planted(folder, size)[0]
+        for place in (folder, root):
+            warm(folder, planted, cwd=place)
+            ingest, cluster, memory = to_hierarchy(arguments, folder / f"{len(found)}.kb", cwd=place)
+            found.append([ingest, cluster, ingest + cluster, memory])
+    ratios = [ours / theirs for theirs, ours in zip(*found, strict=True)]
+    header = "version", "ingest, s", "cluster, s", "both, s", "MiB"
+    table(header, [["0.1.0", *found[0]], ["this", *found[1]], ["ratio", *ratios]])
 
 
 def chart(results: list[tuple[str, int, float, float]]) -> None:
@@ -134,7 +167,7 @@ def chart(results: list[tuple[str, int, float, float]]) -> None:
     ):
         for kind in dict.fromkeys(row[0] for row in results):
             axes.plot(SIZES, [row[column] for row in results if row[0] == kind], "o-", label=kind)
-        axes.set(title=title, xlabel="cases", xlim=0, ylim=0)
+        axes.set(title=title, xlabel="cases", xscale="log", yscale="log")
         axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
     figure.savefig(Path(__file__).parents[1] / "docs" / "scale.png", dpi=90)
@@ -171,50 +204,40 @@ def peers() -> None:
     table(("peer", "sortal, s", "peer, s", "ratio"), results())
 
 
-class Metered(Threads):
-    """Threads that note the time spent in batches, and the bytes that a cluster's workers would get."""
-
-    def __init__(self, n_jobs: int):
-        super().__init__(n_jobs)
-        self.seconds = self.shared = self.returned = 0
-
-    def share(self, value: Any) -> Any:
-        self.shared += size_of(value)
-        return value
-
-    def map(self, function: Callable, batches: Any) -> Iterator:
-        start = time.perf_counter()
-        results = list(super().map(function, batches))
-        self.seconds += time.perf_counter() - start
-        self.returned += size_of(results)
-        return iter(results)
-
-
-def size_of(value: Any) -> int:
-    return sum(map(size_of, value)) if isinstance(value, tuple | list) else getattr(value, "nbytes", 0)
-
-
 @contextmanager
-def planted_cases(size: int) -> Iterator[list]:
-    NearestMerge().fit(load_demo())
-    with TemporaryDirectory() as folder:
-        yield list(read_cases(generate("planted_cases", Path(folder), "--cases", size)).values())
+def dask_cluster(count: int) -> Iterator[Any]:
+    from distributed import Client, LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": None}
+    with LocalCluster(n_workers=count, threads_per_worker=1, **local) as cluster, Client(cluster) as client:
+        yield client
 
 
-def threads(size: int = 30_000) -> None:
-    """The stage that workers share (matches and merges). Target: 1.7 times as fast on two threads."""
+def workers(sizes: tuple[int, ...] = (100_000, 400_000)) -> None:
+    """`cluster` on Dask workers. Targets: 15% with the caller, and two workers 1.6 times as fast as one."""
 
-    def row(jobs: int) -> list[Any]:
-        total = seconds(partial(learn, cases, n_clusters=KINDS, workers=(workers := Metered(jobs))), 1)
-        return [jobs, total, workers.seconds, workers.shared / size / 1000, workers.returned / size / 1000]
+    def run(kb: Path, small: Path, count: int) -> tuple[float, float]:
+        with dask_cluster(count) as client:
+            address = client.scheduler.address
+            KnowledgeBase(small).cluster(scheduler=address)
+            copy = shutil.copy(kb, kb.with_stem(f"on {count}"))
+            before, start = sum(client.run(time.process_time).values()), sum(os.times()[2:4])
+            took = measured("-m", "sortal", "cluster", "--kb", copy, "--scheduler", address)[0]
+            caller = sum(os.times()[2:4]) - start
+            return took, caller / (caller + sum(client.run(time.process_time).values()) - before)
 
-    with planted_cases(size) as cases:
-        one, two = (min((row(jobs) for _ in range(2)), key=lambda found: found[2]) for jobs in (1, 2))
-    header = "threads", "learning, s", "matching stage, s", "kB a case sent", "kB a case returned"
-    table(header, [one, two, ["ratio", one[1] / two[1], one[2] / two[2], "", ""]])
+    def row(size: int) -> list[object]:
+        with TemporaryDirectory() as name:
+            kb = Path(name, "scale.kb")
+            small = warm(Path(name), planted)
+            KnowledgeBase(kb).ingest(*planted(Path(name), size)[0])
+            one, two = run(kb, small, 1), run(kb, small, 2)
+        return [size, one[0], two[0], one[0] / two[0], one[1]]
+
+    table(("cases", "one worker, s", "two, s", "ratio", "the caller's share of CPU time"), map(row, sizes))
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (growth, peers, threads)}
-    for part in sys.argv[1:] or ("peers", "threads"):
+    parts = {part.__name__: part for part in (growth, released, workers, peers)}
+    for part in sys.argv[1:] or ("peers",):
         parts[part]()

@@ -5,13 +5,16 @@ import sys
 import time
 from contextlib import contextmanager
 
+import psutil
 import pytest
 from distributed import Client
 
 from sortal import KnowledgeBase, NearestMerge, progress
-from sortal.datasets import DEMO_FILE, load_demo
+from sortal.datasets import load_demo
 from sortal.errors import SortalError
 from sortal.reasoners import workers
+from tests.planted import planted
+from tests.reasoners.nearest_merge.test_parts import lower
 
 
 def free_port():
@@ -20,7 +23,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def cluster(tmp_path_factory):
     """The address of a `dask scheduler`, and the processes of its two `dask worker`s."""
     port, folder = free_port(), tmp_path_factory.mktemp("dask")
@@ -43,15 +46,15 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
-def test_a_cluster_gives_what_threads_give(cluster, tmp_path):
-    kb = KnowledgeBase(tmp_path / "test.kb")
-    kb.ingest(DEMO_FILE)
-    assert kb.cluster(scheduler=cluster[0], name="there").concepts == kb.cluster(name="here").concepts
-
-
-def test_a_worker_may_die_in_mid_run(cluster):
+@pytest.mark.parametrize("stage", ["Sorting cases", "Placing cases"])
+def test_a_cluster_gives_what_threads_give_though_a_worker_dies(cluster, stage, tools, tmp_path, monkeypatch):
     address, processes = cluster
-    expected = NearestMerge().fit(load_demo()).hierarchy_
+    lower(monkeypatch, 400, 1500)
+    planted(tools, tmp_path, 700)
+    here, there = KnowledgeBase(tmp_path / "here.kb"), KnowledgeBase(tmp_path / "there.kb")
+    for kb in (here, there):
+        kb.ingest(tmp_path / "cases.jsonl")
+    expected = here.cluster(n_jobs=1)
 
     with Client(address, set_as_default=False) as client:
         places = client.run(os.getpid)
@@ -60,7 +63,7 @@ def test_a_worker_may_die_in_mid_run(cluster):
         def killing(description, total):
             def advance(steps):
                 # The one that holds the cases, so that they have to be sent again.
-                if description == "Sorting cases" and all(process.poll() is None for process in processes):
+                if description == stage and all(process.poll() is None for process in processes):
                     pid = places[max(client.has_what().items(), key=lambda item: len(item[1]))[0]]
                     (victim,) = (process for process in processes if process.pid == pid)
                     victim.kill()
@@ -70,7 +73,7 @@ def test_a_worker_may_die_in_mid_run(cluster):
 
         token = progress.reporter.set(killing)
         try:
-            found = NearestMerge(scheduler=client).fit(load_demo()).hierarchy_
+            found = there.cluster(scheduler=client)
         finally:
             progress.reporter.reset(token)
     assert sum(process.poll() is None for process in processes) == 1
@@ -95,3 +98,29 @@ def test_threads_drop_the_waiting_batches_when_one_fails():
     with pytest.raises(KeyboardInterrupt):
         list(workers.Threads(2).map(work, [(number,) for number in range(2000)]))
     assert len(done) < 1000
+
+
+def test_a_killed_process_is_a_clear_error():
+    with workers.open_workers(2) as threads, pytest.raises(SortalError, match="worker process was killed"):
+        list(threads.spread(os._exit, (), [(1,)]))
+
+
+def test_processes_run_no_script_again_and_do_not_outlive_a_killed_caller(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "import os, time\n"
+        "from sortal.reasoners.workers import Threads\n"
+        "print('started', flush=True)\n"
+        "threads = Threads(2)\n"
+        "print(*threads.spread(pow, [2], [(3,), (4,)]), flush=True)\n"
+        "time.sleep(60)\n"
+    )
+    (temporary := tmp_path / "temporary").mkdir()
+    environment = os.environ | {"TMPDIR": str(temporary)}
+    with psutil.Popen([sys.executable, script], stdout=subprocess.PIPE, text=True, env=environment) as caller:
+        assert [caller.stdout.readline() for _ in range(2)] == ["started\n", "8 16\n"]
+        children = caller.children()
+        assert len(children) >= 2 and list(temporary.iterdir())
+        caller.kill()
+    left = psutil.wait_procs(children, timeout=20)[1]
+    assert all(child.status() == psutil.STATUS_ZOMBIE for child in left)
+    assert not list(temporary.iterdir())
