@@ -106,7 +106,7 @@ def graphs() -> None:
 
 
 def again(size: int = 20_000) -> None:
-    """A graph with blank nodes once more, and then one more instance. Target for that: a fifth of the time."""
+    """A graph with blank nodes once more, and then one more instance. Its target: a fifth of the time."""
     for folder, arguments, (first, _) in ingested(triples, size):
         (more := folder / "more.ttl").write_text(
             "@prefix : <http://example.org/> . :new a :Thing ; :knows :t1, :t2 ; :has [ a :P1 ] ."
