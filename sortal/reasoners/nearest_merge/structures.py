@@ -104,19 +104,20 @@ def merge_generalizations(
         np.put_along_axis(wanted, np.argsort(guesses, kind="stable")[:, : candidates(pool)], True, 1)
         i, j = np.nonzero(np.triu(wanted | wanted.T, 1) & np.isnan(similar))
         similar[i, j] = similar[j, i] = nsims(pool, i, pool, j, EFFORT, workers=workers)
-        costs = np.nan_to_num((1 - similar) / (1 / sizes[:, None] + 1 / sizes), nan=np.inf)
+        costs = np.where(np.isnan(similar), np.inf, (1 - similar) / (1 / sizes[:, None] + 1 / sizes))
         nearest = costs.argmin(axis=1)
         ones = np.flatnonzero((nearest[nearest] == np.arange(len(nodes))) & (np.arange(len(nodes)) < nearest))
         others = nearest[ones]
         evidence = _weigh(pool, ones, others, weights, effort) if weights else np.zeros((len(ones), 2))
         found += zip(nodes[ones], nodes[others], costs[ones, others], *evidence.T, strict=True)
 
-        left = np.setdiff1d(np.arange(len(nodes)), np.append(ones, others))
+        left = np.delete(np.arange(len(nodes)), np.append(ones, others))
         made = over_pairs(merge_pairs, pool, ones, pool, others, CUTOFF, effort, workers=workers)
         pool = concatenate([pool.take(left), *made])
         nodes[ones] = nodes[others] = count + len(found) - len(ones) + np.arange(len(ones))
         sketches, nodes = means(sketches, numbered(nodes), sizes), np.unique(nodes)
-        similar = np.pad(similar[np.ix_(left, left)], (0, len(ones)), constant_values=np.nan)
+        known, similar = similar[left][:, left], np.full((len(nodes),) * 2, np.nan, np.float32)
+        similar[: len(left), : len(left)] = known
     table = np.array(found).reshape(-1, 5)
     return table[:, :2].astype(np.int64), table[:, 2].copy(), table[:, 3].copy(), table[:, 4].copy()
 

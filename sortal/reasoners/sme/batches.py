@@ -26,6 +26,8 @@ def runs(costs: NDArray[Any], most: float) -> list[slice]:
     >>> [(run.start, run.stop) for run in runs(np.array([1, 1, 9, 1]), 2)]
     [(0, 2), (2, 3), (3, 4)]
     """
+    if len(costs) and costs[:-1].sum() < most:
+        return [slice(0, len(costs))]
     batch = (np.cumsum(costs) - costs) // most
     edges = [*np.flatnonzero(np.diff(batch, prepend=-1)).tolist(), len(costs)]
     return [slice(*run) for run in pairwise(edges)]

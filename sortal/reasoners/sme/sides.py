@@ -90,6 +90,7 @@ def sides_of(base: Case, target: Case) -> tuple[Side, Side]:
     b = kept if (kept := target.compiled) and kept.dialect is theirs else _keep(target, theirs)
     if a and b and (base.scheme is target.scheme or (a.plain and b.plain)):
         return a, b
+    # A described case has no say in how the other one is read.
     if a and b and (isinstance(base, DescribedCase) or isinstance(target, DescribedCase)):
         return a, b
     # Without one scheme for both, how a quantity or a resource is read depends on the other case.
