@@ -148,7 +148,10 @@ def _ingest_cases(store: Store, sources: list[Any], collection: str, options: di
     inputs.put_read_options(store, collection, reading.learned())
     inputs.protect(store, reading.files)
     if reading.documents:
-        if gone := ingest_rdf.keep_rdf(store, collection, reading, draft(), vocabulary, from_rdf, withdrawn):
+        gone = ingest_rdf.keep_rdf(
+            store, collection, reading, draft(), vocabulary, from_rdf, before, withdrawn
+        )
+        if gone:
             removal.take_out(gone)
         draft.cache_clear()
         reading.documents.clear()

@@ -34,19 +34,20 @@ def keep_rdf(
     draft: Draft,
     earlier: Vocabulary,
     names: Set[str],
+    before: Set[str],
     withdrawn: Iterable[str],
 ) -> list[str]:
     """Store the triples behind the cases of these `names`, and bring the other cases into line.
 
-    `earlier` is the vocabulary from before the reading, and `withdrawn` are the names that have lost triples.
-    Returns the cases that are now to be removed.
+    `earlier` is the vocabulary and `before` are the cases from before the reading. `withdrawn` are the names
+    that have lost triples. Returns the cases that are now to be removed.
     """
     inputs.add_prefixes(store, {k: v for document in reading.documents for k, v in document.prefixes.items()})
     gone = []
     if draft.stored:
         fresh = draft.having(names)
         if not reading.cases_of:
-            again = fresh & draft.stored.used(3)
+            again = draft.having(names & before)
             draft.kept &= ~again[draft.stored.graphs]
             draft.forget(again)
         change = _Change(store, collection, reading, draft, earlier)

@@ -173,3 +173,18 @@ def test_the_cache_of_the_graph_changes_nothing(kb, tmp_path, monkeypatch, fate)
         cached.unlink() if fate == "lost" else cached.write_bytes(cached.read_bytes()[:200])
     kb.ingest(tmp_path / "b.ttl")
     assert {str(fact).replace(EX, "") for fact in kb.case("b").facts} == {"(in b rome)", "(size rome 3.0)"}
+
+
+def test_a_named_graph_replaces_only_one_that_was_a_case(kb, write):
+    kb.ingest(write("a.trig", HEAD + ":g { :a a :T ; :size 1 }"), cases_of="T")
+    for file, size in ("b.trig", 2), ("c.trig", 3):
+        kb.ingest(write(file, HEAD + f":g {{ :b :size {size} }}"))
+        sizes = {row[0] for row in kb.query("SELECT ?size { ?s :size ?size }")}
+        assert sizes == ({1, 2} if size == 2 else {3})
+
+
+def test_a_case_of_an_earlier_class_loses_its_link_to_a_removed_one(kb, write):
+    kb.ingest(write("a.ttl", HEAD + ":rome a :City ; :size 3 ; :mayor :ann ."), cases_of="City")
+    kb.ingest(write("b.ttl", HEAD + ":ann a :T ; :size 1 . :bob a :T ; :size 2 ."), cases_of="T")
+    kb.remove("ann")
+    assert [str(fact).replace(EX, "") for fact in kb.case("rome").facts] == ["(size rome 3.0)"]
