@@ -153,3 +153,20 @@ def test_one_example_for_each_label_can_divide_an_unguided_category():
     ]
     model = sortal.NearestMerge().fit(table, examples=dict(enumerate("abcd")))
     assert ari([n % 4 for n in range(400)], model.labels_) == 1
+
+
+def test_no_label_keeps_the_noun_of_forgotten_examples(kb):
+    kb.ingest(
+        [
+            {"id": f"r{n}"}
+            | {f"a{c}": f"x{n % 3}" for c in range(30)}
+            | {f"b{c}": f"y{n % 6}" for c in range(3)}
+            for n in range(120)
+        ],
+        id="id",
+    )
+    guided = kb.cluster(examples=dict(zip(("r0", "r1", "r2"), HOMES, strict=True)))
+    assert sum("Sea" in concept.label for concept in guided.concepts.values()) == 3
+    unguided = kb.cluster(3)
+    assert unguided.concepts.keys() == guided.concepts.keys()
+    assert not any("Sea" in concept.label for concept in unguided.concepts.values())

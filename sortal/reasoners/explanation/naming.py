@@ -219,7 +219,10 @@ class _Namer:
             else:
                 sizes[self._heads[id].noun] += census.sizes[id]
         kinds = sorted(sizes, key=lambda kind: (-sizes[kind], kind))[:_MOST_KINDS]
-        if len(kinds) > 1 and sum(sizes[kind] for kind in kinds) >= NEARLY_ALL * census.sizes[concept.id]:
+        count = sum(sizes[kind] for kind in kinds)
+        # "Female or male" tells nothing if most females and males are elsewhere.
+        is_telling = 2 * count > sum(self._scope(kind).sum() for kind in kinds)
+        if len(kinds) > 1 and count >= NEARLY_ALL * census.sizes[concept.id] and is_telling:
             *first, last = map(grammar.lower, kinds)
             yield _Label(grammar.capitalized(f"{', '.join(first)} or {last}"))
 

@@ -150,10 +150,13 @@ def keep_labels(hierarchy: Hierarchy, previous: Hierarchy, ids: Container[str]) 
     taken = {concept.label.casefold() for concept in hierarchy.concepts.values()}
     fits = partial(_names_members, hierarchy) if hierarchy.learner == "bcf" else _still_fits
     given = hierarchy.example_labels()
+    # The labels below one that came from examples have it for their noun.
+    outdated = {id for id, label in previous.example_labels().items() ^ given.items()}
     for id, concept in hierarchy.concepts.items():
         if (
             id in ids
             and id not in given
+            and outdated.isdisjoint(above.id for above in hierarchy.lineage(id))
             and fits(concept, before := previous.concepts[id])
             and before.label.casefold() not in taken
         ):
