@@ -20,6 +20,9 @@ from loky import ProcessPoolExecutor
 
 from sortal.cases import uncollected
 
+# loky would take a large scheme for a leak, and restart the process that has just loaded it.
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+
 
 class Processes:
     """loky's, which unlike those of multiprocessing do not run the user's script again."""
@@ -27,7 +30,7 @@ class Processes:
     def __init__(self, count: int):
         folder = tempfile.mkdtemp(prefix="sortal-")
         self._pool = ProcessPoolExecutor(
-            count, initializer=_begin, initargs=(os.getpid(), folder), env={"OPENBLAS_NUM_THREADS": "1"}
+            count, initializer=_begin, initargs=(os.getpid(), folder), env=_ENVIRONMENT
         )
         self._folder, self.close = folder, weakref.finalize(self, _end, self._pool, folder)
 
