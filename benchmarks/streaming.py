@@ -105,7 +105,7 @@ def graphs() -> None:
     ingest(triples, people)
 
 
-def again(size: int = 20_000) -> None:
+def again(size: int = LARGE) -> None:
     """A graph with blank nodes once more, and then one more instance. Its target: a fifth of the time."""
     for folder, arguments, (first, _) in ingested(triples, size):
         (more := folder / "more.ttl").write_text(

@@ -171,7 +171,7 @@ class Graph:
                 groups.setdefault(place, []).append((by_language(language), text))
         for place, texts in groups.items():
             best = min(texts)[0]
-            for rank, text in texts:
+            for rank, text in dict.fromkeys(texts):
                 if rank == best:
                     yield self.predicates[place], Constant(" ".join(text.split()))
 
