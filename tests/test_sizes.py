@@ -24,7 +24,7 @@ DIVIDING = {
     "kb.graphs._MOST_REMEMBERED": 3,
     "kb.index.MOST_IN_MEMORY": 0,
     "kb.index._BATCH_CHARACTERS": 20_000,
-    "kb.index._REMOVAL_COST": 0,
+    "kb.index._REMOVAL_COST": 0.001,
     "kb.store.revisions.MEMBERS_IN_A_GRAPH": 2,
     "api.query._MOST_KEPT": 1,
     "reasoners.compiled.encoder._CHUNK": 3,

@@ -260,7 +260,7 @@ class _Builder:
         for graph in new if old else ():
             stale.difference_update(lines_of(self._quads(graph, self.before.predicates)))
         [(total,)] = self.store.select("SELECT sum(lines) FROM rows WHERE shown = ?", Shown.BY_DEFAULT)
-        most = (total or 0) * (1 + self.extent.named) // _REMOVAL_COST
+        most = int((total or 0) * (1 + self.extent.named) / _REMOVAL_COST)
         for graph, body in revised.items():
             lost = without(self.store.blocks(body), self._blocks(graph))
             stale.update(islice(lines_of(self._selected(graph, lost, self.before.predicates)), most + 1))

@@ -43,7 +43,8 @@ def _digest(value: object) -> str:
 
 def _read(path: Path) -> Arrays:
     # Copy on write, as kernels are compiled for writable arrays.
-    whole, arrays = np.asarray(np.memmap(path, mode="c")), []
+    # They are cut from a plain buffer, since scipy copies an array that is a small part of another.
+    whole, arrays = np.memmap(path, mode="c").data, []
     with path.open("rb") as file:
         for _ in range(np.lib.format.read_array(file, allow_pickle=False).item()):
             np.lib.format.read_magic(file)
