@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import repeat
 from operator import contains
 from typing import Any, TypeAlias
@@ -91,22 +91,34 @@ class Context:
         return (*kept, *[self._fact(functor, place == 1, THIS, end) for (functor, place), end in paths])
 
     def to_json(self) -> dict[str, Any]:
-        holders = defaultdict(list)
-        for name, roles in self.roles.items():
-            holders[roles].append(name)
+        """Each case has the number of its set of roles and those of its landmarks, as cases may be many."""
+        kinds = {roles: str(n) for n, roles in enumerate(sorted(set(self.roles.values()), key=sorted))}
+        marks = {mark: str(n) for n, mark in enumerate(sorted(set().union(*self.landmarks.values())))}
         return {
-            "roles": [[sorted(map(list, roles)), names] for roles, names in holders.items()],
+            "kinds": {number: sorted(map(list, roles)) for roles, number in kinds.items()},
+            "marks": marks,
+            "cases": {
+                name: " ".join([kinds[roles], *map(marks.__getitem__, self.landmarks.get(name, ()))])
+                for name, roles in self.roles.items()
+            },
             "telling": [[list(link), list(map(list, roles))] for link, roles in self.telling.items()],
-            "landmarks": self.landmarks,
         }
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Context:
-        roles: dict[str, frozenset[Role]] = {}
-        for some, names in saved["roles"]:
-            roles |= dict.fromkeys(names, frozenset(map(tuple, some)))
-        telling = {tuple(link): list(map(tuple, some)) for link, some in saved["telling"]}
-        return cls(dict(sorted(roles.items())), telling, saved["landmarks"])
+        found = cls(telling={tuple(link): list(map(tuple, some)) for link, some in saved["telling"]})
+        if "landmarks" in saved:
+            # Some files of format 2 have everything spelled out.
+            for some, names in saved["roles"]:
+                found.roles |= dict.fromkeys(names, frozenset(map(tuple, some)))
+            return replace(found, landmarks=saved["landmarks"])
+        kinds = {number: frozenset(map(tuple, some)) for number, some in saved["kinds"].items()}
+        # A landmark that was removed from the knowledge base has no name any more.
+        marks = {number: mark for mark, number in saved["marks"].items()}
+        for name, numbers in saved["cases"].items():
+            kind, *near = numbers.split()
+            found.roles[name], found.landmarks[name] = kinds[kind], [marks[n] for n in near if n in marks]
+        return found
 
     def _fact(self, functor: str, forward: bool, start: str, end: Any) -> Expression:
         key = functor, forward, start, end, type(end)

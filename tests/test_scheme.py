@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import sortal
 from sortal.cases import Case, Constant, Expression, Resource, Vocabulary
+from sortal.context import Context
 from sortal.described import Word
 from sortal.errors import InputError
 from sortal.scheme import Scheme
@@ -111,3 +112,15 @@ def test_a_link_to_a_value_is_still_that_link():
         for n, h in enumerate(homes)
     ]
     assert Scheme.fit(cases).optional == frozenset()
+
+
+def test_a_context_is_read_from_either_of_its_stored_forms():
+    knows = [["ex:knows", 1]]
+    spelled = {
+        "roles": [[knows, ["ex:a", "ex:b"]]],
+        "telling": [],
+        "landmarks": {"ex:a": ["ex:b"], "ex:b": []},
+    }
+    context = Context.from_json(spelled)
+    assert context.roles["ex:b"] == {("ex:knows", 1)} and context.landmarks == spelled["landmarks"]
+    assert Context.from_json(context.to_json()) == context

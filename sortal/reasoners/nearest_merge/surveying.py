@@ -51,6 +51,11 @@ def fit_scheme(cases: Mapping[str, Case], names: Sequence[str], workers: Workers
             yield some
 
     context = _context(links(), sorted({case.name for case in cases.values()} if parts.fit(names) else names))
+    # A name that is one object in both places takes half the memory, here and at every worker.
+    whole.shared, whole.mentioned = (
+        {name for name in context.roles if name in whole.shared} | whole.shared,
+        set(),
+    )
     return replace(Scheme.surveyed(whole), context=context)
 
 
@@ -117,7 +122,7 @@ def _landmarks(neighbours: csr_array, names: list[str]) -> dict[str, list[str]]:
             chosen.append(number)
             covered[neighbours.indices[neighbours.indptr[number] : neighbours.indptr[number + 1]]] = True
     if len(chosen) <= NEAREST:
-        return {}
+        return {name: [] for name in names}
 
     steps = neighbours + eye_array(len(names), dtype=bool, format="csr")
     steps.sort_indices()
