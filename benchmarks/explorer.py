@@ -61,7 +61,7 @@ def waits(browser: webdriver.Chrome, address: str, kb: KnowledgeBase) -> list[fl
         tree,
         tree + seconds(lambda: shown("main", "Members"), 1),
         visit(concept.label, concept=concept.concept.rpartition("-")[2]),
-        *(visit(name, case=name) for name in concept.typical[:2]),
+        *(visit(kb.store.vocabulary().label(name), case=name) for name in concept.typical[:2]),
         *(seconds(lambda text=text: browser.execute_script(SEARCH, text), 1) for text in ("c", "123")),
     ]
 
