@@ -1,11 +1,12 @@
 """Where batches run: on this machine's cores, or on a Dask cluster. Both give the same results."""
 
-import multiprocessing
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import cached_property
+from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
 from sortal.errors import InputError, SortalError
@@ -31,6 +32,9 @@ class Workers(Protocol):
     ) -> Iterator[T]:
         """`function(*common, *batch)` in other processes, in order. Few batches are made ahead of time."""
 
+    def wake(self, module: str) -> None:
+        """Let those processes start and import a module, while the caller has other things to do."""
+
 
 class Threads:
     """Kernels release the GIL, so threads use every core without copying the cases."""
@@ -40,7 +44,6 @@ class Threads:
             raise InputError("the number of jobs cannot be 0")
         self.count = n_jobs if n_jobs is not None and n_jobs > 0 else _cores()
         self._most_processes = self.count if self.count == n_jobs else min(self.count, MOST_PROCESSES)
-        self._processes: Any = None
         self._sent = _Sent()
 
     def share(self, value: Any) -> Any:
@@ -60,14 +63,9 @@ class Threads:
     def spread(
         self, function: Callable[..., T], common: Sequence[Any], batches: Iterable[tuple[Any, ...]]
     ) -> Iterator[T]:
-        # A daemon, such as a worker of the user's own pool, may have no children.
-        if self.count == 1 or multiprocessing.current_process().daemon:
+        if not (processes := self._processes):
             yield from (function(*common, *batch) for batch in batches)
             return
-
-        from sortal.reasoners.processes import Processes
-
-        processes = self._processes = self._processes or Processes(self._most_processes)
         shared = self._sent.once(common, processes.share)
         futures = (processes.submit(function, shared, batch) for batch in batches)
         try:
@@ -77,9 +75,25 @@ class Threads:
                 "a worker process was killed, perhaps for lack of memory; try --jobs 1"
             ) from None
 
+    def wake(self, module: str) -> None:
+        for _ in range(self._most_processes) if self._processes else ():
+            self._processes.submit(_import, [], (module,))
+
     def close(self) -> None:
-        if self._processes:
-            self._processes.close()
+        if started := vars(self).get("_processes"):
+            started.close()
+
+    @cached_property
+    def _processes(self) -> Any:
+        from multiprocessing import current_process
+
+        # A daemon, such as a worker of the user's own pool, may have no children.
+        if self.count == 1 or current_process().daemon:
+            return None
+
+        from sortal.reasoners.processes import Processes
+
+        return Processes(self._most_processes)
 
 
 class Cluster:
@@ -109,6 +123,9 @@ class Cluster:
             self.client.submit(_opened, function, _Parcel(batch), *shared, pure=False) for batch in batches
         )
         return _in_order(futures, sum(self.client.nthreads().values()))
+
+    def wake(self, module: str) -> None:
+        """They are running already."""
 
 
 class _Sent:
@@ -148,6 +165,10 @@ class _Parcel:
 
 def _opened(function: Callable[..., T], batch: _Parcel, *common: Any) -> T:
     return function(*common, *batch.open())
+
+
+def _import(module: str) -> None:
+    import_module(module)
 
 
 def _cores() -> int:

@@ -71,6 +71,8 @@ def learn_hierarchy(
             held = dict(tracked("Reading cases", cases.items(), len(cases)))
         return learn_tree(held, settings, scheme, workers, examples, examples_from_types).hierarchy
 
+    if getattr(cases, "packing", None):
+        workers.wake(__name__)
     names = parts.sample(cases, len(cases))
     # Plain cases need no survey. Should one that is not turn up after all, the work is done again.
     is_trusted = scheme is None and all(is_plain(cases[name]) for name in names[: parts.MOST_HELD // 4])
