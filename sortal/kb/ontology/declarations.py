@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, islice
 
 from sortal.kb.ontology.data import Data, datatype_of, is_users
 from sortal.kb.terms import OWL, PREFIXES, RDF, RDFS, XSD, Triple
@@ -35,15 +34,12 @@ class Declarations:
     def __init__(self, data: Data):
         self._data = data
         uses: dict[str, set[str]] = defaultdict(set)
-        pairs = chain.from_iterable(map(dict.items, data.out.values()))
-        # Most values recur, and each is looked at once in a batch.
-        while batch := dict.fromkeys(islice(pairs, 1_000_000)):
-            for predicate, values in batch:
-                uses[predicate].update(map(_use, values))
-        for said in data.out.values():
-            # What is said of an ontology or a property is a note on it.
-            for predicate in () if _SCHEMA.isdisjoint(said.get(RDF.type, ())) else said:
-                uses[predicate].add(OWL.AnnotationProperty)
+        graph = data.graph
+        for predicate, use in graph.uses(_use):
+            uses[predicate].add(use)
+        # What is said of an ontology or a property is a note on it.
+        for predicate in graph.spelled(graph.out.links_of(graph.instances(_SCHEMA))):
+            uses[predicate].add(OWL.AnnotationProperty)
         self.properties = {
             p: kinds.pop() if len(kinds) == 1 else OWL.AnnotationProperty for p, kinds in uses.items()
         }
@@ -51,10 +47,10 @@ class Declarations:
         self.mixed = {
             p for p, kind in self.properties.items() if kind == OWL.AnnotationProperty and is_users(p)
         }
-        for term, said in data.out.items():
-            if declared := [kind for kind in _PROPERTIES if kind in said.get(RDF.type, ())]:
-                self.properties[term] = declared[0] if len(declared) == 1 else ""
-                self.mixed.discard(term)
+        for term in graph.spelled(graph.instances(_PROPERTIES)):
+            declared = [kind for kind in _PROPERTIES if kind in data.said(term, RDF.type)]
+            self.properties[term] = declared[0] if len(declared) == 1 else ""
+            self.mixed.discard(term)
         self._add_unused()
         self.properties = {term: kind for term, kind in self.properties.items() if is_users(term)}
         self._used, classes = self._source_terms()
@@ -103,10 +99,8 @@ class Declarations:
 
     def _add_unused(self) -> None:
         """A property that is only spoken of is like its relatives, or else as its range suggests."""
-        out, properties = self._data.out, self.properties
-        pairs = [
-            (a, b) for a, said in out.items() for link in _BETWEEN_PROPERTIES for b in said.get(link, ())
-        ]
+        graph, properties = self._data.graph, self.properties
+        pairs = [pair for link in _BETWEEN_PROPERTIES for pair in graph.pairs(link)]
         while fresh := {
             unknown: properties[known]
             for pair in sorted(pairs)
@@ -115,7 +109,7 @@ class Declarations:
         }:
             properties |= fresh
         for term in [
-            *(t for t, said in out.items() if RDFS.domain in said or RDFS.range in said),
+            *(term for link in (RDFS.domain, RDFS.range) for term, _ in graph.pairs(link)),
             *sum(pairs, ()),
         ]:
             ranges = self._data.said(term, RDFS.range)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import groupby
+from operator import itemgetter
 
 from sortal.cases import local_name
 from sortal.kb.terms import OWL, RDFS, Triple, bare, literal, spelling
@@ -19,19 +21,30 @@ def label_triples(
     kinds: Mapping[str, str],
     names: Mapping[str, str],
     concepts: Collection[str],
-    labels: Mapping[str, Iterable[str]],
+    labels: Iterable[tuple[str, str]],
     are_in_rdf: bool,
 ) -> Iterator[Triple]:
-    """Each entity of `kinds` keeps the `labels` that the user's data gives it, or else gets its name."""
-    given = {
-        term: own for term in kinds if term not in concepts and (own := _own_labels(labels.get(term, ())))
+    """Each entity of `kinds` keeps the `labels` that the user's data gives it, or else gets its name.
+
+    `labels` has terms with their labels, sorted.
+    """
+    given: dict[str, tuple[tuple[str, str], ...]] = {}
+    taken: set[tuple[str, tuple[str, str]]] = set()
+    for term, pairs in groupby(labels, itemgetter(0)):
+        own = tuple(_own_labels(label for _, label in pairs))
+        if term not in kinds and are_in_rdf:
+            # An individual that the export leaves out has its labels too, once both files are opened.
+            taken.update((OWL.NamedIndividual, label) for label in own)
+        elif own and term in kinds and term not in concepts:
+            given[term] = own
+    made = {
+        term: (kind, (_cleaned(names.get(term, "")) or _tail(term), ""))
+        for term, kind in kinds.items()
+        if term not in given
     }
-    made = {term: (_cleaned(names.get(term, "")) or _tail(term), "") for term in kinds if term not in given}
     theirs = Counter((kinds[term], label) for term, own in given.items() for label in own)
-    ours = Counter((kinds[term], label) for term, label in made.items())
-    # An individual that the export leaves out has its labels too, once the two files are opened together.
-    unseen = (found for term, found in labels.items() if term not in kinds and are_in_rdf)
-    taken = {*theirs, *((OWL.NamedIndividual, label) for found in unseen for label in _own_labels(found))}
+    shared = {label for label, count in Counter(made.values()).items() if count > 1}
+    taken.update(theirs)
 
     def distinct(term: str, text: str, language: str, is_shared: bool) -> Triple:
         options = [text] * (not is_shared) + [text + LEARNED] * (term in concepts)
@@ -40,11 +53,10 @@ def label_triples(
         taken.add((kinds[term], (text, language)))
         return term, RDFS.label, literal(text) + language
 
-    for term in sorted(
-        made, key=lambda term: (term not in concepts, ours[kinds[term], made[term]] > 1, term)
-    ):
-        yield distinct(term, *made[term], term not in concepts and ours[kinds[term], made[term]] > 1)
-    for term, own in sorted(given.items()):
+    for term in sorted(sorted(made), key=lambda term: 2 * (term not in concepts) + (made[term] in shared)):
+        label = made.pop(term)
+        yield distinct(term, *label[1], term not in concepts and label in shared)
+    for term, own in given.items():
         for text, language in own:
             is_shared = theirs[kinds[term], (text, language)] > 1
             yield (

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
+from itertools import chain, groupby, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -58,8 +59,11 @@ def vocabulary_triples() -> list[Triple]:
 
 def write_triples(triples: Iterable[Triple], path: Path, prefixes: Mapping[str, str] | None = None) -> None:
     """In a fixed order, subject by subject, so that a small change is a small diff."""
-    ordered = sorted(set(triples), key=lambda t: (t[0], t[1] != RDF.type, t[1] != RDFS.label, t))
-    texts = (nquads(join(ordered[start : start + 2000])) for start in range(0, len(ordered), 2000))
+    ordered = chain.from_iterable(
+        sorted(set(said), key=lambda t: (t[1] != RDF.type, t[1] != RDFS.label, t))
+        for _, said in groupby(sorted(triples, key=itemgetter(0)), itemgetter(0))
+    )
+    texts = iter(lambda: nquads(join(islice(ordered, 2000))), "")
     quads = (quad for text in texts for quad in parse(text, RdfFormat.N_TRIPLES, lenient=True))
     with path.open("wb") as file:
         serialize(quads, file, FORMATS[path.suffix.lower()], prefixes={**(prefixes or {}), **PREFIXES})
@@ -95,6 +99,7 @@ class Ontology:
         return is_logical
 
     def triples(self, name: str, individuals: Individuals, ranges: Ranges, depth: int) -> list[Triple]:
+        """It can be asked for only once."""
         hierarchy, axioms = self.hierarchy, self.axioms
         triples = [*self._head(name), *axioms.classes(hierarchy, self.expressions.above)]
         triples += [*self._restrictions(individuals, ranges, depth), *self._defined(), *self._coinciding()]
@@ -104,16 +109,20 @@ class Ontology:
             words = ", ".join(f"{word} ({weight:.3g})" for word, weight in feature_type.words)
             triples.append((axioms.feature_type(id), SORTAL.topWords, literal(words)))
         triples += [*self._declared(triples), *self._declarations.of_source()]
-        labels = {term: said[RDFS.label] for term, said in self._data.out.items() if RDFS.label in said}
-        # A million individuals take as much memory as the data's indexes do.
-        self._data.drop_indexes()
+        labels = self._data.graph.pairs(RDFS.label)
+        # A million individuals need the memory.
+        self._data.drop_graph()
+        self._instances.clear()
         triples += self._members(
             individuals,
             {subject for subject, _, kind in triples if kind == OWL.Class}
             | self._declarations.properties.keys(),
         )
-        used = {term for triple in triples for term in triple[1:]}
-        triples += [triple for triple in vocabulary_triples() if triple[0] in used]
+        vocabulary = vocabulary_triples()
+        used = {subject for subject, _, _ in vocabulary}.intersection(
+            term for triple in triples for term in triple[1:]
+        )
+        triples += [triple for triple in vocabulary if triple[0] in used]
         return [t if (o := writable(t[2])) is t[2] else (*t[:2], o) for t in self._labelled(triples, labels)]
 
     def _head(self, name: str) -> Iterator[Triple]:
@@ -140,7 +149,7 @@ class Ontology:
         stated: dict[str | None, set[Class]] = {None: set(self.expressions.above)}
         triples: list[Triple] = []
         for id, concept in self.hierarchy.concepts.items():
-            instances, term = list(self._instances[id]), self.axioms.concepts[id]
+            instances, term = self._instances[id], self.axioms.concepts[id]
             common = [] if hidden and len(instances) <= FEW else subsumer.common(instances, depth)
             stated[id] = stated[concept.parent].union(common)
             for expression in stated[id] - stated[concept.parent]:
@@ -161,14 +170,11 @@ class Ontology:
         return triples
 
     def _coinciding(self) -> Iterator[Triple]:
-        def classes(id: str) -> Counter[str]:
-            return Counter(kind for term in self._instances[id] for kind in self._data.classes(term))
-
-        totals = classes(self.hierarchy.root.id)
+        totals = self._data.class_sizes(self._instances[self.hierarchy.root.id])
         fits = [
             (2 * count / (len(self._instances[id]) + totals[kind]), len(self._instances[id]), id, kind)
             for id in (self.hierarchy.concepts if totals.keys() - self.expressions.above else ())
-            for kind, count in classes(id).items()
+            for kind, count in self._data.class_sizes(self._instances[id]).items()
         ]
         best = {
             kind: id
@@ -231,7 +237,7 @@ class Ontology:
                 ]
             yield from triples
 
-    def _labelled(self, triples: list[Triple], labels: Mapping[str, Iterable[str]]) -> list[Triple]:
+    def _labelled(self, triples: list[Triple], labels: Iterable[tuple[str, str]]) -> list[Triple]:
         declared = (t for t in triples if t[1] == RDF.type and t[0][0] == "<" and not is_users(t[2]))
         kinds = {s: o for s, _, o in sorted(declared, reverse=True)}
         kinds = {term: kind for term, kind in kinds.items() if kind not in (OWL.Ontology, RDFS.Datatype)}
@@ -243,8 +249,9 @@ class Ontology:
             for id, (words, _) in self.hierarchy.retired.items()
         }
         concepts = {self.axioms.concepts[id] for id in self.hierarchy.concepts}
-        unlabelled = [triple for triple in triples if triple[1] != RDFS.label or triple[0] not in kinds]
-        return [*unlabelled, *label_triples(kinds, names, concepts, labels, self._data.has_sources)]
+        triples[:] = [triple for triple in triples if triple[1] != RDFS.label or triple[0] not in kinds]
+        triples += label_triples(kinds, names, concepts, labels, self._data.has_sources)
+        return triples
 
     def _can_state(self, expression: Class) -> bool:
         """Whether it uses each of the user's terms as the kind of entity that the export makes it."""

@@ -6,18 +6,21 @@ It is read off the triples themselves, and says only that something is there, so
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterator, Set
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
-from operator import itemgetter
-from typing import Any
+from functools import cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
-from sortal.kb.ontology.data import Data, Edges, datatype_of
+from sortal.kb.ontology.data import Data, datatype_of
 from sortal.kb.ontology.declarations import DECIMALS, KNOWN_DATATYPES, Declarations
 from sortal.kb.ontology.expressions import Class, Facet, Restriction
 from sortal.kb.terms import OWL, RDFS, XSD, spelling
+
+if TYPE_CHECKING:
+    from sortal.kb.ontology.graph import Groups
 
 # A longer literal is a description, which would make no readable axiom.
 LONGEST_VALUE = 120
@@ -38,63 +41,58 @@ class Subsumer:
         self, data: Data, declarations: Declarations, ranges: Ranges, cases: Set[str], hidden: Set[str]
     ):
         self._data, self._declarations, self._ranges = data, declarations, ranges
-        self._cases, self._hidden = cases, hidden
+        self._graph, self._cases, self._hidden = data.graph, data.graph.having(cases), hidden
+        self._link = cache(self._graph.term)
 
-    def common(self, nodes: Sequence[str], depth: int) -> list[Class]:
+    def common(self, nodes: Collection[str], depth: int) -> list[Class]:
         """The most specific classes and restrictions that hold of all the nodes, nested to a depth."""
-        groups = [(node,) for node in nodes]
-        inverse = self._restrictions(groups, self._data.into, depth, True)
-        return [*self._described(groups, depth), *inverse] if nodes else []
+        groups = self._graph.apart(self._graph.numbers(nodes))
+        return [*self._described(groups, depth), *self._restrictions(groups, depth, True)] if nodes else []
 
-    def _described(self, groups: Sequence[Collection[str]], depth: int, back: str = "") -> list[Class]:
+    def _described(self, groups: Groups, depth: int, back: str = "") -> list[Class]:
         """What holds of at least one node in each group. The link `back` would only return to the members."""
-        data = self._data
-        classes = _shared(groups, lambda group: frozenset().union(*map(data.classes, group)))
-        restrictions = self._restrictions(groups, data.out, depth, False) if depth else ()
-        return [
-            *data.lowest(classes & self._declarations.classes),
-            *(found for found in restrictions if found.property != back),
-        ]
+        classes = self._data.lowest(self._data.shared_classes(groups) & self._declarations.classes)
+        return [*classes, *(self._restrictions(groups, depth, False, back) if depth else ())]
 
     def _restrictions(
-        self, groups: Sequence[Collection[str]], edges: Edges, depth: int, inverse: bool
+        self, groups: Groups, depth: int, inverse: bool, back: str = ""
     ) -> Iterator[Restriction]:
-        said = [_said(group, edges) for group in groups]
-        links = set(said[0]).intersection(*said) if said else ()
-        for link in sorted(filter(self._declarations.is_logical, links)):
+        def is_wanted(number: int) -> bool:
+            return self._link(number) != back and self._declarations.is_logical(self._link(number))
+
+        graph = self._graph
+        for number, ends in (graph.into if inverse else graph.out).shared(groups, is_wanted):
+            link = self._link(number)
             is_data = self._declarations.properties[link] == OWL.DatatypeProperty
-            distinct = set(map(itemgetter(link), said))
-            ends = [frozenset(v for v in values if (v[0] == '"') == is_data) for values in distinct]
-            if not all(ends):
+            ends = ends.where(graph.terms.literals[ends.nodes] == is_data)
+            if not ends.are_filled():
                 continue
-            values = sorted(filter(self._can_be_named, frozenset.intersection(*ends)))[:MOST_VALUES]
-            yield from (Restriction(link, inverse, "value", value) for value in values)
+            named = (end for end in ends.intersection().tolist() if self._can_be_named(graph.term(end)))
+            values = list(islice(named, MOST_VALUES))
+            yield from (Restriction(link, inverse, "value", graph.term(value)) for value in values)
             # What is known of a value that they all have is no news about them.
-            ends = list({found.difference(values) for found in ends})
+            ends = ends.without(values)
             fillers: list[Class] = []
-            if all(ends) and is_data:
+            if is_data and ends.are_filled():
                 fillers = self._bounds(link, ends)
-            elif all(ends):
-                are_cases = any(found <= self._cases for found in ends)
-                fillers = self._described(ends, 0 if are_cases else depth - 1, link * inverse)
+            elif ends.are_filled():
+                further = 0 if ends.any_within(self._cases) else depth - 1
+                fillers = self._described(ends.different()[0], further, link * inverse)
             for filler in fillers or ([] if values else [RDFS.Literal if is_data else OWL.Thing]):
                 yield Restriction(link, inverse, "some", filler)
 
-    def _bounds(self, link: str, ends: list[frozenset[str]]) -> list[Class]:
+    def _bounds(self, link: str, ends: Groups) -> list[Class]:
         """The narrowest of the learner's ranges that each has a value in."""
-        literals = frozenset().union(*ends)
-        datatype, numbers = ordered_datatype(literals), {}
+        literals = list(self._graph.spelled(ends.union()))
+        datatype, numbers = ordered_datatype(literals), []
         if datatype is None:
             return []
         with suppress(ValueError):
-            numbers = {
-                v: (datetime.fromisoformat if datatype == XSD.dateTime else float)(spelling(v))
-                for v in literals
-            }
-        if not numbers or any(number != number for number in numbers.values()):
+            read = datetime.fromisoformat if datatype == XSD.dateTime else float
+            numbers = [read(spelling(value)) for value in literals]
+        if not numbers or any(number != number for number in numbers):
             return []
-        lowest = min(max(numbers[value] for value in found) for found in ends)
-        highest = max(min(numbers[value] for value in found) for found in ends)
+        lowest, highest = ends.extremes(numbers)
         bounds = [b for b in self._ranges(link, lowest) if b[0] == "≥"] + [
             b for b in self._ranges(link, highest) if b[0] == "<"
         ]
@@ -136,23 +134,3 @@ def facet(datatype: str, bound: str) -> Facet:
 def _is_plain(literal: str) -> bool:
     """Whether it has no character that a file could spell otherwise, or XML not at all."""
     return spelling(literal).isprintable()
-
-
-def _said(group: Collection[str], edges: Edges) -> dict[str, tuple[str, ...]]:
-    """The links of any of some nodes, with their ends."""
-    if len(group) == 1:
-        return edges.get(next(iter(group)), {})
-    ends: dict[str, set[str]] = defaultdict(set)
-    for node in group:
-        for link, values in edges.get(node, {}).items():
-            ends[link].update(values)
-    return {link: tuple(values) for link, values in ends.items()}
-
-
-def _shared(groups: Sequence[Collection[str]], of: Callable[[Collection[str]], Any]) -> frozenset[str]:
-    found = frozenset(of(groups[0])) if groups else frozenset()
-    for group in groups:
-        if not found:
-            break
-        found &= of(group)
-    return found

@@ -127,10 +127,10 @@ class Draft:
 
 def open_draft(store: Records, collection: str) -> Draft:
     statement = "SELECT 1 FROM rows WHERE (kind, scope, key) = ('case', ?, ?)"
-    return Draft(_load(store, collection), lambda name: store.select(statement, collection, name))
+    return Draft(stored_quads(store, collection), lambda name: store.select(statement, collection, name))
 
 
-def _load(store: Records, collection: str) -> Quads:
+def stored_quads(store: Records, collection: str) -> Quads:
     """A collection's RDF, `ordered`."""
     with store.reading():
         with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
