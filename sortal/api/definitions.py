@@ -38,7 +38,7 @@ def definitions(store: Store, hierarchy: str | int | None = None) -> list[Defini
         revision = staleness.shown(store, hierarchy)
         if LEARNERS[revision.learner].member != "case":
             raise InputError("categories of terms have no definitions; `sortal explain` gives their evidence")
-        tree, terms = explained(store, revision), UserTerms(store, revision)
+        tree, terms = without(explained(store, revision), "context"), UserTerms(store, revision)
         best = {id: concept.definitions[0] for id, concept in tree.concepts.items()}
         iris, queries = store.concept_iris(revision), terms.queries
         return [
@@ -68,6 +68,12 @@ def explained(store: Store, revision: Revision) -> Hierarchy:
     annotate(replace(tree, members=members), tree.scheme().describe_lazily(cases))
     for concept, label in zip(tree.concepts.values(), labels, strict=True):
         concept.label = label
+    return tree
+
+
+def without(tree: Hierarchy, part: str) -> Hierarchy:
+    """Drop a part of its scheme, in place. A graph's context and constants are larger than its members."""
+    tree.state.get("scheme", {}).pop(part, None)
     return tree
 
 

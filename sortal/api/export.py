@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from sortal.api import staleness
-from sortal.api.definitions import UserTerms, explained
+from sortal.api.definitions import UserTerms, explained, without
 from sortal.api.explain import Explainer
 from sortal.api.round_trip import version
 from sortal.api.rows import export_rows
@@ -132,7 +132,7 @@ def write_ontology(
                 f"{stated:,}",
                 counted(len(tree.concepts), "concept"),
             )
-        scheme = cache(tree.scheme)
+        scheme = cache(without(tree, "constants").scheme)
 
         def ranges(link: str, value: Any) -> list[str]:
             fact = Expression((store.iris.predicate_name(link), "case", value))
@@ -149,7 +149,7 @@ def write_ontology(
 
 def _exported(store: Store, revision: Revision, individuals: str) -> tuple[Hierarchy, Axioms]:
     """What may be told of a hierarchy, and the terms to tell it in."""
-    tree = explained(store, revision)
+    tree = without(explained(store, revision), "context")
     axioms = Axioms(revision.learner, store.iris, store.case_terms(revision.collection))
     if individuals == "none" and not axioms.members_are_classes:
         tree = anonymous(tree, Wording(store.vocabulary()))
@@ -167,7 +167,7 @@ def _export_shacl(store: Store, path: Path, revision: Revision, individuals: Any
     tree, axioms = _exported(store, revision, individuals)
     if axioms.members_are_classes:
         raise InputError("categories of terms have no properties for a shape to describe")
-    data = UserTerms(store, revision).data
+    tree, data = without(tree, "constants"), UserTerms(store, revision).data
     write_triples(shape_triples(tree, axioms, data, named_members(tree, individuals)), path, {"sh": SH})
 
 
