@@ -125,15 +125,16 @@ def growth() -> None:
             arguments, labels = write(folder, size)
             ingest, cluster, memory = to_hierarchy(arguments, kb)
             score = KnowledgeBase(kb).evaluate(dict(islice(labels.items(), size)))["ari"]
+            categories = len({row.category for row in KnowledgeBase(kb).members()})
             update: object = ""
             if (more := folder / "more.jsonl").exists():
                 measured("-m", "sortal", "ingest", more, "--kb", kb)
                 update = measured("-m", "sortal", "update", "--kb", kb)[0] / cluster
         grown = (ingest + cluster) / results[-1][2] if size > SIZES[0] else ""
         results.append((write.__name__, size, ingest + cluster, memory))
-        return [write.__name__, size, ingest, cluster, grown, memory, score, update]
+        return [write.__name__, size, ingest, cluster, grown, memory, score, categories, update]
 
-    header = "input", "cases", "ingest, s", "cluster, s", "growth", "MiB", "ARI", "update with 1% / cluster"
+    header = "input", "cases", "ingest, s", "cluster, s", "growth", "MiB", "ARI", "kinds", "1% more / cluster"
     table(header, (run(write, size) for write in (planted, rows, graph) for size in SIZES))
     if os.environ.get("SORTAL_CHART"):
         chart(results)

@@ -40,7 +40,7 @@ LEAST_DEVIATION = 0.02
 MOST_GATHERED = 1500
 MOST_ROUNDS = 3
 # Fewer cases fit their own generalization whatever they are like. More would outweigh the sample.
-FEWEST_FOUNDERS, MOST_FOUNDERS = 10, 60
+FEWEST_FOUNDERS, MOST_FOUNDERS = 5, 60
 # A concept lives on if this share of its members in the sample stay together.
 TOGETHER = 0.97
 
