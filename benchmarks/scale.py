@@ -214,7 +214,7 @@ def dask_cluster(count: int) -> Iterator[Any]:
         yield client
 
 
-def workers(sizes: tuple[int, ...] = (100_000, 400_000)) -> None:
+def workers(sizes: tuple[int, ...] = SIZES[1:]) -> None:
     """`cluster` on Dask workers. Targets: 15% with the caller, and two workers 1.6 times as fast as one."""
 
     def run(kb: Path, small: Path, count: int) -> tuple[float, float]:

@@ -29,7 +29,7 @@ EncodingOption = Annotated[
     typer.Option("--encoding", metavar="NAME", help="The files' text encoding.", show_default="detected"),
 ]
 JobsOption = Annotated[
-    int | None, typer.Option("--jobs", metavar="N", help="Threads to use.", show_default="every core")
+    int | None, typer.Option("--jobs", metavar="N", help="Cores to use.", show_default="every core")
 ]
 SchedulerOption = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")

@@ -1,6 +1,7 @@
 """Where batches run: on this machine's cores, or on a Dask cluster. Both give the same results."""
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
@@ -105,7 +106,9 @@ class Cluster:
 
     def share(self, value: Any) -> Any:
         # A task's result, unlike scattered data, is made again if the worker that holds it dies.
-        return self.client.submit(_Parcel(value).open, pure=False)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self.client.submit(_Parcel(value).open, pure=False)
 
     def map(self, function: Callable[..., T], batches: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         futures = [self.client.submit(function, *batch, pure=False) for batch in batches]

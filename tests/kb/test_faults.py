@@ -31,8 +31,12 @@ def table(path, prefix, rows):
     return path
 
 
+# With little room for pages, SQLite writes some before the commit, as it does in a very large ingest.
+CRAMPED = "import sortal.cli, sortal.kb.store.database as d; d._CACHE_KIB //= 64; sortal.cli.main()"
+
+
 def ingest(file, path, **options):
-    command = [sys.executable, "-m", "sortal", "ingest", file, "--id", "id", "--kb", path]
+    command = [sys.executable, "-c", CRAMPED, "ingest", file, "--id", "id", "--kb", path]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
 
 
@@ -57,7 +61,7 @@ def test_a_full_disk_changes_nothing(zoo, tmp_path, rows):
     import resource
 
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + 1000,) * 2)
 
     before = zoo.read_bytes()
     _, error = ingest(table(tmp_path / "big.csv", "r", rows), zoo, preexec_fn=limit).communicate()

@@ -29,7 +29,7 @@ from sortal.reasoners.nearest_merge.streaming import Start, Stream
 from sortal.reasoners.nearest_merge.tree import grouped
 from sortal.reasoners.nearest_merge.units import Units
 from sortal.reasoners.nearest_merge.views import views_of
-from sortal.reasoners.workers import Workers
+from sortal.reasoners.workers import Threads, Workers
 from sortal.scheme import Scheme
 
 # A case fits nowhere if it is this many standard deviations less like its concept than the members are.
@@ -58,7 +58,8 @@ class Sampler:
         examples: Mapping[str, str],
     ):
         self._cases, self._names, self._settings, self._examples = cases, names, settings, examples
-        self._scheme, self._workers = scheme.for_described(), workers
+        # Sorting a sample takes many short steps, which would spend their time on the way to a cluster.
+        self._scheme, self._workers = scheme.for_described(), Threads(workers.count)
         self.stream = Stream(cases, scheme, workers)
 
     def learn(self) -> Hierarchy:
