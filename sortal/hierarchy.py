@@ -169,6 +169,10 @@ class Hierarchy:
             found[id] = id if concept.natural else found.get(concept.parent or "")
         return found
 
+    def category_count(self) -> int:
+        """The number of natural categories."""
+        return sum(concept.natural for concept in self.concepts.values())
+
     def subtree(self, id: str) -> set[str]:
         """A concept and all below it."""
         below = {id}

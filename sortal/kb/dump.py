@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import base64
 import json
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
@@ -24,7 +23,7 @@ from sortal.kb.readers.files import holds, placed, suffix, unpacked
 from sortal.kb.sparql import prefixes
 from sortal.kb.store import Store, traces
 from sortal.kb.store.database import FORMAT, Row
-from sortal.kb.store.packing import lines_of
+from sortal.kb.store.packing import PackingError, lines_of, pack, unpack
 from sortal.kb.store.revisions import REVISION_KINDS
 from sortal.kb.terms import SORTAL, Iris, absolute, join, line, literal, nquads, relative, spelling, split
 from sortal.progress import log, task
@@ -132,7 +131,7 @@ def restore(store: Store, path: Path) -> None:
             raise placed(InputError(error.msg), path, error.lineno) from None
         except InputError as error:
             raise placed(error, path) from None
-        except (ValueError, TypeError, LookupError, StopIteration, zlib.error):
+        except (ValueError, TypeError, LookupError, StopIteration, PackingError):
             raise InputError(f"{path}: the catalog is damaged or cut short") from None
 
 
@@ -143,13 +142,13 @@ def _graphs(path: Path) -> dict[str, list[bytes]]:
         # The checksums are the check: whatever could be stored has to come back.
         parsed = parse(stream, FORMATS[suffix(path)], lenient=True)
         for name, quads in groupby(parsed, lambda quad: quad.graph_name):
-            graphs[str(name)].append(zlib.compress("\n".join([*map(line, quads), ""]).encode(), 1))
+            graphs[str(name)].append(pack("\n".join([*map(line, quads), ""]).encode()))
     return graphs
 
 
 def _restore(store: Store, graphs: dict[str, list[bytes]]) -> None:
     def text(graph: str) -> str:
-        return b"".join(map(zlib.decompress, graphs.get(graph, ()))).decode()
+        return b"".join(map(unpack, graphs.get(graph, ()))).decode()
 
     catalog = next(name for name in graphs if name.endswith("catalog>") and _MARK in text(name))
     head, entries = _read_catalog(text(catalog))
@@ -160,7 +159,7 @@ def _restore(store: Store, graphs: dict[str, list[bytes]]) -> None:
     for row, (_, written, content, *_) in zip(rows, entries, strict=True):
         is_shared = uses[row.graph] > 1
         if not row.graph or (is_shared and head["format"] > 1):
-            body = zlib.decompress(base64.b64decode(content))
+            body = unpack(base64.b64decode(content))
             if row.graph:
                 shared[row.graph].append(absolute(body.decode(), row.graph))
         else:

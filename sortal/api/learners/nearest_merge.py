@@ -100,7 +100,7 @@ def _tell_support(hierarchy: Hierarchy, k: int | None) -> None:
     """Say which numbers of categories the evidence speaks for."""
     from sortal.reasoners.nearest_merge.state import Learning
 
-    state, count = Learning.of(hierarchy), sum(concept.natural for concept in hierarchy.concepts.values())
+    state, count = Learning.of(hierarchy), hierarchy.category_count()
     if k and count > state.supported:
         support = f"at most {state.supported:,}" if state.supported > 1 else "no groups at all"
         log.warning("The data does not support %s categories: it shows %s.", f"{count:,}", support)

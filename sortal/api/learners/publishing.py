@@ -51,7 +51,7 @@ def publish(
         else:
             review.apply_names(hierarchy, [])
         store.add_hierarchy(hierarchy, run)
-    natural = sum(concept.natural for concept in hierarchy.concepts.values())
+    natural = hierarchy.category_count()
     log.info(
         "Stored %s%s over %s; `sortal tree` shows them.",
         counted(len(hierarchy.concepts), "concept"),

@@ -147,7 +147,7 @@ def _classes(cases: list[Case], *_: Any) -> list[list[str]]:
 
 
 def _warn_of_too_few(hierarchy: Hierarchy, settings: Settings) -> None:
-    count = sum(concept.natural for concept in hierarchy.concepts.values())
+    count = hierarchy.category_count()
     if count < (settings.n_clusters or 0):
         reason = "are large enough" if settings.min_size > 1 else "can be told apart"
         log.warning("Asked for %d categories, but only %d %s.", settings.n_clusters, count, reason)

@@ -81,7 +81,8 @@ class Sampler:
                 kinds, again = [], self._sorted(list(held), smallest)[0]
             elif rounds and (kinds := self._kinds(misfits, fits)):
                 again = self._sorted([*held, *(name for kind in kinds for name in kind)], smallest)[0]
-                if _categories(again) < _categories(tree) or not any(_has(again, kind) for kind in kinds):
+                is_coarser = again.category_count() < tree.category_count()
+                if is_coarser or not any(_has(again, kind) for kind in kinds):
                     break
                 rounds -= 1
             else:
@@ -159,10 +160,6 @@ class _Fits:
 
     def score(self, member: Member) -> float:
         return (member.similarity - self.means[member.concept]) / self._deviations[member.concept]
-
-
-def _categories(tree: Hierarchy) -> int:
-    return sum(concept.natural for concept in tree.concepts.values())
 
 
 def _has(tree: Hierarchy, kind: list[str]) -> bool:
