@@ -209,3 +209,10 @@ with files.replacing(files.Path(sys.argv[1])) as draft: draft.write_text("secret
     with files.replacing(tmp_path / "second.nq") as draft:
         draft.write_text("whole")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"second.nq": "whole"}
+
+
+@pytest.mark.parametrize("body", ["x'00'", "'text'", "7"])
+def test_a_damaged_case_is_a_clear_error_when_all_are_read(zoo, body):
+    alter(zoo, f"UPDATE rows SET body = {body} WHERE kind = 'case' AND key = 'hen'")
+    with pytest.raises(StoreError, match="is damaged"):
+        KnowledgeBase(zoo).cluster()

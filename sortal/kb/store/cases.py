@@ -276,7 +276,9 @@ class Collections(Records):
 
     def _shelf(self, collection: str) -> Shelf:
         with self.reading():
-            return Shelf(self.execute(f"SELECT key, body {_OF_COLLECTION} ORDER BY id", collection))
+            # A damaged row may hold anything, and is reported when it is unpacked.
+            bodies = f"SELECT key, CAST(body AS BLOB) {_OF_COLLECTION} ORDER BY id"
+            return Shelf(self.execute(bodies, collection))
 
     def _bodies(self, collection: str, names: Iterable[str] | None = None) -> Shelf | list[tuple[str, bytes]]:
         if names is None:
